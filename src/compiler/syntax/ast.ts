@@ -1,0 +1,147 @@
+// A map file as written. No name is resolved yet.
+import type { Span } from '../../model/span.ts';
+import type { ExprSyntax, Name, TypeSyntax } from './expr-ast.ts';
+
+export interface MapFile {
+  path: string;
+  text: string;
+  statements: Statement[];
+}
+
+export type Statement =
+  | SourceStatement
+  | EventStatement
+  | TableStatement
+  | IntoStatement
+  | FromStatement
+  | ForSetStatement
+  | ForIgnoreStatement
+  | TestStatement
+  | BrokenStatement;
+
+/** A string literal, unescaped. */
+export interface Text {
+  value: string;
+  at: Span;
+}
+
+/** A type name or a pattern. A quoted name is never a pattern. */
+export interface TypePattern extends Name {
+  wildcard: boolean;
+}
+
+export interface SourceStatement {
+  kind: 'source';
+  name: Name;
+  topics?: Text[];
+  topicMatching?: Text;
+  start?: 'earliest' | 'latest' | Text;
+  schemas?: Text[];
+  format?: { value: 'json' | 'avro' | 'protobuf'; at: Span };
+  typeBy?: { kind: 'expr'; expr: ExprSyntax } | { kind: 'union'; field: Name };
+  key?: { kind: 'type'; type: TypeSyntax } | { kind: 'file'; path: Text };
+  at: Span;
+}
+
+export interface EventStatement {
+  kind: 'event';
+  /** Undefined for `EVENT *`. */
+  name: Name | undefined;
+  wireValues: Text[];
+  fields: ColumnSyntax[] | undefined;
+  at: Span;
+}
+
+export interface TableStatement {
+  kind: 'table';
+  name: Name;
+  columns: ColumnSyntax[];
+  sources?: Name[];
+  partitionBy?: { transform: Name | undefined; column: Name; at: Span }[];
+  record?: Text;
+  compatibility?: Name;
+  owner?: Text;
+  comment?: Text;
+  at: Span;
+}
+
+export interface ColumnSyntax {
+  name: Name;
+  shape:
+    | { kind: 'value'; type: TypeSyntax; notNull: boolean }
+    | { kind: 'discriminator'; symbols: Name[] }
+    | { kind: 'block'; columns: ColumnSyntax[]; when: { discriminator: Name; symbols: Name[]; at: Span }[] };
+  was?: Name;
+  comment?: Text;
+  at: Span;
+}
+
+export interface IntoStatement {
+  kind: 'into';
+  table: Name;
+  at: Span;
+}
+
+export interface FromStatement {
+  kind: 'from';
+  types: TypePattern[];
+  unnest?: { list: ExprSyntax; name: Name };
+  where?: ExprSyntax;
+  action: { kind: 'emit'; items: Item[] } | { kind: 'ignore' } | { kind: 'reject'; why: Text };
+  at: Span;
+}
+
+export interface ForSetStatement {
+  kind: 'for-set';
+  types: TypePattern[];
+  items: Item[];
+  at: Span;
+}
+
+export interface ForIgnoreStatement {
+  kind: 'for-ignore';
+  types: TypePattern[];
+  paths: Name[][] | 'all';
+  at: Span;
+}
+
+export type Item = { at: Span } & (
+  | { kind: 'assign'; column: Name; value: ExprSyntax }
+  | { kind: 'column'; column: Name }
+  | { kind: 'block'; column: Name; items: Item[] }
+  /** `...` has an empty path. */
+  | { kind: 'spread'; path: Name[] }
+);
+
+/** Valid JSON, as written. */
+export interface JsonText {
+  json: string;
+  at: Span;
+}
+
+export interface TestStatement {
+  kind: 'test';
+  title: Text;
+  /** Undefined for `GIVEN MESSAGE`. A full name keeps its dots. */
+  type: Name | undefined;
+  body: JsonText;
+  headers?: JsonText;
+  /** A SQL literal is turned into JSON. */
+  key?: JsonText;
+  expect: ExpectSyntax[];
+  at: Span;
+}
+
+export type ExpectSyntax = { at: Span } & (
+  | { kind: 'condition'; condition: ExprSyntax }
+  | { kind: 'rows'; count: number }
+  | { kind: 'ignored' }
+  | { kind: 'rejected' }
+);
+
+/** Stands for a statement with a syntax error, so that the checker reports nothing that only follows from it. */
+export interface BrokenStatement {
+  kind: 'broken';
+  keyword: 'source' | 'event' | 'table' | 'into' | 'from' | 'for' | 'test' | undefined;
+  at: Span;
+}

@@ -1,0 +1,20 @@
+/** A failure that the user can mend. It is shown without a stack trace; any other error is a bug. */
+export class UserError extends Error {
+  /** What to do about it. */
+  readonly help: string | undefined;
+
+  constructor(message: string, help?: string, options?: ErrorOptions) {
+    super(message, options);
+    this.name = 'UserError';
+    this.help = help;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a system error, such as ENOENT. */
+export function codeOf(error: unknown): unknown {
+  return error instanceof Error && 'code' in error ? error.code : undefined;
+}

@@ -1,0 +1,51 @@
+import type { Span } from './span.ts';
+import type { SqlType } from './types.ts';
+import type { Value } from './values.ts';
+
+/** `$key`, `$topic` and the like. */
+export type MetaName = 'key' | 'topic' | 'partition' | 'offset' | 'timestamp' | 'type' | 'message';
+
+/** A checked expression: every name is resolved and every conversion is spelled out. */
+export type Expr = ExprNode & { type: SqlType; nullable: boolean; at: Span };
+
+export type ExprNode =
+  | { op: 'literal'; value: Value }
+  /** A top-level field of the event. */
+  | { op: 'field'; name: string }
+  /** The element under UNNEST, or a lambda's parameter. */
+  | { op: 'variable'; name: string }
+  | { op: 'meta'; name: MetaName }
+  /** The last header of that name, as a string. */
+  | { op: 'header'; name: string }
+  | { op: 'member'; of: Expr; name: string }
+  /** To this node's type. `assign` is the conversion on the way into a column. */
+  | { op: 'cast'; of: Expr; mode: 'assign' | 'cast' | 'try' }
+  /** A function or an operator. */
+  | { op: 'call'; name: string; args: Expr[] }
+  | { op: 'case'; arms: { when: Expr; then: Expr }[]; otherwise: Expr }
+  /** One value for each field of this node's type, in order. */
+  | { op: 'struct'; values: Expr[] }
+  | { op: 'list'; items: Expr[] }
+  | { op: 'lambda'; params: string[]; body: Expr }
+  /** Rejects the event as `mapping_failed`. */
+  | { op: 'fail'; message: string };
+
+export function childrenOf(expr: Expr): Expr[] {
+  switch (expr.op) {
+    case 'member':
+    case 'cast':
+      return [expr.of];
+    case 'call':
+      return expr.args;
+    case 'case':
+      return [...expr.arms.flatMap((arm) => [arm.when, arm.then]), expr.otherwise];
+    case 'struct':
+      return expr.values;
+    case 'list':
+      return expr.items;
+    case 'lambda':
+      return [expr.body];
+    default:
+      return [];
+  }
+}

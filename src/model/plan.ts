@@ -1,0 +1,129 @@
+// The compiler's output. It is plain data, so it crosses to a worker and feeds every back end.
+import type { Expr } from './expr.ts';
+import type { Span } from './span.ts';
+import type { Field, SqlType } from './types.ts';
+
+export interface Plan {
+  sources: Source[];
+  tables: Table[];
+  tests: Test[];
+}
+
+export interface Source {
+  name: string;
+  topics: { names: string[] } | { matching: string } | undefined;
+  start: 'earliest' | 'latest' | { epochMs: number };
+  /** Undefined means registry-framed or else plain JSON. */
+  format: 'json' | 'avro' | 'protobuf' | undefined;
+  typeBy: TypeBy;
+  key: SqlType | undefined;
+  types: EventType[];
+  /** From `EVENT * (…)`. They are already among the fields of each type. */
+  commonFields: Field[];
+  at: Span;
+}
+
+export type TypeBy =
+  | { kind: 'schema' }
+  | { kind: 'union'; field: string }
+  /** A STRING expression. `fields` are the message's paths that it reads, as nullable strings and structs. */
+  | { kind: 'expr'; expr: Expr; fields: Field[] };
+
+export interface EventType {
+  /** Unique in its source: the short name, or the full name where two share one. Stored as `_type`. */
+  name: string;
+  fullName: string;
+  /** Other full names that a writer's schema may give it. */
+  aliases: string[];
+  /** `AS` values; `*` is a wildcard. */
+  wireValues: string[];
+  /** The union of its versions' fields. */
+  fields: Field[];
+  /** Under `TYPE BY UNION`, those of `fields` that the envelope holds and the branch does not. */
+  envelopeFields: string[];
+  /** Oldest first. Empty for a type that an EVENT declares. */
+  versions: { file: string; fields: Field[] }[];
+  at: Span;
+}
+
+export interface Table {
+  name: string;
+  /** Without the origin columns. */
+  columns: Column[];
+  sources: string[];
+  partitionBy: PartitionField[];
+  record: string | undefined;
+  compatibility: CompatibilityLevel;
+  owner: string | undefined;
+  comment: string | undefined;
+  /** One for each type that the table names. Any other type is skipped. */
+  mappings: Mapping[];
+  at: Span;
+}
+
+export interface Column extends Field {
+  role: 'value' | 'discriminator' | 'block';
+  /** A block is filled exactly when all of these hold. Empty for other roles. */
+  when: { discriminator: string; symbols: string[] }[];
+  at: Span;
+}
+
+export interface PartitionField {
+  column: string;
+  transform: 'identity' | 'hour' | 'day' | 'month' | 'year';
+}
+
+export type CompatibilityLevel = 'NONE' | `${'BACKWARD' | 'FORWARD' | 'FULL'}${'' | '_TRANSITIVE'}`;
+
+/** How one table takes one event type. */
+export interface Mapping {
+  source: string;
+  type: string;
+  /** The first that applies is taken. With none, the event is rejected as `no_rule`. */
+  rules: Rule[];
+}
+
+export type Rule = { where: Expr | undefined; at: Span } & (
+  | {
+      action: 'emit';
+      /** With it the rule always applies, and `where` filters the elements. */
+      unnest: { list: Expr; name: string } | undefined;
+      /** One for each of the table's columns, in order. */
+      fills: Fill[];
+    }
+  | { action: 'ignore' }
+  | { action: 'reject'; why: string }
+);
+
+export interface Fill {
+  /** Of exactly the column's type, and nullable only where the column is. A NULL literal when `unset`. */
+  value: Expr;
+  by: 'emit' | 'set' | 'name' | 'spread' | 'unset';
+}
+
+export interface Test {
+  title: string;
+  table: string;
+  source: string;
+  /** Undefined for `GIVEN MESSAGE`. */
+  type: string | undefined;
+  /** JSON text, as written. */
+  body: string;
+  headers: [name: string, value: string][];
+  /** JSON text. */
+  key: string | undefined;
+  expect: Expectation[];
+  at: Span;
+}
+
+export type Expectation = { at: Span } & (
+  | {
+      kind: 'condition';
+      /** Its `field` nodes name columns of the first row. */
+      condition: Expr;
+      text: string;
+    }
+  | { kind: 'rows'; count: number }
+  | { kind: 'ignored' }
+  | { kind: 'rejected' }
+);

@@ -1,0 +1,55 @@
+import type { Table } from './plan.ts';
+import { REJECT_REASONS } from './rejects.ts';
+import type { Field } from './types.ts';
+
+export const REJECTS_SUFFIX = '_rejects';
+
+/** Where a row or a reject came from. Id, partition and offset identify a message. */
+export const ORIGIN_COLUMNS: readonly Field[] = [
+  { name: '_type', type: { kind: 'string' }, nullable: true, doc: 'The event type, where it is known' },
+  { name: '_source', type: { kind: 'string' }, nullable: false, doc: 'The topic or file name' },
+  {
+    name: '_sourceId',
+    type: { kind: 'string' },
+    nullable: false,
+    doc: "The topic's id or the file's identity",
+  },
+  { name: '_sourcePartition', type: { kind: 'int' }, nullable: false, doc: '0 for a file' },
+  {
+    name: '_offset',
+    type: { kind: 'bigint' },
+    nullable: false,
+    doc: "In a file, the record's number from 0",
+  },
+  { name: '_index', type: { kind: 'int' }, nullable: false, doc: 'The position under UNNEST from 0, else 0' },
+  { name: '_timestamp', type: { kind: 'timestamptz' }, nullable: true, doc: "Kafka's timestamp" },
+];
+
+export const REJECT_COLUMNS: readonly Field[] = [
+  { name: 'reason', type: { kind: 'enum', symbols: [...REJECT_REASONS] }, nullable: false },
+  { name: 'message', type: { kind: 'string' }, nullable: false },
+  { name: 'rejectedAt', type: { kind: 'timestamptz' }, nullable: false },
+  { name: 'key', type: { kind: 'bytes' }, nullable: true },
+  { name: 'value', type: { kind: 'bytes' }, nullable: true },
+  {
+    // A list, because Kafka headers may repeat a name.
+    name: 'headers',
+    type: {
+      kind: 'list',
+      element: {
+        kind: 'struct',
+        fields: [
+          { name: 'key', type: { kind: 'string' }, nullable: false },
+          { name: 'value', type: { kind: 'bytes' }, nullable: true },
+        ],
+      },
+      elementNullable: false,
+    },
+    nullable: false,
+  },
+  ...ORIGIN_COLUMNS,
+];
+
+export function storedColumns(table: Table): Field[] {
+  return [...table.columns, ...ORIGIN_COLUMNS];
+}

@@ -1,0 +1,102 @@
+import type { Value } from './values.ts';
+
+export type ScalarKind =
+  | 'boolean'
+  | 'int'
+  | 'bigint'
+  | 'float'
+  | 'double'
+  | 'string'
+  | 'bytes'
+  | 'date'
+  | 'uuid'
+  | 'json'
+  // The last two occur only inside expressions. `null` is the type of a bare NULL.
+  | 'interval'
+  | 'null';
+
+export type TimeUnit = 'millis' | 'micros' | 'nanos';
+
+export interface ScalarType {
+  kind: ScalarKind;
+}
+
+export interface TimeType {
+  kind: 'time' | 'timestamp' | 'timestamptz';
+  /** What a bare number means in a message, where the producer's schema says. No part of type identity. */
+  wireUnit?: TimeUnit;
+}
+
+export interface DecimalType {
+  kind: 'decimal';
+  precision: number;
+  scale: number;
+}
+
+export interface EnumType {
+  kind: 'enum';
+  symbols: string[];
+  /** Stands in for a symbol that a newer producer has added. No part of type identity. */
+  fallback?: string;
+}
+
+export interface StructType {
+  kind: 'struct';
+  fields: Field[];
+}
+
+export interface ListType {
+  kind: 'list';
+  element: SqlType;
+  elementNullable: boolean;
+}
+
+export interface MapType {
+  kind: 'map';
+  key: SqlType;
+  value: SqlType;
+  valueNullable: boolean;
+}
+
+export type SqlType = ScalarType | TimeType | DecimalType | EnumType | StructType | ListType | MapType;
+
+/** A member of a struct, an event or a table. */
+export interface Field {
+  name: string;
+  type: SqlType;
+  nullable: boolean;
+  /** Earlier names: Avro aliases, or a column's WAS. */
+  aliases?: string[];
+  /** Used when a message lacks the field. */
+  default?: Value;
+  doc?: string;
+}
+
+const PLAIN_NAME = /^[\p{L}_][\p{L}\p{N}_]*$/u;
+
+function memberName(name: string): string {
+  return PLAIN_NAME.test(name) ? name : `"${name.replaceAll('"', '""')}"`;
+}
+
+/** The type as a message names it. */
+export function typeName(type: SqlType): string {
+  switch (type.kind) {
+    case 'decimal':
+      return `DECIMAL(${type.precision},${type.scale})`;
+    case 'enum':
+      return `ENUM(${type.symbols.map(memberName).join(', ')})`;
+    case 'struct':
+      return `STRUCT(${type.fields.map((field) => `${memberName(field.name)} ${typeName(field.type)}`).join(', ')})`;
+    case 'list':
+      return `${typeName(type.element)}[]`;
+    case 'map':
+      return `MAP(${typeName(type.key)}, ${typeName(type.value)})`;
+    default:
+      return type.kind.toUpperCase();
+  }
+}
+
+/** Whether two types hold the same values, nullability aside. */
+export function sameType(a: SqlType, b: SqlType): boolean {
+  return a === b || typeName(a) === typeName(b);
+}

@@ -1,0 +1,59 @@
+// An Avro schema with its names resolved. A recursive schema is a cyclic graph.
+
+export type AvroLogical =
+  | { name: 'decimal'; precision: number; scale: number }
+  | { name: 'uuid' | 'date' | 'time-millis' | 'time-micros' }
+  | { name: `${'' | 'local-'}timestamp-${'millis' | 'micros' | 'nanos'}` };
+
+export interface AvroPrimitive {
+  kind: 'null' | 'boolean' | 'int' | 'long' | 'float' | 'double' | 'bytes' | 'string';
+  /** Only where it is valid for the type: Avro ignores any other. */
+  logical?: AvroLogical;
+}
+
+export interface AvroNamed {
+  name: string;
+  fullName: string;
+  /** Full names. */
+  aliases: string[];
+}
+
+export interface AvroField {
+  name: string;
+  type: AvroType;
+  aliases: string[];
+  /** As written, with every number as a LosslessNumber. Undefined when there is none. */
+  default: unknown;
+  doc: string | undefined;
+}
+
+export interface AvroRecord extends AvroNamed {
+  kind: 'record';
+  fields: AvroField[];
+}
+
+export interface AvroEnum extends AvroNamed {
+  kind: 'enum';
+  symbols: string[];
+  default: string | undefined;
+}
+
+export interface AvroFixed extends AvroNamed {
+  kind: 'fixed';
+  size: number;
+  logical?: AvroLogical;
+}
+
+export interface AvroUnion {
+  kind: 'union';
+  branches: AvroType[];
+}
+
+export type AvroType =
+  | AvroPrimitive
+  | AvroRecord
+  | AvroEnum
+  | AvroFixed
+  | AvroUnion
+  | { kind: 'array'; items: AvroType }
+  | { kind: 'map'; values: AvroType };

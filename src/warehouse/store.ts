@@ -1,0 +1,98 @@
+// What the runtime needs of a table. All but TableStore itself is plain data, which crosses to workers.
+import type { PartitionField } from '../model/plan.ts';
+import type { RejectReason } from '../model/rejects.ts';
+import type { Value } from '../model/values.ts';
+
+/** Iceberg's id for a field, and those of its children: struct fields by name, `element`, or `key` and `value`. */
+export interface FieldIds {
+  name: string;
+  id: number;
+  children: FieldIds[];
+}
+
+/** Where and how to write Parquet files. */
+export interface FileLayout {
+  /** An existing local folder. */
+  dataDir: string;
+  fieldIds: FieldIds[];
+  partitionBy: PartitionField[];
+}
+
+export interface ColumnStats {
+  /** Of a leaf field. */
+  fieldId: number;
+  sizeBytes: number;
+  valueCount?: number;
+  nullCount?: number;
+  /** Bounds of the values that are neither NULL nor NaN, as values of the field's type. */
+  lower?: Value;
+  upper?: Value;
+}
+
+/** A Parquet file that is whole and synced. */
+export interface WrittenFile {
+  /** Absolute, in `dataDir`. */
+  path: string;
+  rowCount: number;
+  sizeBytes: number;
+  /** For each partition field: the column's value, or hours, days, months or years since 1970. */
+  partition: Value[];
+  columns: ColumnStats[];
+}
+
+/** Every message is in exactly one of `mapped`, `rejected`, `ignored` and `tombstones`. */
+export interface Counts {
+  rows: number;
+  mapped: number;
+  rejected: Partial<Record<RejectReason, number>>;
+  /** By an IGNORE rule, an empty UNNEST, or because the table never names the type. */
+  ignored: number;
+  tombstones: number;
+}
+
+export interface PartitionProgress {
+  topicId: string;
+  topic: string;
+  partition: number;
+  firstOffset: number;
+  nextOffset: number;
+  counts: Counts;
+}
+
+export interface FileProgress {
+  id: string;
+  /** Hash of the source, the given type and the first record. Files that begin alike share it. */
+  head: string;
+  name: string;
+  /** The running hash after that many records, for each commit that advanced the file. */
+  checkpoints: { records: number; hash: string }[];
+  counts: Counts;
+}
+
+/**
+ * Takes a stream from offset `from` to `to`. It is fenced unless the table stands at `from`, or has
+ * never seen the stream (for a file, `from` must then be 0). `from` = `to` records where a partition starts.
+ */
+export type Advance = { from: number; to: number; counts: Counts } & (
+  | { kind: 'partition'; topicId: string; topic: string; partition: number }
+  | { kind: 'file'; id: string; head: string; name: string; hash: string }
+);
+
+/** Commits whole or not at all. */
+export interface Batch {
+  advances: Advance[];
+  files: WrittenFile[];
+  rejectFiles: WrittenFile[];
+}
+
+export type CommitOutcome = 'committed' | 'fenced';
+
+export interface TableStore {
+  readonly rows: FileLayout;
+  readonly rejects: FileLayout;
+  /** These two read the newest commit. */
+  partitions(): Promise<PartitionProgress[]>;
+  files(): Promise<FileProgress[]>;
+  /** Batches that wait together go into one Iceberg commit, each fenced on its own. A fenced batch's files are deleted. */
+  commit(batch: Batch): Promise<CommitOutcome>;
+}
