@@ -1,0 +1,77 @@
+// The attributes of one JSON object in an Avro schema, checked.
+import { memberOf, stringOf, type JsonNode } from '../json-tree.ts';
+import { SchemaError } from '../schema-error.ts';
+import type { AvroNamed, AvroPrimitive } from './schema.ts';
+
+export const PRIMITIVES = ['null', 'boolean', 'int', 'long', 'float', 'double', 'bytes', 'string'];
+
+// Avro's Java library, and so a registry, takes any letter. For years it also let hyphens into namespaces.
+const NAME = /^[\p{L}_][\p{L}\p{N}_]*$/u;
+const NAMESPACE = /^[\p{L}\p{N}_-]+(\.[\p{L}\p{N}_-]+)*$/u;
+
+export function isPrimitive(name: string): name is AvroPrimitive['kind'] {
+  return PRIMITIVES.includes(name);
+}
+
+export function qualify(name: string, namespace: string): string {
+  if (name.includes('.')) return name.replace(/^\./, '');
+  return namespace === '' ? name : `${namespace}.${name}`;
+}
+
+export function namespaceOf(fullName: string): string {
+  return fullName.slice(0, Math.max(0, fullName.lastIndexOf('.')));
+}
+
+export function required(node: JsonNode, attribute: string, owner: string): JsonNode {
+  const value = memberOf(node, attribute);
+  if (value === undefined) throw new SchemaError(`${owner} has no "${attribute}"`, undefined, node);
+  return value;
+}
+
+export function asString(node: JsonNode, what: string): string {
+  const text = stringOf(node);
+  if (text === undefined) throw new SchemaError(`${what} must be a string`, undefined, node);
+  return text;
+}
+
+export function asList(node: JsonNode, what: string): JsonNode[] {
+  if (node.type !== 'array') throw new SchemaError(`${what} must be a list in [ ]`, undefined, node);
+  return node.children!;
+}
+
+export function asName(node: JsonNode, what: string, name = asString(node, what)): string {
+  if (NAME.test(name)) return name;
+  throw new SchemaError(
+    `${what}, ${JSON.stringify(name)}, is not a valid Avro name`,
+    'use letters, digits and _, and do not start with a digit',
+    node,
+  );
+}
+
+export function aliasesOf(node: JsonNode, owner: string): string[] {
+  const aliases = memberOf(node, 'aliases');
+  if (aliases === undefined || aliases.type === 'null') return [];
+  return asList(aliases, `the aliases of ${owner}`).map((alias) => asString(alias, `an alias of ${owner}`));
+}
+
+export function namesOf(node: JsonNode, kind: string, enclosing: string): AvroNamed {
+  const nameNode = required(node, 'name', `this ${kind}`);
+  const given = memberOf(node, 'namespace');
+  const fullName = qualify(
+    asString(nameNode, `the ${kind}'s name`),
+    given === undefined || given.type === 'null' ? enclosing : asString(given, 'a namespace'),
+  );
+  const namespace = namespaceOf(fullName);
+  const name = asName(nameNode, `the ${kind}'s name`, fullName.slice(fullName.lastIndexOf('.') + 1));
+  if (namespace !== '' && !NAMESPACE.test(namespace)) {
+    throw new SchemaError(
+      `${JSON.stringify(namespace)} is not a valid Avro namespace`,
+      'use names joined by dots',
+      given ?? nameNode,
+    );
+  }
+  if (isPrimitive(fullName)) {
+    throw new SchemaError(`${name} is a primitive type, and cannot name a ${kind}`, undefined, nameNode);
+  }
+  return { name, fullName, aliases: aliasesOf(node, name).map((alias) => qualify(alias, namespace)) };
+}

@@ -1,0 +1,119 @@
+import { LosslessNumber, stringify } from 'lossless-json';
+import type { Field, SqlType, TimeUnit } from '../../model/types.ts';
+import type { Value } from '../../model/values.ts';
+
+const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+
+/** An Avro default, as written, as a value of the field's SQL type. Undefined if it does not fit. */
+export function defaultValueOf(
+  written: unknown,
+  { type, nullable }: Pick<Field, 'type' | 'nullable'>,
+): Value | undefined {
+  if (written === null) return nullable ? null : undefined;
+  switch (type.kind) {
+    case 'boolean':
+      return typeof written === 'boolean' ? written : undefined;
+    case 'int':
+    case 'date': {
+      const value = integerOf(written, 32);
+      return value === undefined ? undefined : Number(value);
+    }
+    case 'bigint':
+      return integerOf(written, 64);
+    case 'float':
+    case 'double': {
+      const value = floatOf(written);
+      return value !== undefined && type.kind === 'float' ? Math.fround(value) : value;
+    }
+    case 'time':
+    case 'timestamp':
+    case 'timestamptz':
+      return microsOf(integerOf(written, 64), type.wireUnit);
+    case 'string':
+      return typeof written === 'string' ? written.toWellFormed() : undefined;
+    case 'enum':
+      return type.symbols.find((symbol) => symbol === written);
+    case 'uuid':
+      return uuidOf(written);
+    case 'bytes':
+      return bytesOf(written);
+    case 'decimal':
+      return unscaledOf(written, type.precision);
+    case 'json':
+      return stringify(written);
+    default:
+      return nestedValueOf(written, type);
+  }
+}
+
+function nestedValueOf(written: unknown, type: SqlType): Value | undefined {
+  if (type.kind === 'list') {
+    if (!Array.isArray(written)) return undefined;
+    const items = written.map((item) =>
+      defaultValueOf(item, { type: type.element, nullable: type.elementNullable }),
+    );
+    return items.every((item) => item !== undefined) ? items : undefined;
+  }
+  if (Object.getPrototypeOf(written) !== Object.prototype) return undefined;
+  const members = new Map<string, unknown>(Object.entries(written as object));
+  const entries: [string, Value | undefined][] = [];
+  if (type.kind === 'map') {
+    for (const [key, value] of members) {
+      entries.push([key, defaultValueOf(value, { type: type.value, nullable: type.valueNullable })]);
+    }
+  } else if (type.kind === 'struct') {
+    for (const field of type.fields) {
+      entries.push([
+        field.name,
+        members.has(field.name) ? defaultValueOf(members.get(field.name), field) : field.default,
+      ]);
+    }
+  }
+  if (!entries.every((entry): entry is [string, Value] => entry[1] !== undefined)) return undefined;
+  return type.kind === 'map' ? new Map(entries) : Object.fromEntries(entries);
+}
+
+function integerOf(written: unknown, bits: number): bigint | undefined {
+  if (!(written instanceof LosslessNumber) || !/^-?\d{1,19}$/.test(written.value)) return undefined;
+  const value = BigInt(written.value);
+  return BigInt.asIntN(bits, value) === value ? value : undefined;
+}
+
+function floatOf(written: unknown): number | undefined {
+  if (written instanceof LosslessNumber) return Number(written.value);
+  return written === 'NaN' || written === 'Infinity' || written === '-Infinity' ? Number(written) : undefined;
+}
+
+function microsOf(count: bigint | undefined, unit: TimeUnit | undefined): bigint | undefined {
+  if (count === undefined) return undefined;
+  if (unit === 'nanos') return count / 1000n - (count % 1000n < 0n ? 1n : 0n);
+  const micros = unit === 'millis' ? count * 1000n : count;
+  return BigInt.asIntN(64, micros) === micros ? micros : undefined;
+}
+
+/** Avro writes bytes as a string of the code points 0 to 255. */
+function bytesOf(written: unknown): Uint8Array | undefined {
+  if (typeof written !== 'string' || /[\u0100-\uffff]/.test(written)) return undefined;
+  return Uint8Array.from(written, (character) => character.charCodeAt(0));
+}
+
+function hexOf(written: unknown): string | undefined {
+  const bytes = bytesOf(written);
+  return bytes && Buffer.from(bytes).toString('hex');
+}
+
+function uuidOf(written: unknown): string | undefined {
+  if (typeof written !== 'string') return undefined;
+  const text =
+    written.length === 16
+      ? hexOf(written)?.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')
+      : written.toLowerCase();
+  return text !== undefined && UUID.test(text) ? text : undefined;
+}
+
+function unscaledOf(written: unknown, precision: number): bigint | undefined {
+  const hex = hexOf(written);
+  if (!hex) return undefined;
+  const value = BigInt.asIntN(hex.length * 4, BigInt(`0x${hex}`));
+  return (value < 0n ? -value : value) < 10n ** BigInt(precision) ? value : undefined;
+}

@@ -1,0 +1,112 @@
+import type { Field, SqlType, TimeUnit } from '../../model/types.ts';
+import { SchemaError } from '../schema-error.ts';
+import { defaultValueOf } from './defaults.ts';
+import type { AvroLogical, AvroRecord, AvroType } from './schema.ts';
+
+/** Named types are spelled out at each use, so a small schema can stand for a vast type. */
+export const MAX_EXPANDED_FIELDS = 100_000;
+export const MAX_TYPE_DEPTH = 100;
+const MAX_DECIMAL_PRECISION = 38;
+
+interface Expansion {
+  /** The records being spelled out. */
+  open: Set<AvroRecord>;
+  fieldCount: number;
+}
+
+/** A union of several types is JSON, and so is a record inside itself. Throws SchemaError past the limits. */
+export function sqlTypeOf(type: AvroType): { type: SqlType; nullable: boolean } {
+  return expand(type, { open: new Set(), fieldCount: 0 }, 0);
+}
+
+/** A default that does not fit its field's type counts as none. Throws SchemaError past the limits. */
+export function fieldsOf(record: AvroRecord): Field[] {
+  return expandFields(record, { open: new Set(), fieldCount: 0 }, 0);
+}
+
+function expand(type: AvroType, expansion: Expansion, depth: number): { type: SqlType; nullable: boolean } {
+  const branches = type.kind === 'union' ? type.branches : [type];
+  const present = branches.filter((branch) => branch.kind !== 'null');
+  return {
+    type: present.length === 1 ? expandPresent(present[0]!, expansion, depth) : { kind: 'json' },
+    nullable: present.length < branches.length,
+  };
+}
+
+function expandPresent(type: AvroType, expansion: Expansion, depth: number): SqlType {
+  checkLimits(expansion, depth);
+  const logical = 'logical' in type && type.logical !== undefined ? logicalSqlType(type.logical) : undefined;
+  if (logical !== undefined) return logical;
+  switch (type.kind) {
+    case 'null':
+    case 'union':
+      return { kind: 'json' };
+    case 'long':
+      return { kind: 'bigint' };
+    case 'fixed':
+      return { kind: 'bytes' };
+    case 'enum':
+      return {
+        kind: 'enum',
+        symbols: type.symbols,
+        ...(type.default !== undefined && { fallback: type.default }),
+      };
+    case 'array': {
+      const element = expand(type.items, expansion, depth + 1);
+      return { kind: 'list', element: element.type, elementNullable: element.nullable };
+    }
+    case 'map': {
+      const value = expand(type.values, expansion, depth + 1);
+      return { kind: 'map', key: { kind: 'string' }, value: value.type, valueNullable: value.nullable };
+    }
+    case 'record':
+      if (expansion.open.has(type)) return { kind: 'json' };
+      return { kind: 'struct', fields: expandFields(type, expansion, depth) };
+    default:
+      return { kind: type.kind };
+  }
+}
+
+function expandFields(record: AvroRecord, expansion: Expansion, depth: number): Field[] {
+  expansion.open.add(record);
+  expansion.fieldCount += record.fields.length;
+  const fields = record.fields.map(({ name, type, aliases, doc, default: written }) => {
+    const field: Field = { name, ...expand(type, expansion, depth + 1) };
+    const value = written === undefined ? undefined : defaultValueOf(written, field);
+    if (aliases.length > 0) field.aliases = aliases;
+    if (value !== undefined) field.default = value;
+    if (doc !== undefined) field.doc = doc;
+    return field;
+  });
+  expansion.open.delete(record);
+  return fields;
+}
+
+function checkLimits({ open, fieldCount }: Expansion, depth: number): void {
+  if (fieldCount <= MAX_EXPANDED_FIELDS && depth <= MAX_TYPE_DEPTH) return;
+  const [outermost] = open;
+  const name = outermost?.fullName ?? 'the schema';
+  throw new SchemaError(
+    depth > MAX_TYPE_DEPTH
+      ? `${name} is nested deeper than the limit of ${MAX_TYPE_DEPTH} types`
+      : `${name} has more than the limit of ${MAX_EXPANDED_FIELDS} fields, counting those of each record wherever it is used`,
+  );
+}
+
+function logicalSqlType(logical: AvroLogical): SqlType | undefined {
+  const wireUnit = logical.name.slice(logical.name.lastIndexOf('-') + 1) as TimeUnit;
+  switch (logical.name) {
+    case 'decimal':
+      // No SQL decimal holds more digits, so a wider one stays as its bytes.
+      if (logical.precision > MAX_DECIMAL_PRECISION) return undefined;
+      return { kind: 'decimal', precision: logical.precision, scale: logical.scale };
+    case 'uuid':
+    case 'date':
+      return { kind: logical.name };
+    case 'time-millis':
+    case 'time-micros':
+      return { kind: 'time', wireUnit };
+    default:
+      return { kind: logical.name.startsWith('local-') ? 'timestamp' : 'timestamptz', wireUnit };
+  }
+}

@@ -1,0 +1,18 @@
+import { UserError } from '../model/errors.ts';
+
+/** A stretch of a schema's text, in UTF-16 units. */
+export interface TextRange {
+  offset: number;
+  length: number;
+}
+
+/** A schema that is malformed or past a limit. */
+export class SchemaError extends UserError {
+  readonly range: TextRange | undefined;
+
+  constructor(message: string, help?: string, range?: TextRange) {
+    super(message, help);
+    this.name = 'SchemaError';
+    this.range = range && { offset: range.offset, length: range.length };
+  }
+}
