@@ -1,0 +1,105 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { installKafka, missingForKafka } from './kafka-install.js';
+
+export { installKafka, missingForKafka };
+
+const HOST = '127.0.0.1';
+const START_TIMEOUT_MS = 150_000;
+const KEPT_LOG_CHARS = 8000;
+
+/** A JVM that starts quickly, leaves the cores to what is being tested, and prints only errors. */
+export const JAVA_FLAGS = [
+  '-Xmx512m',
+  '-XX:+UseSerialGC',
+  '-XX:TieredStopAtLevel=1',
+  '-Djava.net.preferIPv4Stack=true',
+  '-Dorg.slf4j.simpleLogger.defaultLogLevel=error',
+];
+
+/**
+ * Runs one KRaft node on loopback with fresh data. It ends with this process at the latest.
+ * `settings` are added to its server.properties.
+ *
+ * @returns {Promise<{ brokers: string, exited: Promise<string>, stop(): Promise<void> }>}
+ *   `exited` gives the end of the broker's log once it has gone.
+ */
+export async function startKafka({ port = 0, settings = {} } = {}) {
+  const missing = missingForKafka();
+  if (missing) throw new Error(missing);
+  const classPath = await installKafka();
+  const [brokerPort, controllerPort] = await freePorts([port, 0]);
+  const dir = mkdtempSync(join(tmpdir(), 'eventfold-kafka-'));
+  const properties = Object.entries({ ...nodeSettings(dir, brokerPort, controllerPort), ...settings });
+  writeFileSync(join(dir, 'server.properties'), properties.map((entry) => entry.join('=')).join('\n'));
+
+  const program = fileURLToPath(new URL('kafka-node.java', import.meta.url));
+  // In its own process group, Ctrl-C reaches it only as a closed pipe, and it removes its data.
+  const child = spawn('java', [...JAVA_FLAGS, '-cp', classPath, program, dir], { detached: true });
+  let log = '';
+  child.stderr.setEncoding('utf8').on('data', (text) => (log = (log + text).slice(-KEPT_LOG_CHARS)));
+  const exited = once(child, 'close').then(() => {
+    rmSync(dir, { recursive: true, force: true });
+    return log;
+  });
+  const stop = async () => {
+    child.kill('SIGKILL');
+    await exited;
+  };
+
+  const timer = setTimeout(stop, START_TIMEOUT_MS);
+  const ready = new Promise((resolve) =>
+    child.stdout.setEncoding('utf8').on('data', (text) => /^ready/m.test(text) && resolve(true)),
+  );
+  const started = await Promise.race([ready, exited.then(() => false)]).finally(() => clearTimeout(timer));
+  if (!started) throw new Error(`Kafka did not start:\n${log}`);
+  return { brokers: `${HOST}:${brokerPort}`, exited, stop };
+}
+
+function nodeSettings(dir, brokerPort, controllerPort) {
+  return {
+    'node.id': 1,
+    'process.roles': 'broker,controller',
+    listeners: `PLAINTEXT://${HOST}:${brokerPort},CONTROLLER://${HOST}:${controllerPort}`,
+    'controller.listener.names': 'CONTROLLER',
+    'controller.quorum.voters': `1@${HOST}:${controllerPort}`,
+    'log.dirs': join(dir, 'data').replaceAll('\\', '/'),
+    'group.initial.rebalance.delay.ms': 0,
+    'offsets.topic.replication.factor': 1,
+    'offsets.topic.num.partitions': 1,
+    'transaction.state.log.replication.factor': 1,
+    'transaction.state.log.min.isr': 1,
+    'transaction.state.log.num.partitions': 1,
+    'share.coordinator.state.topic.replication.factor': 1,
+    'share.coordinator.state.topic.min.isr': 1,
+    // Sample events carry old timestamps, which a time limit would expire at once.
+    'log.retention.ms': -1,
+    'log.cleaner.backoff.ms': 500,
+    'log.cleaner.dedupe.buffer.size': 8 * 2 ** 20,
+    // On a busy machine the node must not fence itself for a late heartbeat.
+    'broker.session.timeout.ms': 120_000,
+  };
+}
+
+/** Checks that each port is free; 0 stands for any. They are held together so that they differ. */
+async function freePorts(ports) {
+  const servers = [];
+  try {
+    for (const port of ports) {
+      const server = createServer().listen(port, HOST);
+      servers.push(server);
+      await once(server, 'listening').catch((cause) => {
+        const why = cause.code === 'EADDRINUSE' ? 'is already in use' : `cannot be opened (${cause.code})`;
+        throw new Error(`port ${port} ${why}: choose another with --port`, { cause });
+      });
+    }
+    return servers.map((server) => server.address().port);
+  } finally {
+    await Promise.all(servers.map((server) => new Promise((resolve) => server.close(resolve))));
+  }
+}

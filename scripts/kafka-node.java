@@ -1,0 +1,39 @@
+import java.io.File;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import kafka.server.KafkaConfig;
+import kafka.server.KafkaRaftServer;
+import kafka.tools.StorageTool;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.utils.Time;
+import org.apache.kafka.common.utils.Utils;
+
+/** Formats and runs the node described by DIR/server.properties, until standard input closes. */
+class KafkaNode {
+  public static void main(String[] args) {
+    var dir = new File(args[0]);
+    new Thread(() -> haltWithParent(dir)).start();
+    try {
+      var config = new File(dir, "server.properties").getPath();
+      var format = new String[] {"format", "--config", config, "--cluster-id=" + Uuid.randomUuid()};
+      StorageTool.execute(format, new PrintStream(OutputStream.nullOutputStream()));
+      new KafkaRaftServer(KafkaConfig.fromProps(Utils.loadProps(config)), Time.SYSTEM).startup();
+      System.out.println("ready");
+    } catch (Throwable error) {
+      error.printStackTrace();
+      Runtime.getRuntime().halt(1);
+    }
+  }
+
+  /** The pipe closes however the parent ends, kill -9 included. */
+  static void haltWithParent(File dir) {
+    try {
+      System.in.readAllBytes();
+      Utils.delete(dir);
+    } catch (Exception error) {
+      error.printStackTrace();
+    } finally {
+      Runtime.getRuntime().halt(0);
+    }
+  }
+}

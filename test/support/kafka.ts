@@ -1,0 +1,127 @@
+import { execFile } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import kafkajs, { type Admin } from 'kafkajs';
+import type { TestContext } from 'vitest';
+import { installKafka, JAVA_FLAGS, missingForKafka } from '../../scripts/kafka-broker.js';
+
+export const CODECS = ['none', 'gzip', 'snappy', 'lz4', 'zstd'] as const;
+
+/** The test broker, as host:port. Skips the test without one, or fails it when CI=true. */
+export function kafkaBrokers(context: TestContext): string {
+  const brokers = process.env.EVENTFOLD_TEST_BROKERS;
+  if (brokers) return brokers;
+  const reason = missingForKafka() ?? 'run `npm test`, or set EVENTFOLD_TEST_BROKERS to a broker';
+  if (process.env.CI === 'true') throw new Error(`no Kafka to test with: ${reason}`);
+  return context.skip(reason);
+}
+
+export async function withAdmin<T>(brokers: string, use: (admin: Admin) => Promise<T>) {
+  const admin = new kafkajs.Kafka({
+    brokers: brokers.split(','),
+    connectionTimeout: 10_000,
+    logLevel: kafkajs.logLevel.NOTHING,
+  }).admin();
+  await admin.connect();
+  try {
+    return await use(admin);
+  } finally {
+    await admin.disconnect();
+  }
+}
+
+/** Creates a topic, by default with a name of its own, and returns the name once every partition answers. */
+export function createTopic(
+  brokers: string,
+  { partitions = 1, config = {} as Record<string, string>, name = `test-${randomUUID()}` } = {},
+) {
+  const configEntries = Object.entries(config).map(([name, value]) => ({ name, value }));
+  return withAdmin(brokers, async (admin) => {
+    await admin.createTopics({
+      topics: [{ topic: name, numPartitions: partitions, configEntries }],
+      waitForLeaders: false,
+    });
+    for (let attempt = 1; ; attempt++) {
+      try {
+        await admin.fetchTopicOffsets(name);
+        return name;
+      } catch (error) {
+        if (attempt === 50) throw error;
+        await sleep(100);
+      }
+    }
+  });
+}
+
+type Bytes = string | Uint8Array | null;
+
+export interface TestMessage {
+  value: Bytes;
+  key?: Bytes;
+  partition?: number;
+  timestampMs?: number;
+  headers?: [string, Bytes][];
+}
+
+export interface ProduceStep {
+  /** Sent together, and flushed before the next step. */
+  messages?: TestMessage[];
+  /** Instead of the call's topic. */
+  topic?: string;
+  codec?: (typeof CODECS)[number];
+  /** Steps with the same name share a transactional producer, which begins a transaction when none is open. */
+  transaction?: string;
+  /** Ends the transaction after the messages. One that is never ended stays open. */
+  end?: 'commit' | 'abort';
+}
+
+/** Runs the steps in order with Apache Kafka's Java producer. Each call starts a JVM, so make few. */
+export async function produceWithJava(brokers: string, topic: string, steps: ProduceStep[]) {
+  const lines: unknown[][] = [];
+  const opened = new Set<string>();
+  const inTransaction = new Set<string>();
+  for (const { messages = [], codec = 'none', transaction, end, topic: to = topic } of steps) {
+    const producer = transaction ? `${topic}-${transaction}` : codec;
+    if (!opened.has(producer)) {
+      const id = transaction ? ['transactional.id', producer] : [];
+      lines.push(['open', producer, ...producerSettings(brokers, codec), ...id]);
+      opened.add(producer);
+    }
+    if (transaction && !inTransaction.has(producer)) {
+      lines.push(['begin', producer]);
+      inTransaction.add(producer);
+    }
+    for (const { value, key = null, partition = 0, timestampMs = '-', headers = [] } of messages) {
+      const pairs = headers.flatMap(([name, bytes]) => [name, base64(bytes)]);
+      lines.push(['send', producer, to, partition, timestampMs, base64(key), base64(value), ...pairs]);
+    }
+    lines.push(['flush', producer]);
+    if (end) {
+      lines.push([end, producer]);
+      inTransaction.delete(producer);
+    }
+  }
+  const program = fileURLToPath(new URL('kafka-producer.java', import.meta.url));
+  const running = promisify(execFile)('java', [...JAVA_FLAGS, '-cp', await installKafka(), program]);
+  // A producer that fails closes the pipe early; its own error is the one to show.
+  running.child.stdin!.on('error', () => {}).end(lines.map((words) => words.join('\t')).join('\n'));
+  await running;
+}
+
+function producerSettings(brokers: string, codec: string) {
+  return Object.entries({
+    'bootstrap.servers': brokers,
+    'compression.type': codec,
+    'linger.ms': 10_000,
+    'batch.size': 900_000,
+    'max.request.size': 32 * 2 ** 20,
+    'buffer.memory': 128 * 2 ** 20,
+    'enable.metrics.push': false,
+  }).flat();
+}
+
+function base64(bytes: Bytes) {
+  return bytes === null ? '-' : Buffer.from(bytes).toString('base64');
+}
