@@ -1,0 +1,46 @@
+// Confluent's Python client and PyIceberg: a producer and a reader that share no code with eventfold.
+import { execFileSync, spawnSync } from 'node:child_process';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const ROOT = fileURLToPath(new URL('..', import.meta.url));
+const REQUIREMENTS = join(ROOT, 'test/python/requirements.txt');
+const VENV = join(ROOT, '.tools/python');
+// Written last, so that an interrupted installation is begun again.
+const INSTALLED = join(VENV, 'installed.txt');
+
+export const PYTHON = join(VENV, 'bin/python');
+
+export function pythonToolsInstalled() {
+  return (
+    existsSync(PYTHON) &&
+    existsSync(INSTALLED) &&
+    readFileSync(INSTALLED, 'utf8') === readFileSync(REQUIREMENTS, 'utf8')
+  );
+}
+
+/** What to install before the Python tools can be, or undefined. */
+export function missingForPython() {
+  if (pythonToolsInstalled()) return undefined;
+  const probe = spawnSync('python3', [
+    '-c',
+    'import ensurepip, sys, venv; assert sys.version_info >= (3, 11)',
+  ]);
+  if (probe.status === 0) return undefined;
+  return 'install Python 3.11 or later as python3, with its venv module (on Debian: apt-get install python3-venv)';
+}
+
+export function installPythonTools() {
+  if (pythonToolsInstalled()) return;
+  const missing = missingForPython();
+  if (missing) throw new Error(missing);
+  console.error('Installing confluent-kafka and PyIceberg into .tools/python');
+  const options = { stdio: ['ignore', 2, 2] };
+  execFileSync('python3', ['-m', 'venv', '--clear', VENV], options);
+  const pip = ['-m', 'pip', 'install', '--quiet', '--disable-pip-version-check', '--prefer-binary'];
+  execFileSync(PYTHON, [...pip, '--requirement', REQUIREMENTS], options);
+  writeFileSync(INSTALLED, readFileSync(REQUIREMENTS));
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) installPythonTools();

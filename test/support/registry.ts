@@ -1,0 +1,16 @@
+import { onTestFinished } from 'vitest';
+import { startRegistryDouble } from '../../scripts/registry-double.js';
+
+/** An empty Schema Registry double, stopped when the test ends: `{ url, register, fail, requests, stop }`. */
+export async function startRegistry() {
+  const registry = await startRegistryDouble();
+  onTestFinished(async () => void (await registry.stop()));
+  return registry;
+}
+
+/** `body` behind the five bytes that name its schema's id. */
+export function framed(schemaId: number, body: Uint8Array) {
+  const prefix = Buffer.alloc(5);
+  prefix.writeInt32BE(schemaId, 1);
+  return Buffer.concat([prefix, body]);
+}
