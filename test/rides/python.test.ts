@@ -29,7 +29,7 @@ test('a table that PyIceberg wrote is read back with exact values', async (conte
         "double": pa.array([-0.0, float("nan")]),
         "decimal": pa.array([Decimal("-0.05"), Decimal("9" * 36 + ".99")], pa.decimal128(38, 2)),
         "day": pa.array([-1, None], pa.date32()),
-        "at": pa.array([1731508712229224, 2**62], pa.timestamp("us", "UTC")),
+        "at": pa.array([1731508712229224, 2**57 + 1], pa.timestamp("us", "UTC")),
         "id": pa.array([uuid.UUID(int=1).bytes, None], pa.uuid()),
         "nested": pa.array([{"list": [b"\\xff"], "map": [("k", 1)]}, None], pa.struct(
             {"list": pa.list_(pa.binary()), "map": pa.map_(pa.string(), pa.int32())})),
@@ -51,7 +51,15 @@ test('a table that PyIceberg wrote is read back with exact values', async (conte
       id: '00000000-0000-0000-0000-000000000001',
       nested: { list: [Uint8Array.of(255)], map: new Map([['k', 1]]) },
     },
-    { long: null, double: NaN, decimal: 10n ** 38n - 1n, day: null, at: 2n ** 62n, id: null, nested: null },
+    {
+      long: null,
+      double: NaN,
+      decimal: 10n ** 38n - 1n,
+      day: null,
+      at: 2n ** 57n + 1n,
+      id: null,
+      nested: null,
+    },
   ]);
   expect(await readWithPyIceberg(context, dir, 'long < 0')).toHaveLength(1);
 });

@@ -69,7 +69,7 @@ test("Confluent's client registers, lists and finds schemas", async (context) =>
 
 test("Confluent's serializers frame and read back a schema with a reference, by id and by GUID", async (context) => {
   const registry = await startRegistry();
-  registry.register('inner', { type: 'record', name: 'Inner', fields: [{ name: 'n', type: 'int' }] });
+  registry.register('inner', { type: 'record', name: 'Inner', fields: [{ name: 'text', type: 'string' }] });
   const [prefixed, inHeader] = await withClient(
     context,
     registry,
@@ -78,16 +78,17 @@ test("Confluent's serializers frame and read back a schema with a reference, by 
   def round_trip(conf):
       where = SerializationContext("t", MessageField.VALUE, [])
       names = {"subject.name.strategy": topic_subject_name_strategy}
-      value = AvroSerializer(client(), outer, conf={**names, **conf})({"inner": {"n": 3}}, where)
+      value = AvroSerializer(client(), outer, conf={**names, **conf})({"inner": {"text": "hello"}}, where)
       read = AvroDeserializer(client(), conf=names)(value, where)
       return {"value": value.hex(), "headers": [[k, v.hex()] for k, v in where.headers], "read": read}
   print(json.dumps([round_trip({}), round_trip({"schema.id.serializer": header_schema_id_serializer})]))`,
   );
   const { guid } = await (await fetch(`${registry.url}/schemas/ids/2`)).json();
-  const read = { inner: { n: 3 } };
-  expect(prefixed).toEqual({ value: framed(2, Buffer.of(6)).toString('hex'), headers: [], read });
+  const body = '0a68656c6c6f';
+  const read = { inner: { text: 'hello' } };
+  expect(prefixed).toEqual({ value: framed(2, Buffer.from(body, 'hex')).toString('hex'), headers: [], read });
   expect(inHeader).toEqual({
-    value: '06',
+    value: body,
     headers: [['__value_schema_id', `01${guid.replaceAll('-', '')}`]],
     read,
   });
