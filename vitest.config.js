@@ -1,8 +1,10 @@
 import { defineConfig } from 'vitest/config';
+import { skipReporter } from './scripts/skip-reporter.js';
 
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
+    reporters: ['default', skipReporter],
     // Limits that only catch a hang: speed is measured in bench/.
     testTimeout: 120_000,
     hookTimeout: 180_000,

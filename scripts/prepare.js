@@ -1,0 +1,83 @@
+// Brings a checkout up to date. It runs before node_modules/ exists, so it imports only Node's own modules.
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const ROOT = fileURLToPath(new URL('..', import.meta.url));
+export const CLI = join(ROOT, 'dist/src/cli/main.js');
+
+const OLDEST_NODE = '20.19.0';
+const BUILD_STAMP = join(ROOT, 'dist/.sources-hash');
+
+/** Installs and builds whatever is missing or stale, and exits if that fails. */
+export function prepare() {
+  installDependencies();
+  if (!buildIsCurrent() && !build()) fail('the build failed');
+}
+
+export function installDependencies() {
+  if (process.versions.node.localeCompare(OLDEST_NODE, 'en', { numeric: true }) < 0) {
+    fail(`eventfold needs Node ${OLDEST_NODE} or later, and this is ${process.versions.node}`);
+  }
+  if (dependenciesAreCurrent()) return;
+  console.error('Installing dependencies');
+  // Through a shell, because on Windows npm is a batch file.
+  const npm = spawnSync('npm ci --include=dev --no-audit --no-fund', {
+    cwd: ROOT,
+    shell: true,
+    stdio: ['ignore', 2, 2],
+  });
+  if (npm.status !== 0) fail('npm ci failed');
+}
+
+/** Checks the types and compiles into dist/. Gives whether there were no errors. */
+export function build() {
+  console.error('Building');
+  const hash = sourcesHash();
+  rmSync(BUILD_STAMP, { force: true });
+  // The compiler trusts its own record of the last build, even where the output has gone.
+  if (!existsSync(CLI)) rmSync(join(ROOT, 'dist/.tsbuildinfo'), { force: true });
+  const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');
+  if (spawnSync(process.execPath, [tsc, '--project', ROOT], { stdio: ['ignore', 2, 2] }).status !== 0)
+    return false;
+  chmodSync(CLI, 0o755);
+  writeFileSync(BUILD_STAMP, hash);
+  return true;
+}
+
+function dependenciesAreCurrent() {
+  // npm writes this record of what it installed when it has finished.
+  const record = join(ROOT, 'node_modules/.package-lock.json');
+  if (!existsSync(record)) return false;
+  const packagesIn = (path) => JSON.parse(readFileSync(path, 'utf8')).packages;
+  const installed = packagesIn(record);
+  return Object.entries(packagesIn(join(ROOT, 'package-lock.json'))).every(
+    ([path, { version, optional, devOptional }]) =>
+      path === '' || (installed[path] ? installed[path].version === version : optional || devOptional),
+  );
+}
+
+function buildIsCurrent() {
+  return existsSync(CLI) && existsSync(BUILD_STAMP) && readFileSync(BUILD_STAMP, 'utf8') === sourcesHash();
+}
+
+function sourcesHash() {
+  const sources = ['grammar', 'src'].flatMap((folder) =>
+    readdirSync(join(ROOT, folder), { recursive: true }).map((path) => join(folder, path)),
+  );
+  const hash = createHash('sha256');
+  for (const path of ['package-lock.json', 'tsconfig.json', ...sources.sort()]) {
+    const file = join(ROOT, path);
+    if (statSync(file, { throwIfNoEntry: false })?.isFile()) hash.update(path).update(readFileSync(file));
+  }
+  return hash.digest('hex');
+}
+
+function fail(message) {
+  console.error(`error: ${message}`);
+  process.exit(2);
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) prepare();

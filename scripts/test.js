@@ -1,0 +1,78 @@
+// `npm test`: every check, then vitest with any further arguments. All of them run even if one fails.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { build, CLI, installDependencies, ROOT } from './prepare.js';
+import { installPythonTools, missingForPython } from './python-tools.js';
+
+const CHECKS = {
+  lint: ['node_modules/eslint/bin/eslint.js', '--max-warnings=0', '.'],
+  format: ['node_modules/prettier/bin/prettier.cjs', '--check', '.'],
+  'import direction': [
+    'node_modules/dependency-cruiser/bin/dependency-cruise.mjs',
+    ...['--config', 'dependency-cruiser.config.js', 'src', 'grammar'],
+  ],
+  'example: check': [CLI, 'check', '--strict'],
+  'example: format': [CLI, 'fmt', '--check'],
+  'example: TEST blocks': [CLI, 'test'],
+};
+
+const failed = [];
+const notes = [];
+
+async function step(name, run) {
+  console.log(`\n== ${name}`);
+  try {
+    if (await run()) return;
+  } catch (error) {
+    console.error(`error: ${error.message}`);
+  }
+  failed.push(name);
+}
+
+async function node(args) {
+  const [status] = await once(spawn(process.execPath, args, { cwd: ROOT, stdio: 'inherit' }), 'close');
+  return status === 0;
+}
+
+/** Tests that need a missing tool are skipped, which in CI would hide them. */
+function goWithout(tool, remedy) {
+  if (process.env.CI === 'true')
+    throw new Error(`with CI=true no test may be skipped for want of ${tool}: ${remedy}`);
+  notes.push(`The tests that need ${tool} were skipped: ${remedy}`);
+}
+
+function setUpPython() {
+  const missing = missingForPython();
+  if (missing) goWithout('Python', missing);
+  else installPythonTools();
+  return true;
+}
+
+let kafka;
+async function setUpKafka() {
+  if (process.env.EVENTFOLD_TEST_BROKERS) return true;
+  const { missingForKafka, startKafka } = await import('./kafka-broker.js');
+  const missing = missingForKafka();
+  if (missing) goWithout('Kafka', missing);
+  else {
+    kafka = await startKafka();
+    process.env.EVENTFOLD_TEST_BROKERS = kafka.brokers;
+  }
+  return true;
+}
+
+// A developer's own settings must not point a test at their brokers or their warehouse.
+for (const name of Object.keys(process.env)) {
+  if (/^EVENTFOLD_(?!TEST_|MAVEN_)/.test(name)) delete process.env[name];
+}
+
+installDependencies();
+await step('types', build);
+for (const [name, args] of Object.entries(CHECKS)) await step(name, () => node(args));
+await step('Python tools', setUpPython);
+await step('Kafka', setUpKafka);
+await step('vitest', () => node(['node_modules/vitest/vitest.mjs', 'run', ...process.argv.slice(2)]));
+await kafka?.stop();
+
+console.log(['', ...notes, failed.length > 0 ? `Failed: ${failed.join(', ')}` : 'Passed'].join('\n'));
+process.exitCode = failed.length > 0 ? 1 : 0;
