@@ -1,0 +1,95 @@
+// CASE, lists and structs, and the one type that several values must share.
+import { NULL } from '../../../functions/sql-types.ts';
+import type { Expr } from '../../../model/expr.ts';
+import { findByName } from '../../../model/names.ts';
+import type { SqlType } from '../../../model/types.ts';
+import type { ExprSyntax } from '../../syntax/expr-ast.ts';
+import { allChecked, coerce, unify } from './coerce.ts';
+import { asCondition } from './condition.ts';
+import type { Context, SyntaxOf } from './context.ts';
+import { literal } from './literals.ts';
+import { isValueName } from './names.ts';
+import { narrow, narrowOtherwise } from './narrow.ts';
+import { areDistinct } from './resolve-type.ts';
+
+export interface Peer {
+  syntax: ExprSyntax;
+  scope: Context;
+}
+
+/**
+ * Checks values that stand side by side, so that an enum among them gives meaning to the bare symbols.
+ * Where they are `compared`, a string literal must be one of its symbols too.
+ */
+export function checkPeers(peers: Peer[], expected: SqlType | 'compared' | undefined): Expr[] | undefined {
+  const compared = expected === 'compared';
+  let hint = compared ? undefined : expected;
+  const rank = ({ syntax, scope }: Peer): number => {
+    if (syntax.kind === 'string') return 3;
+    if (syntax.kind === 'name') return isValueName(syntax.name, scope) ? 0 : 2;
+    return syntax.kind === 'case' ? 1 : 0;
+  };
+  const values: (Expr | undefined)[] = peers.map(() => undefined);
+  let failed = false;
+  for (const [i, peer] of [...peers.entries()].sort(([, a], [, b]) => rank(a) - rank(b))) {
+    const { syntax, scope } = peer;
+    // What failed may have been the enum that would explain this name.
+    if (failed && !hint && rank(peer) === 2) continue;
+    const plainText = !compared && syntax.kind !== 'name';
+    const value = scope.check(syntax, scope, plainText ? expected : hint);
+    values[i] = value;
+    failed ||= !value;
+    if (hint?.kind !== 'enum' && value?.type.kind === 'enum') hint = value.type;
+  }
+  return allChecked(values);
+}
+
+export function checkCase(syntax: SyntaxOf<'case'>, outer: Context, expected?: SqlType): Expr | undefined {
+  const { operand, at } = syntax;
+  const { report } = outer;
+  if (operand && operand.kind !== 'name' && !outer.check(operand, outer)) return undefined;
+  const conditions: (Expr | undefined)[] = [];
+  const results: Peer[] = [];
+  let scope = outer;
+  for (const { when, then } of syntax.arms) {
+    const test: ExprSyntax = operand ? { kind: 'binary', operator: '=', left: operand, right: when, at: when.at } : when;
+    const value = scope.check(test, scope);
+    const condition = value && asCondition(value, report);
+    conditions.push(condition);
+    results.push({ syntax: then, scope: condition ? narrow(scope, condition) : scope });
+    if (condition) scope = narrowOtherwise(scope, condition);
+  }
+  if (syntax.otherwise) results.push({ syntax: syntax.otherwise, scope });
+
+  const given = checkPeers(results, expected);
+  if (given && !syntax.otherwise) given.push(literal(null, NULL, at));
+  const type = given && unify(given, report, 'mix');
+  const values = type && allChecked(given.map((value) => coerce(value, type, report)));
+  const whens = allChecked(conditions);
+  if (!values || !whens) return undefined;
+  const arms = whens.map((when, i) => ({ when, then: values[i]! }));
+  return { op: 'case', arms, otherwise: values.at(-1)!, type, nullable: values.some((v) => v.nullable), at };
+}
+
+export function checkList(syntax: SyntaxOf<'list'>, scope: Context, expected?: SqlType): Expr | undefined {
+  const peers = syntax.items.map((item) => ({ syntax: item, scope }));
+  const given = checkPeers(peers, expected?.kind === 'list' ? expected.element : undefined);
+  const element = given && unify(given, scope.report, 'mix');
+  const items = element && allChecked(given.map((item) => coerce(item, element, scope.report)));
+  if (!items) return undefined;
+  const type: SqlType = { kind: 'list', element, elementNullable: items.some((item) => item.nullable) };
+  return { op: 'list', items, type, nullable: false, at: syntax.at };
+}
+
+export function checkStruct(syntax: SyntaxOf<'struct'>, scope: Context, expected?: SqlType): Expr | undefined {
+  const wanted = expected?.kind === 'struct' ? expected.fields : [];
+  const values = allChecked(
+    syntax.fields.map(({ name, value }) =>
+      scope.check(value, scope, findByName(wanted, name.text, (field) => field.name)?.type),
+    ),
+  );
+  const names = syntax.fields.map(({ name }) => name);
+  if (!areDistinct(names, 'field', syntax, scope.report) || !values) return undefined;
+  const fields = values.map(({ type, nullable }, i) => ({ name: names[i]!.text, type, nullable }));
+  return { op: 'struct', values, type: { kind: 'struct', fields }, nullable: false, at: syntax.at };
+}

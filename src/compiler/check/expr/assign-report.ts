@@ -1,0 +1,60 @@
+// Says why a value cannot be stored, and what to write instead.
+import { castType } from '../../../functions/casts.ts';
+import { isNumeric, sourceFieldOf } from '../../../functions/sql-types.ts';
+import type { Expr } from '../../../model/expr.ts';
+import { typeName, type Field, type SqlType } from '../../../model/types.ts';
+import { describe, spellPath } from './names.ts';
+import type { Report } from './scope.ts';
+import { listed } from './spelling.ts';
+
+export function reportNullable(value: Expr, target: Field, report: Report, part = ''): undefined {
+  const path = spellPath(value);
+  const column = `${target.name}${part} is NOT NULL`;
+  if (part) {
+    const help = `drop the NOT NULL, or build the value with required(…) around ${part.replace(/^.*\./, '')}`;
+    report('nullable-value', value.at, `${column}, but can be NULL in ${describe(value)}`, help);
+  } else if (value.op === 'literal') {
+    report('nullable-value', value.at, `${column}, so it needs a value`, 'give it one, or drop the NOT NULL');
+  } else {
+    const text = `required(${path ?? '…'})`;
+    const otherwise = value.op === 'case' && value.otherwise.op === 'literal' && value.otherwise.nullable;
+    const fallback = otherwise ? 'add an ELSE' : `coalesce(${path ?? '…'}, …) to give a default`;
+    const help = `write ${text} to reject such an event, or ${fallback}`;
+    report('nullable-value', value.at, `${column}, but ${describe(value)} can be NULL`, help, fixOf(value, text));
+  }
+  return undefined;
+}
+
+export function reportUnassignable(value: Expr, target: Field, report: Report): undefined {
+  const [from, to] = [value.type, target.type];
+  const path = spellPath(value) ?? '…';
+  const message = `${target.name} is ${typeName(to)}, but ${describe(value)} is ${typeName(from)}`;
+  if (isNumeric(from) && (to.kind === 'timestamp' || to.kind === 'timestamptz')) {
+    const help =
+      `say its unit: epoch_ms(${path}) for milliseconds, make_timestamp(${path}) for microseconds, ` +
+      `to_timestamp(${path}) for seconds`;
+    report('type-mismatch', value.at, message, help);
+  } else if (castType(value, to, false)) {
+    const text = `CAST(${path} AS ${typeName(to)})`;
+    const help = `${lossOf(from, to)}write ${text} to convert it on purpose, or change the type of ${target.name}`;
+    report('lossy-conversion', value.at, message, help, fixOf(value, text));
+  } else {
+    report('type-mismatch', value.at, message, `${lossOf(from, to)}change the value, or the type of ${target.name}`);
+  }
+  return undefined;
+}
+
+function lossOf(from: SqlType, to: SqlType): string {
+  if (from.kind === 'list' && to.kind === 'list') return lossOf(from.element, to.element);
+  let lost: string[] = [];
+  if (from.kind === 'enum' && to.kind === 'enum') lost = from.symbols.filter((s) => !to.symbols.includes(s));
+  if (from.kind === 'struct' && to.kind === 'struct') {
+    const kept = to.fields.map((field) => sourceFieldOf(from, field));
+    lost = from.fields.filter((field) => !kept.includes(field)).map((field) => field.name);
+  }
+  return lost.length > 0 ? `there is no place for ${listed(lost)}: ` : '';
+}
+
+function fixOf(value: Expr, text: string) {
+  return spellPath(value) ? { at: value.at, text } : undefined;
+}

@@ -1,0 +1,137 @@
+// Storing a value in a column converts only what loses nothing.
+import { isTextLiteral } from '../../../functions/common-type.ts';
+import { isNumeric, sourceFieldOf, wholeDigitsOf } from '../../../functions/sql-types.ts';
+import type { Expr } from '../../../model/expr.ts';
+import { sameType, type Field, type SqlType, type StructType } from '../../../model/types.ts';
+import { reportNullable, reportUnassignable } from './assign-report.ts';
+import { allChecked, coerce, foldCast } from './coerce.ts';
+import { literal } from './literals.ts';
+import type { Report } from './scope.ts';
+
+const WRITTEN_AS_TEXT = new Set(['enum', 'date', 'time', 'timestamp', 'timestamptz', 'uuid', 'json', 'bytes']);
+
+/** The value as the target stores it: of exactly its type, and nullable only if it is. */
+export function assign(value: Expr, target: Field, report: Report): Expr | undefined {
+  const converted = convert(value, target, report);
+  if (converted?.nullable && !target.nullable) return reportNullable(value, target, report);
+  return converted;
+}
+
+export function canAssign(from: SqlType, to: SqlType): boolean {
+  if (from.kind === 'null') return true;
+  switch (to.kind) {
+    case 'json':
+      return true;
+    case 'bigint':
+      return from.kind === 'int' || from.kind === 'bigint';
+    case 'double':
+      return from.kind === 'int' || from.kind === 'float' || from.kind === 'double';
+    case 'decimal':
+      if (from.kind !== 'int' && from.kind !== 'decimal') return false;
+      return wholeDigitsOf(from) <= wholeDigitsOf(to) && (from.kind === 'int' || from.scale <= to.scale);
+    case 'string':
+      return from.kind === 'string' || from.kind === 'enum' || from.kind === 'uuid';
+    case 'enum':
+      return from.kind === 'string' || (from.kind === 'enum' && from.symbols.every((s) => to.symbols.includes(s)));
+    case 'timestamp':
+    case 'timestamptz':
+      return from.kind === 'date' || from.kind === 'timestamp' || from.kind === 'timestamptz';
+    case 'list':
+      return from.kind === 'list' && canAssign(from.element, to.element);
+    case 'map':
+      return from.kind === 'map' && canAssign(from.key, to.key) && canAssign(from.value, to.value);
+    case 'struct':
+      return from.kind === 'struct' && canAssignFields(from, to);
+    default:
+      return from.kind === to.kind;
+  }
+}
+
+function canAssignFields(from: StructType, to: StructType): boolean {
+  const sources = to.fields.map((field) => sourceFieldOf(from, field));
+  return (
+    from.fields.every((field) => sources.includes(field)) &&
+    to.fields.every((field, i) => (sources[i] ? canAssign(sources[i].type, field.type) : field.nullable))
+  );
+}
+
+/** The path of something inside `from` that can be NULL where `to` does not allow it. */
+function nullablePart(from: SqlType, to: SqlType): string | undefined {
+  const within = (step: string, nullable: boolean, allowed: boolean, a: SqlType, b: SqlType) => {
+    const rest = nullable && !allowed ? '' : nullablePart(a, b);
+    return rest === undefined ? undefined : step + rest;
+  };
+  if (from.kind === 'list' && to.kind === 'list') {
+    return within('[]', from.elementNullable, to.elementNullable, from.element, to.element);
+  }
+  if (from.kind === 'map' && to.kind === 'map') {
+    return within('[]', from.valueNullable, to.valueNullable, from.value, to.value);
+  }
+  if (from.kind !== 'struct' || to.kind !== 'struct') return undefined;
+  for (const field of to.fields) {
+    const source = sourceFieldOf(from, field);
+    const part = source && within(`.${field.name}`, source.nullable, field.nullable, source.type, field.type);
+    if (part) return part;
+  }
+  return undefined;
+}
+
+function convert(value: Expr, target: Field, report: Report): Expr | undefined {
+  const { type } = target;
+  const { at, nullable } = value;
+  if (value.op === 'literal' && value.value === null) return literal(null, type, at);
+  if (isTextLiteral(value) && WRITTEN_AS_TEXT.has(type.kind)) return coerce(value, type, report);
+  if (value.op === 'struct' && type.kind === 'struct') return convertStruct(value, target, type, report);
+  if (value.op === 'list' && type.kind === 'list') {
+    const element = { name: `${target.name}[]`, type: type.element, nullable: type.elementNullable };
+    const items = allChecked(value.items.map((item) => assign(item, element, report)));
+    return items && { ...value, items, type };
+  }
+  if (!canAssign(value.type, type)) {
+    return fitLiterals(value, type) ?? reportUnassignable(value, target, report);
+  }
+  const part = nullablePart(value.type, type);
+  if (part) return reportNullable(value, target, report, part);
+  if (sameType(value.type, type)) return { ...value, type };
+  const cast: Expr = { op: 'cast', of: value, mode: 'assign', type, nullable, at };
+  return value.op === 'literal' ? foldCast(cast, report) : cast;
+}
+
+function convertStruct(value: Expr & { op: 'struct' }, target: Field, to: StructType, report: Report) {
+  const from = value.type as StructType;
+  const sources = to.fields.map((field) => sourceFieldOf(from, field));
+  if (!from.fields.every((field) => sources.includes(field))) return reportUnassignable(value, target, report);
+  const values = allChecked(
+    to.fields.map((field, i) => {
+      const given = sources[i] ? value.values[from.fields.indexOf(sources[i])]! : literal(null, field.type, value.at);
+      return assign(given, { ...field, name: `${target.name}.${field.name}` }, report);
+    }),
+  );
+  return values && { ...value, values, type: to };
+}
+
+/** A number that is written out may fit where its type would not, and so may a choice between such numbers. */
+function fitLiterals(value: Expr, type: SqlType): Expr | undefined {
+  const fit = (choice: Expr): Expr | undefined => fitLiterals(choice, type);
+  if (value.op === 'case') {
+    const results = allChecked([...value.arms.map((arm) => arm.then), value.otherwise].map(fit));
+    if (!results) return undefined;
+    const arms = value.arms.map(({ when }, i) => ({ when, then: results[i]! }));
+    return { ...value, arms, otherwise: results.at(-1)!, type };
+  }
+  if (value.op === 'call' && value.name === 'if') {
+    const results = allChecked(value.args.slice(1).map(fit));
+    return results && { ...value, args: [value.args[0]!, ...results], type };
+  }
+  if (value.op !== 'literal') return undefined;
+  if (value.value === null) return literal(null, type, value.at);
+  if (!isNumeric(value.type) || !isNumeric(type)) return undefined;
+  const quietly: Report = () => undefined;
+  const there = coerce(value, type, quietly);
+  // 0.1 is no DOUBLE, but whoever writes it means the nearest one.
+  if (value.type.kind !== 'int' && value.type.kind !== 'bigint' && (type.kind === 'float' || type.kind === 'double')) {
+    return there;
+  }
+  const back = there && coerce(there, value.type, quietly);
+  return back?.op === 'literal' && back.value === value.value ? there : undefined;
+}

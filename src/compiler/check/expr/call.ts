@@ -1,0 +1,46 @@
+// Picks the signature of a function or an operator, and converts the arguments to it.
+import { definitionOf } from '../../../functions/catalogue.ts';
+import type { Definition } from '../../../functions/definition.ts';
+import { paramAt, pickSignature, spellSignature, targetOf } from '../../../functions/signatures.ts';
+import type { Expr } from '../../../model/expr.ts';
+import type { Span } from '../../../model/span.ts';
+import { typeName, type SqlType } from '../../../model/types.ts';
+import { allChecked, coerce, unify } from './coerce.ts';
+import type { Report } from './scope.ts';
+
+export function applyCall(name: string, given: Expr[], at: Span, report: Report): Expr | undefined {
+  const definition = definitionOf(name);
+  const signature = pickSignature(definition, given);
+  if (!signature) return reportArguments(definition, given, at, report);
+
+  const alike = given.filter((_, i) => paramAt(signature, i) === 'T');
+  const common = unify(alike, report, signature.returns === 'boolean' ? 'compare' : 'mix');
+  if (!common) return undefined;
+  const targets = signature.targets?.(given) ?? given.map((arg, i) => targetOf(paramAt(signature, i), arg, common));
+  const args = allChecked(given.map((arg, i) => coerce(arg, targets[i]!, report)));
+  if (!args) return undefined;
+
+  const refusal = signature.refuse?.(args);
+  if (refusal) {
+    const code = refusal.arg ? 'invalid-argument' : 'wrong-arguments';
+    report(code, refusal.arg?.at ?? at, refusal.message, refusal.help);
+    return undefined;
+  }
+  const { returns } = signature;
+  const type: SqlType = typeof returns === 'function' ? returns(args) : returns === 'T' ? common : { kind: returns };
+  const nullable = signature.nullable?.(args) ?? args.some((arg) => arg.nullable);
+  return { op: 'call', name: definition.name, args, type, nullable, at };
+}
+
+function reportArguments(definition: Definition, args: Expr[], at: Span, report: Report): undefined {
+  const types = args.map((arg) => (arg.op === 'lambda' ? 'a lambda' : typeName(arg.type)));
+  const name = definition.syntax ? definition.name.toUpperCase() : definition.name;
+  const forms = definition.signatures.map((signature) => spellSignature(definition, signature));
+  report(
+    'wrong-arguments',
+    at,
+    args.length === 0 ? `${name} needs arguments` : `${name} cannot take ${types.join(', ')}`,
+    definition.hint?.(args) ?? `it takes ${forms.join(' or ')}`,
+  );
+  return undefined;
+}

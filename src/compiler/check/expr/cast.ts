@@ -1,0 +1,36 @@
+// CAST, TRY_CAST and INTERVAL as written.
+import { castHelp, castType } from '../../../functions/casts.ts';
+import { INTERVAL, STRING } from '../../../functions/sql-types.ts';
+import type { Expr } from '../../../model/expr.ts';
+import { sameType, typeName } from '../../../model/types.ts';
+import { applyCall } from './call.ts';
+import { coerce } from './coerce.ts';
+import type { Context, SyntaxOf } from './context.ts';
+import { literal } from './literals.ts';
+import { resolveType } from './resolve-type.ts';
+
+export function checkCast(syntax: SyntaxOf<'cast'>, scope: Context): Expr | undefined {
+  const { at, orNull } = syntax;
+  const of = scope.check(syntax.operand, scope);
+  const wanted = resolveType(syntax.type, scope.report);
+  if (!of || !wanted) return undefined;
+  const result = castType(of, wanted, orNull);
+  if (!result) {
+    const message = `cannot ${orNull ? 'TRY_CAST' : 'cast'} ${typeName(of.type)} to ${typeName(wanted)}`;
+    scope.report('unsupported-cast', at, message, castHelp(of.type, wanted));
+    return undefined;
+  }
+  // A string that has been cast no longer takes the type of its neighbours, so it stays a cast.
+  if (of.op === 'literal' && !orNull && wanted.kind !== 'string') return coerce({ ...of, at }, wanted, scope.report);
+  if (of.op !== 'literal' && sameType(of.type, wanted)) return { ...of, at };
+  return { op: 'cast', of, mode: orNull ? 'try' : 'cast', ...result, at };
+}
+
+export function checkInterval({ value, unit, at }: SyntaxOf<'interval'>, scope: Context): Expr | undefined {
+  const amount = scope.check(value, scope);
+  if (!amount) return undefined;
+  if (unit) return applyCall('interval', [amount, literal(unit.text, STRING, unit.at)], at, scope.report);
+  if (value.kind === 'string') return coerce({ ...amount, at }, INTERVAL, scope.report);
+  scope.report('invalid-literal', at, 'this interval has no unit', 'write it like INTERVAL 5 MINUTE');
+  return undefined;
+}

@@ -1,0 +1,68 @@
+// Turns an expression as written into a typed one. Each function returns undefined once it has reported.
+import { BOOLEAN, NULL, STRING } from '../../../functions/sql-types.ts';
+import type { Expr } from '../../../model/expr.ts';
+import type { SqlType } from '../../../model/types.ts';
+import type { ExprSyntax } from '../../syntax/expr-ast.ts';
+import { checkAccess } from './access.ts';
+import { checkCase, checkList, checkStruct } from './alternatives.ts';
+import { checkCast, checkInterval } from './cast.ts';
+import { asCondition } from './condition.ts';
+import type { Context } from './context.ts';
+import { checkFunction } from './function.ts';
+import { checkNumber, literal } from './literals.ts';
+import { checkMeta, checkName, checkSymbol } from './names.ts';
+import { checkOperator } from './operators.ts';
+import type { Scope } from './scope.ts';
+
+/** `expected` only tells what a bare symbol means; `assign` converts to it. */
+export function checkExpr(syntax: ExprSyntax, scope: Scope, expected?: SqlType): Expr | undefined {
+  return checkNode(syntax, { ...scope, check: checkNode }, expected);
+}
+
+export function checkCondition(syntax: ExprSyntax, scope: Scope): Expr | undefined {
+  const value = checkExpr(syntax, scope);
+  return value && asCondition(value, scope.report);
+}
+
+function checkNode(syntax: ExprSyntax, scope: Context, expected?: SqlType): Expr | undefined {
+  const { at } = syntax;
+  switch (syntax.kind) {
+    case 'null':
+      return literal(null, NULL, at);
+    case 'boolean':
+      return literal(syntax.value, BOOLEAN, at);
+    case 'number':
+      return checkNumber(syntax.text, at, scope.report);
+    case 'string':
+      if (expected?.kind === 'enum') return checkSymbol(syntax.value, at, expected, scope.report);
+      return literal(syntax.value.toWellFormed(), STRING, at);
+    case 'typed-string': {
+      const operand: ExprSyntax = { kind: 'string', value: syntax.value, at };
+      return checkCast({ kind: 'cast', operand, type: syntax.type, orNull: false, at }, scope);
+    }
+    case 'interval':
+      return checkInterval(syntax, scope);
+    case 'name':
+      return checkName(syntax.name, scope, expected);
+    case 'meta':
+      return checkMeta(syntax.name, at, scope);
+    case 'member':
+    case 'index':
+      return checkAccess(syntax, scope);
+    case 'cast':
+      return checkCast(syntax, scope);
+    case 'case':
+      return checkCase(syntax, scope, expected);
+    case 'struct':
+      return checkStruct(syntax, scope, expected);
+    case 'list':
+      return checkList(syntax, scope, expected);
+    case 'call':
+      return checkFunction(syntax, scope, expected);
+    case 'lambda':
+      scope.report('wrong-arguments', at, 'a lambda can only be given to list_filter or list_transform');
+      return undefined;
+    default:
+      return checkOperator(syntax, scope);
+  }
+}

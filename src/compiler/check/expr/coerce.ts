@@ -1,0 +1,66 @@
+// The conversions that an expression makes by itself, as when an INT meets a DOUBLE.
+import { commonType, isTextLiteral, takesTextLiteral } from '../../../functions/common-type.ts';
+import { STRING } from '../../../functions/sql-types.ts';
+import type { Expr } from '../../../model/expr.ts';
+import { Rejection } from '../../../model/rejects.ts';
+import { sameType, typeName, type SqlType } from '../../../model/types.ts';
+import { evaluateConstant } from '../../emit/constant.ts';
+import { literal } from './literals.ts';
+import { checkSymbol } from './names.ts';
+import type { Report } from './scope.ts';
+
+const LITERAL_FORMS: Partial<Record<SqlType['kind'], string>> = {
+  date: "'2024-01-31'",
+  time: "'13:45:00'",
+  timestamp: "'2024-01-31 13:45:00'",
+  timestamptz: "'2024-01-31 13:45:00+00'",
+  uuid: "'123e4567-e89b-12d3-a456-426614174000'",
+  json: `'{"a": 1}', or to_json('text')`,
+  interval: "'90 minutes'",
+};
+
+/** A cast that is known to exist. A literal is converted at once, so that a bad one is a compile error. */
+export function coerce(value: Expr, type: SqlType, report: Report): Expr | undefined {
+  if (sameType(value.type, type)) return value;
+  const { at, nullable } = value;
+  const cast: Expr = { op: 'cast', of: value, mode: 'cast', type, nullable, at };
+  if (value.op !== 'literal') return cast;
+  if (type.kind === 'enum' && isTextLiteral(value)) return checkSymbol(value.value, at, type, report);
+  return foldCast(cast, report);
+}
+
+/** The cast of a literal, as a literal. */
+export function foldCast(cast: Expr, report: Report): Expr | undefined {
+  const { type, at } = cast;
+  try {
+    return literal(evaluateConstant(cast), type, at);
+  } catch (error) {
+    if (!(error instanceof Rejection)) throw error;
+    const form = LITERAL_FORMS[type.kind];
+    report('invalid-literal', at, `this is not a valid ${typeName(type)}`, form && `write it like ${form}`);
+    return undefined;
+  }
+}
+
+/** The type that all the values can take. A string literal takes that of the others. */
+export function unify(values: Expr[], report: Report, doing: string): SqlType | undefined {
+  let type: SqlType = { kind: 'null' };
+  const texts = values.filter(isTextLiteral);
+  for (const value of [...values.filter((other) => !isTextLiteral(other)), ...texts]) {
+    if (isTextLiteral(value) && takesTextLiteral(type)) continue;
+    const common = commonType(type, value.type);
+    if (!common) {
+      const other = sameType(value.type, STRING) ? type : value.type;
+      const help = `convert one of them, as in CAST(… AS ${typeName(other)})`;
+      report('type-mismatch', value.at, `cannot ${doing} ${typeName(type)} and ${typeName(value.type)}`, help);
+      return undefined;
+    }
+    type = common;
+  }
+  return type;
+}
+
+/** All of the items, unless one has been reported. */
+export function allChecked<T>(items: (T | undefined)[]): T[] | undefined {
+  return items.every((item) => item !== undefined) ? items : undefined;
+}

@@ -1,0 +1,15 @@
+import { BOOLEAN } from '../../../functions/sql-types.ts';
+import type { Expr } from '../../../model/expr.ts';
+import { typeName } from '../../../model/types.ts';
+import { coerce } from './coerce.ts';
+import { describe, spellPath } from './names.ts';
+import type { Report } from './scope.ts';
+
+/** Unlike DuckDB, takes neither a number nor a string as true or false. */
+export function asCondition(value: Expr, report: Report): Expr | undefined {
+  if (value.type.kind === 'boolean' || value.type.kind === 'null') return coerce(value, BOOLEAN, report);
+  const message = `a condition must be BOOLEAN, and ${describe(value)} is ${typeName(value.type)}`;
+  const path = spellPath(value) ?? '…';
+  report('type-mismatch', value.at, message, `compare it with something, or write ${path} IS NOT NULL`);
+  return undefined;
+}

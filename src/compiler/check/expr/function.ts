@@ -1,0 +1,93 @@
+import { findFunction, FUNCTION_NAMES } from '../../../functions/catalogue.ts';
+import { BIGINT, STRING } from '../../../functions/sql-types.ts';
+import type { Expr } from '../../../model/expr.ts';
+import { typeName, type SqlType } from '../../../model/types.ts';
+import { checkPeers } from './alternatives.ts';
+import { applyCall } from './call.ts';
+import { allChecked } from './coerce.ts';
+import { asCondition } from './condition.ts';
+import type { Context, SyntaxOf } from './context.ts';
+import { describe } from './names.ts';
+import { narrow, narrowed, narrowOtherwise, withVariables } from './narrow.ts';
+import { reportUnknown } from './spelling.ts';
+
+/** What analysts bring from other dialects. */
+const ELSEWHERE: [names: string[], help: string][] = [
+  [['ifnull', 'nvl', 'isnull'], 'write coalesce(a, b)'],
+  [['now', 'today', 'current_timestamp'], 'a mapping gives the same row whenever it runs: use $timestamp'],
+  [['random', 'uuid', 'gen_random_uuid'], 'a mapping gives the same row whenever it runs: use md5($message)'],
+  [['count', 'sum', 'avg', 'min', 'max'], 'a mapping sees one event at a time: aggregate in a query'],
+  [['json_extract', 'json_extract_string', 'json_value'], "write json -> '$.path', or ->> for text"],
+  [['from_unixtime'], 'write to_timestamp(seconds) or epoch_ms(milliseconds)'],
+  [['unnest', 'explode'], 'write FROM type UNNEST list AS name'],
+];
+
+export function checkFunction(syntax: SyntaxOf<'call'>, scope: Context, expected?: SqlType): Expr | undefined {
+  const { name, at } = syntax;
+  const definition = findFunction(name.text);
+  if (!definition) {
+    const known = ELSEWHERE.find(([names]) => names.includes(name.text.toLowerCase()))?.[1];
+    return reportUnknown(scope.report, {
+      code: 'unknown-function',
+      ...name,
+      message: `there is no function ${name.text}`,
+      candidates: known ? [] : FUNCTION_NAMES,
+      otherwise: known ?? `the functions are ${FUNCTION_NAMES.join(', ')}`,
+    });
+  }
+  const args = checkArguments(definition.name, syntax, scope, expected);
+  const call = args && applyCall(definition.name, args, at, scope.report);
+  return call && definition.name === 'header' ? checkHeader(args[0]!, call, scope) : call;
+}
+
+function checkArguments(name: string, { args }: SyntaxOf<'call'>, scope: Context, expected?: SqlType) {
+  const peers = args.map((syntax) => ({ syntax, scope }));
+  const [first, second] = args;
+  if (name === 'coalesce' || name === 'required') return checkPeers(peers, expected);
+  if (name === 'nullif') return checkPeers(peers, 'compared');
+  if (name === 'if' && first) {
+    const value = scope.check(first, scope);
+    const condition = value && asCondition(value, scope.report);
+    if (!condition) return undefined;
+    const scopes = [narrow(scope, condition), narrowOtherwise(scope, condition)];
+    const results = checkPeers(
+      args.slice(1).map((syntax, i) => ({ syntax, scope: scopes[i] ?? scope })),
+      expected,
+    );
+    return results && [condition, ...results];
+  }
+  if (name.startsWith('list_') && first && second?.kind === 'lambda' && args.length === 2) {
+    const list = scope.check(first, scope);
+    const hint = name === 'list_transform' && expected?.kind === 'list' ? expected.element : undefined;
+    return list && allChecked([list, checkLambda(second, list, scope, hint)]);
+  }
+  return allChecked(args.map((arg) => scope.check(arg, scope)));
+}
+
+function checkLambda(syntax: SyntaxOf<'lambda'>, list: Expr, scope: Context, expected?: SqlType) {
+  const { type } = list;
+  if (type.kind !== 'list') {
+    scope.report('wrong-arguments', list.at, `${describe(list)} is ${typeName(type)}, not a list`);
+    return undefined;
+  }
+  const params = syntax.params.map((param) => param.text);
+  if (params.length > 2 || params[0] === params[1]) {
+    const help = 'write lambda x: …, or lambda x, i: …';
+    scope.report('wrong-arguments', syntax.at, 'a lambda takes an element and, if you like, its position', help);
+    return undefined;
+  }
+  const variables = params.map((name, i) =>
+    i === 0 ? { name, type: type.element, nullable: type.elementNullable } : { name, type: BIGINT, nullable: false },
+  );
+  const body = scope.check(syntax.body, withVariables(scope, variables), expected);
+  return body && ({ op: 'lambda', params, body, type: body.type, nullable: false, at: syntax.at } satisfies Expr);
+}
+
+function checkHeader(name: Expr, { at }: Expr, scope: Context): Expr | undefined {
+  if (!scope.meta.topic) {
+    scope.report('unknown-metadata', at, 'header() cannot be used here');
+    return undefined;
+  }
+  const text = (name as Expr & { value: string }).value;
+  return narrowed({ op: 'header', name: text, type: STRING, nullable: true, at }, scope);
+}

@@ -1,0 +1,141 @@
+// Fields, members, symbols and metadata.
+import type { Expr, MetaName } from '../../../model/expr.ts';
+import { findByName, nearestName } from '../../../model/names.ts';
+import type { Span } from '../../../model/span.ts';
+import type { EnumType, Field, SqlType } from '../../../model/types.ts';
+import type { Name } from '../../syntax/expr-ast.ts';
+import { literal } from './literals.ts';
+import { narrowed } from './narrow.ts';
+import type { Report, Scope } from './scope.ts';
+import { listed, reportUnknown, spellName, spellString } from './spelling.ts';
+
+const META_NAMES: MetaName[] = ['key', 'topic', 'partition', 'offset', 'timestamp', 'type', 'message'];
+
+const nameOf = (field: Field): string => field.name;
+
+function lookUp(text: string, scope: Scope): { op: 'variable' | 'field'; field: Field } | undefined {
+  const variable = findByName(scope.variables, text, nameOf);
+  const field = findByName(scope.fields, text, nameOf);
+  if (variable && (variable.name === text || field?.name !== text)) return { op: 'variable', field: variable };
+  return field && { op: 'field', field };
+}
+
+/** Whether a name is exactly a field's or a variable's. */
+export function isValueName(name: Name, scope: Scope): boolean {
+  return lookUp(name.text, scope)?.field.name === name.text;
+}
+
+export function checkName(name: Name, scope: Scope, expected: SqlType | undefined): Expr | undefined {
+  const { text, at } = name;
+  const found = lookUp(text, scope);
+  const all = [...scope.variables, ...scope.fields];
+  if (expected?.kind === 'enum') {
+    const symbol = findByName(expected.symbols, text, (candidate) => candidate);
+    if (symbol !== undefined && !found) return literal(symbol, expected, at);
+    if (symbol !== undefined && found) {
+      if ((symbol === text) === (found.field.name === text)) {
+        const quoted = spellString(symbol);
+        const help = `write ${quoted} for the symbol, or CAST(${spellName(found.field.name)} AS STRING) for the field`;
+        const message = `${text} is both a symbol and a field of ${scope.owner}`;
+        scope.report('ambiguous-name', at, message, help, { at, text: quoted });
+        return undefined;
+      }
+      if (symbol === text) return literal(symbol, expected, at);
+    }
+    const looksLikeField = nearestName(text, all.map(nameOf)) && !nearestName(text, expected.symbols);
+    if (!found && !looksLikeField) return reportUnknownSymbol(text, at, expected, scope.report, spellName);
+  }
+  if (!found) return reportUnknownField(name, scope.owner, all, scope.report);
+  const { op, field } = found;
+  return narrowed({ op, name: field.name, type: field.type, nullable: field.nullable, at }, scope);
+}
+
+export function checkMember(of: Expr, fields: Field[], name: Name, at: Span, scope: Scope): Expr | undefined {
+  const field = findByName(fields, name.text, nameOf);
+  if (!field) return reportUnknownField(name, describe(of), fields, scope.report);
+  const nullable = of.nullable || field.nullable;
+  return narrowed({ op: 'member', of, name: field.name, type: field.type, nullable, at }, scope);
+}
+
+/** A string literal where an enum is expected. */
+export function checkSymbol(text: string, at: Span, type: EnumType, report: Report): Expr | undefined {
+  const symbol = findByName(type.symbols, text, (candidate) => candidate);
+  if (symbol === undefined) return reportUnknownSymbol(text, at, type, report, spellString);
+  return literal(symbol, type, at);
+}
+
+export function checkMeta(text: string, at: Span, scope: Scope): Expr | undefined {
+  const name = META_NAMES.find((candidate) => candidate === text.toLowerCase());
+  const meta = name && scope.meta[name];
+  if (meta) return narrowed({ op: 'meta', name, ...meta, at }, scope);
+  const usable = META_NAMES.filter((candidate) => scope.meta[candidate]);
+  return reportUnknown(scope.report, {
+    code: 'unknown-metadata',
+    text,
+    at,
+    message: name ? `$${name} cannot be used here` : `there is no $${text}`,
+    candidates: name ? [] : usable,
+    otherwise: usable.length > 0 ? `here you can use $${usable.join(', $')}` : undefined,
+    spell: (candidate) => `$${candidate}`,
+  });
+}
+
+/** The expression as it can be typed, if it is only a path. */
+export function spellPath(expr: Expr): string | undefined {
+  switch (expr.op) {
+    case 'field':
+    case 'variable':
+      return spellName(expr.name);
+    case 'meta':
+      return `$${expr.name}`;
+    case 'header':
+      return `header(${spellString(expr.name)})`;
+    case 'member': {
+      const parent = spellPath(expr.of);
+      return parent && `${parent}.${spellName(expr.name)}`;
+    }
+    default:
+      return undefined;
+  }
+}
+
+export function describe(expr: Expr): string {
+  return spellPath(expr) ?? 'this value';
+}
+
+function reportUnknownField(name: Name, owner: string, fields: readonly Field[], report: Report): undefined {
+  const { text, at } = name;
+  const names = fields.map(nameOf);
+  const alike = names.filter((candidate) => candidate.toLowerCase() === text.toLowerCase());
+  if (alike.length > 1) {
+    report('ambiguous-name', at, `${text} could be ${alike.join(' or ')}`, 'write it in the same letter case');
+    return undefined;
+  }
+  const quoting = name.quoted ? `for text, use single quotes: ${spellString(text)}` : undefined;
+  return reportUnknown(report, {
+    code: 'unknown-field',
+    text,
+    at,
+    message: `${owner} has no field ${spellName(text)}`,
+    candidates: names,
+    otherwise: quoting ?? (names.length > 0 ? `its fields are ${listed(names.map(spellName))}` : undefined),
+  });
+}
+
+function reportUnknownSymbol(
+  text: string,
+  at: Span,
+  { symbols }: EnumType,
+  report: Report,
+  spell: (name: string) => string,
+): undefined {
+  return reportUnknown(report, {
+    code: 'unknown-symbol',
+    text,
+    at,
+    message: `${spell(text)} is not one of ${listed(symbols.map(spellName))}`,
+    candidates: symbols,
+    otherwise: 'write one of them, or add the symbol where they are declared',
+    spell,
+  });
+}

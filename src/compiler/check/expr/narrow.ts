@@ -1,0 +1,81 @@
+// What a condition tells about NULLs: after `x IS NOT NULL` or `x > 0`, x fits a NOT NULL column.
+import type { Expr } from '../../../model/expr.ts';
+import type { Scope } from './scope.ts';
+
+const NULL_IF_ANY_IS = new Set(['=', '<>', '<', '<=', '>', '>=', 'like', 'ilike']);
+
+/** The scope in which `condition` is known to be true, as in an EMIT after its WHERE. */
+export function narrow<S extends Scope>(scope: S, condition: Expr): S {
+  return withPresent(scope, presentWhen(condition, true));
+}
+
+/** The scope in which `condition` is known to be false or NULL, as in the next arm of a CASE. */
+export function narrowOtherwise<S extends Scope>(scope: S, condition: Expr): S {
+  return withPresent(scope, presentUnless(condition));
+}
+
+/** A field, a variable or a member of one, as nullable as the scope leaves it. */
+export function narrowed(expr: Expr, scope: Scope): Expr {
+  const path = expr.nullable ? pathOf(expr) : undefined;
+  return path !== undefined && scope.present?.has(path) ? { ...expr, nullable: false } : expr;
+}
+
+/** Forgets what was known of the variables that new ones hide. */
+export function withVariables<S extends Scope>(scope: S, variables: Scope['variables']): S {
+  const hidden = variables.map(({ name }) => step('variable', name));
+  return {
+    ...scope,
+    variables: [...variables, ...scope.variables.filter((old) => !variables.some((v) => v.name === old.name))],
+    present: new Set([...(scope.present ?? [])].filter((path) => !hidden.some((h) => path.startsWith(h)))),
+  };
+}
+
+function withPresent<S extends Scope>(scope: S, paths: string[]): S {
+  return paths.length === 0 ? scope : { ...scope, present: new Set([...(scope.present ?? []), ...paths]) };
+}
+
+function presentWhen(condition: Expr, outcome: boolean): string[] {
+  if (condition.op !== 'call') return pathsUnder(condition);
+  const { name, args } = condition;
+  if (name === 'not') return presentWhen(args[0]!, !outcome);
+  if (name === 'is null') return outcome ? [] : pathsUnder(args[0]!);
+  if (name === 'in' || name === 'between') return pathsUnder(args[0]!);
+  if (NULL_IF_ANY_IS.has(name)) return args.flatMap(pathsUnder);
+  if (name !== 'and' && name !== 'or') return [];
+  const sides = args.map((arg) => presentWhen(arg, outcome));
+  if ((name === 'and') === outcome) return sides.flat();
+  return sides.reduce((shared, side) => shared.filter((path) => side.includes(path)));
+}
+
+function presentUnless(condition: Expr): string[] {
+  if (condition.op === 'call' && condition.name === 'or') return condition.args.flatMap(presentUnless);
+  return condition.nullable ? [] : presentWhen(condition, false);
+}
+
+/** A member that is present has a parent that is. */
+function pathsUnder(expr: Expr): string[] {
+  if (expr.op === 'cast') return pathsUnder(expr.of);
+  const path = pathOf(expr);
+  if (path === undefined) return [];
+  return expr.op === 'member' ? [path, ...pathsUnder(expr.of)] : [path];
+}
+
+function pathOf(expr: Expr): string | undefined {
+  switch (expr.op) {
+    case 'field':
+    case 'variable':
+    case 'meta':
+    case 'header':
+      return step(expr.op, expr.name);
+    case 'member': {
+      const parent = pathOf(expr.of);
+      return parent && parent + step('.', expr.name);
+    }
+    default:
+      return undefined;
+  }
+}
+
+function step(kind: string, name: string): string {
+  return kind + JSON.stringify(name);
+}

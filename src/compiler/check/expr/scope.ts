@@ -1,0 +1,27 @@
+import type { Diagnostic } from '../../../model/diagnostic.ts';
+import type { MetaName } from '../../../model/expr.ts';
+import type { Span } from '../../../model/span.ts';
+import type { Field, SqlType } from '../../../model/types.ts';
+import type { ExpressionCode } from '../../diagnostics/expression-codes.ts';
+
+export type Report = (
+  code: ExpressionCode,
+  at: Span,
+  message: string,
+  help?: string,
+  fix?: Diagnostic['fix'],
+) => void;
+
+/** What the names in an expression can mean. */
+export interface Scope {
+  /** What has the fields, as a message names it: the event type. */
+  owner: string;
+  fields: readonly Field[];
+  /** The element under UNNEST, and lambda parameters. They hide fields of the same name. */
+  variables: readonly Field[];
+  /** `header()` is allowed wherever `$topic` is. */
+  meta: Partial<Record<MetaName, { type: SqlType; nullable: boolean }>>;
+  report: Report;
+  /** Paths that a condition has shown not to be NULL. `narrow` fills it. */
+  present?: ReadonlySet<string>;
+}

@@ -1,0 +1,67 @@
+import { definitionOf } from '../../functions/catalogue.ts';
+import { pickSignature } from '../../functions/signatures.ts';
+import { fail } from '../../functions/support/failure.ts';
+import type { Expr } from '../../model/expr.ts';
+import type { StructType } from '../../model/types.ts';
+import { emitCast } from './cast.ts';
+import { arrow, objectLiteral, property, unlessNull, valueLiteral } from './javascript.ts';
+import { quote } from './program.ts';
+import { siteOf, withVariable, type EmitScope } from './scope.ts';
+
+export type { EmitScope } from './scope.ts';
+
+/** A JavaScript expression that gives the Value, or throws a Rejection. It needs no brackets around it. */
+export function emitExpr(expr: Expr, scope: EmitScope): string {
+  const { program } = scope;
+  const emit = (inner: Expr): string => emitExpr(inner, scope);
+  switch (expr.op) {
+    case 'literal':
+      return valueLiteral(expr.value, program);
+    case 'field':
+      return scope.field(expr.name);
+    case 'variable':
+      return scope.variable(expr.name);
+    case 'meta':
+      return expr.name === 'type' ? quote(scope.typeName) : `${scope.meta}.${expr.name}()`;
+    case 'header':
+      return `${scope.meta}.header(${quote(expr.name)})`;
+    case 'member': {
+      const of = { code: emit(expr.of), nullable: expr.of.nullable };
+      return unlessNull([of], program, (struct) => property(struct, expr.name));
+    }
+    case 'cast':
+      return emitCast(expr, emit(expr.of), program);
+    case 'call':
+      return emitCall(expr, scope);
+    case 'case': {
+      const arms = expr.arms.map(({ when, then }) => `${emit(when)} ? ${emit(then)} : `);
+      return `(${arms.join('')}${emit(expr.otherwise)})`;
+    }
+    case 'struct': {
+      const { fields } = expr.type as StructType;
+      return `(${objectLiteral(expr.values.map((value, i) => [fields[i]!.name, emit(value)]))})`;
+    }
+    case 'list':
+      return `[${expr.items.map(emit).join(', ')}]`;
+    case 'lambda': {
+      const names = expr.params.map((param) => program.fresh(param));
+      // SQL counts positions from 1.
+      const codes = names.map((name, i) => (i === 0 ? name : `BigInt(${name} + 1)`));
+      const inner = expr.params.reduce((outer, param, i) => withVariable(outer, param, codes[i]!), scope);
+      return arrow(names, program, () => emitExpr(expr.body, inner));
+    }
+    case 'fail': {
+      const site = siteOf(program, expr.at);
+      return site.call(fail, quote(expr.message), site.at);
+    }
+  }
+}
+
+function emitCall({ name, args, type, at }: Expr & { op: 'call' }, scope: EmitScope): string {
+  const signature = pickSignature(definitionOf(name), args)!;
+  const call = { ...siteOf(scope.program, at), args, type };
+  const codes = args.map((arg) => emitExpr(arg, scope));
+  if (signature.takesNull) return signature.code(call, ...codes);
+  const operands = args.map(({ nullable }, i) => ({ code: codes[i]!, nullable }));
+  return unlessNull(operands, scope.program, (...values) => signature.code(call, ...values));
+}

@@ -1,0 +1,31 @@
+import type { Site } from '../../functions/definition.ts';
+import { fileAndLine, type Span } from '../../model/span.ts';
+import { quote, type Program } from './program.ts';
+
+/** How generated code reaches what an expression names. Each JavaScript expression must need no brackets. */
+export interface EmitScope {
+  program: Program;
+  field(name: string): string;
+  variable(name: string): string;
+  /** A JavaScript expression of a MessageMeta. */
+  meta: string;
+  /** The value of `$type`. */
+  typeName: string;
+}
+
+export function withVariable(scope: EmitScope, name: string, code: string): EmitScope {
+  return { ...scope, variable: (other) => (other === name ? code : scope.variable(other)) };
+}
+
+export function siteOf(program: Program, at: Span): Site {
+  return {
+    at: quote(fileAndLine(at)),
+    call: (support, ...args) => `${program.constant(support)}(${args.join(', ')})`,
+    once: (hint, code) => program.once(hint, code),
+  };
+}
+
+/** For a scope that has no fields, or no variables. */
+export function unbound(name: string): never {
+  throw new Error(`${name} is not bound in generated code`);
+}

@@ -1,0 +1,70 @@
+// Dates are days since 1970 and timestamps are microseconds, in the proleptic Gregorian calendar at UTC.
+import { fail } from './failure.ts';
+
+export const MICROS_PER_DAY = 86_400_000_000n;
+const MAX_MICROS = 2n ** 63n - 2n;
+const MAX_DAYS = 2 ** 31 - 2;
+const DAYS_PER_400_YEARS = 146_097;
+const DAYS_FROM_MARCH_0000 = 719_468;
+
+export interface Civil {
+  /** 0 is 1 BC. */
+  year: number;
+  month: number;
+  day: number;
+}
+
+/** Years start in March here, so that the leap day comes last. */
+export function daysOf(year: number, month: number, day: number): number {
+  const y = month <= 2 ? year - 1 : year;
+  const leapDays = Math.floor(y / 4) - Math.floor(y / 100) + Math.floor(y / 400);
+  const dayOfYear = Math.floor((153 * ((month + 9) % 12) + 2) / 5) + day - 1;
+  return y * 365 + leapDays + dayOfYear - DAYS_FROM_MARCH_0000;
+}
+
+/** The calendar repeats every 400 years, which brings any date into the range of a JavaScript Date. */
+export function civilOf(days: number): Civil {
+  const cycles = Math.floor(days / DAYS_PER_400_YEARS);
+  const date = new Date((days - cycles * DAYS_PER_400_YEARS) * 86_400_000);
+  return { year: date.getUTCFullYear() + cycles * 400, month: date.getUTCMonth() + 1, day: date.getUTCDate() };
+}
+
+export function daysInMonth(year: number, month: number): number {
+  return month === 12 ? 31 : daysOf(year, month + 1, 1) - daysOf(year, month, 1);
+}
+
+/** Null where there is no such day. */
+export function validDate(year: number, month: number, day: number): number | null {
+  if (month < 1 || month > 12 || day < 1 || day > daysInMonth(year, month)) return null;
+  return dateInRange(daysOf(year, month, day));
+}
+
+export function dateInRange(days: number): number | null {
+  return Math.abs(days) <= MAX_DAYS ? days : null;
+}
+
+export function timestampInRange(micros: bigint): bigint | null {
+  return micros <= MAX_MICROS && micros >= -MAX_MICROS ? micros : null;
+}
+
+export function floorDivide(value: bigint, divisor: bigint): bigint {
+  const quotient = value / divisor;
+  return value < 0n && quotient * divisor !== value ? quotient - 1n : quotient;
+}
+
+export function dateOf(micros: bigint): number {
+  return Number(floorDivide(micros, MICROS_PER_DAY));
+}
+
+export function timeOf(micros: bigint): bigint {
+  const rest = micros % MICROS_PER_DAY;
+  return rest < 0n ? rest + MICROS_PER_DAY : rest;
+}
+
+export function midnightOf(days: number): bigint | null {
+  return timestampInRange(BigInt(days) * MICROS_PER_DAY);
+}
+
+export function fromEpochMs(millis: bigint, at: string): bigint {
+  return timestampInRange(millis * 1000n) ?? fail(`${millis} milliseconds is out of the range of a timestamp`, at);
+}
