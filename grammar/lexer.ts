@@ -1,0 +1,69 @@
+import type { IToken, TokenType } from 'chevrotain';
+import { Lexer } from './chevrotain.ts';
+import * as T from './tokens.ts';
+
+const Space = T.token('Space', { pattern: /\s+/, group: Lexer.SKIPPED, line_breaks: true });
+const Comment = T.token('Comment', {
+  pattern: /--[^\r\n]*|\/\*[\s\S]*?\*\//,
+  group: 'comments',
+  line_breaks: true,
+});
+
+// From the `{` after GIVEN up to EXPECT, double quotes hold JSON strings instead of names.
+const JsonStart = T.token('JsonStart', {
+  pattern: (text, offset, before) => (text[offset] === '{' && endsWithGivenType(before) ? ['{'] : null),
+  line_breaks: false,
+  push_mode: 'json',
+});
+const JsonEnd = T.token('JsonEnd', { ...T.matching(/;|(?:expect|from)\b(?!\s*:)/iy), pop_mode: true });
+
+function endsWithGivenType(tokens: IToken[]): boolean {
+  let index = tokens.length - 2;
+  while (T.is(tokens[index], T.Dot) && T.is(tokens[index - 1], T.Identifier)) index -= 2;
+  return (
+    tokens[index]?.image.toUpperCase() === 'GIVEN' &&
+    T.is(tokens[index - 1], T.StringLiteral, T.QuotedName, T.Invalid)
+  );
+}
+
+const first = [Space, Comment, T.UnclosedComment];
+const rest = [
+  T.Identifier,
+  T.NumberLiteral,
+  T.StringLiteral,
+  ...T.SYMBOLS,
+  T.Meta,
+  T.WrongQuotes,
+  T.UnclosedQuote,
+  T.StrayCharacter,
+];
+const lexer = new Lexer(
+  {
+    modes: {
+      map: [...first, JsonStart, T.QuotedName, ...rest],
+      json: [...first, JsonEnd, T.JsonString, ...rest],
+    },
+    defaultMode: 'map',
+  },
+  { safeMode: true, skipValidations: true },
+);
+
+/** Never fails: text that the language has no use for becomes Invalid tokens. */
+export function tokenize(text: string): { tokens: IToken[]; comments: IToken[] } {
+  const { tokens, groups } = lexer.tokenize(text);
+  tokens.forEach((token, index) => {
+    token.tokenType = finalType(token, tokens[index - 1]);
+    token.tokenTypeIdx = token.tokenType.tokenTypeIdx!;
+  });
+  return { tokens, comments: groups.comments ?? [] };
+}
+
+function finalType(token: IToken, previous: IToken | undefined): TokenType {
+  if (token.tokenType === JsonStart) return T.LeftBrace;
+  if (token.tokenType !== T.Identifier && token.tokenType !== JsonEnd) return token.tokenType;
+  if (token.image === ';') return T.Semicolon;
+  if (previous && T.is(previous, T.Dot) && previous.endLine === token.startLine) return T.Identifier;
+  if (previous && T.is(previous, T.Ellipsis) && T.touches(previous, token)) return T.Identifier;
+  // Some other letters have an ASCII upper case: `ın` is not IN.
+  return (/^\w+$/.test(token.image) && T.KEYWORDS.get(token.image.toUpperCase())) || T.Identifier;
+}

@@ -1,0 +1,141 @@
+// The kinds of token. A label is what an error message calls the token.
+import type { IToken, ITokenConfig, TokenType } from 'chevrotain';
+import { createToken, Lexer, tokenMatcher } from './chevrotain.ts';
+
+export const TOKENS: TokenType[] = [];
+
+export function token(name: string, config: Omit<ITokenConfig, 'name'> = {}): TokenType {
+  const type = createToken({ name, pattern: Lexer.NA, ...config });
+  TOKENS.push(type);
+  return type;
+}
+
+/** Chevrotain drops the `u` flag from a plain pattern, so one that needs it runs as a function. */
+export function matching(sticky: RegExp): Pick<ITokenConfig, 'pattern' | 'line_breaks'> {
+  const pattern = (text: string, offset: number): RegExpExecArray | null => {
+    sticky.lastIndex = offset;
+    return sticky.exec(text);
+  };
+  return { pattern, line_breaks: false };
+}
+
+export function is(candidate: IToken | undefined, ...types: TokenType[]): boolean {
+  return candidate !== undefined && types.some((type) => tokenMatcher(candidate, type));
+}
+
+/** Whether nothing, not even a space, is between two tokens. */
+export function touches(left: IToken, right: IToken): boolean {
+  return left.startOffset + left.image.length === right.startOffset;
+}
+
+// Categories.
+export const PatternPart = token('PatternPart', { label: 'an event type or a pattern' });
+export const Name = token('Name', { label: 'a name' });
+export const Word = token('Word', { categories: PatternPart });
+export const Reserved = token('Reserved', { categories: Word });
+export const Comparison = token('Comparison');
+export const Additive = token('Additive');
+export const Multiplicative = token('Multiplicative');
+export const Joining = token('Joining');
+export const Arrow = token('Arrow');
+/** Text that no rule accepts. It is a token all the same, so that the parser says where it is. */
+export const Invalid = token('Invalid');
+
+export const Identifier = token('Identifier', {
+  ...matching(/[\p{L}_][\p{L}\p{M}\p{N}_]*/uy),
+  categories: [Word, Name],
+});
+export const QuotedName = token('QuotedName', {
+  pattern: /"[^"\r\n]+(?:""[^"\r\n]*)*"|"(?:""[^"\r\n]*)+"/,
+  categories: Name,
+});
+export const Meta = token('Meta', matching(/\$[\p{L}_][\p{L}\p{M}\p{N}_]*/uy));
+export const NumberLiteral = token('NumberLiteral', {
+  pattern: /(?:\d+(?:_\d+)*(?:\.(?!\.)(?:\d+(?:_\d+)*)?)?|\.\d+(?:_\d+)*)(?:[eE][+-]?\d+)?/,
+  label: 'a number',
+  categories: PatternPart,
+});
+export const StringLiteral = token('StringLiteral', {
+  // A string of several lines has to end before a space or punctuation. Otherwise the quote that seems to
+  // close it more likely opens the next string, and the mistake is a missing quote on the first line.
+  pattern: /'[^'\r\n]*(?:''[^'\r\n]*)*'(?!')|'[^']*(?:''[^']*)*'(?![^\s,;:)\]}>|])/,
+  line_breaks: true,
+  label: 'a string in single quotes',
+});
+export const JsonString = token('JsonString', {
+  pattern: /"[^"\\\r\n]*(?:\\.[^"\\\r\n]*)*"/,
+  label: 'a string in double quotes',
+});
+
+function symbol(name: string, text: string, ...categories: TokenType[]): TokenType {
+  return token(name, { pattern: text, label: `\`${text}\``, categories });
+}
+
+export const Ellipsis = symbol('Ellipsis', '...');
+export const Dot = symbol('Dot', '.', PatternPart);
+export const Comma = symbol('Comma', ',');
+export const Semicolon = symbol('Semicolon', ';');
+export const DoubleColon = symbol('DoubleColon', '::');
+export const Colon = symbol('Colon', ':');
+export const LeftParen = symbol('LeftParen', '(');
+export const RightParen = symbol('RightParen', ')');
+export const LeftBracket = symbol('LeftBracket', '[');
+export const RightBracket = symbol('RightBracket', ']');
+export const LeftBrace = symbol('LeftBrace', '{');
+export const RightBrace = symbol('RightBrace', '}');
+export const TextArrow = symbol('TextArrow', '->>', Joining, Arrow);
+export const JsonArrow = symbol('JsonArrow', '->', Arrow);
+export const Concat = symbol('Concat', '||', Joining);
+export const NotEqual = symbol('NotEqual', '<>', Comparison);
+export const BangEqual = symbol('BangEqual', '!=', Comparison);
+export const DoubleEqual = symbol('DoubleEqual', '==', Comparison);
+export const LessOrEqual = symbol('LessOrEqual', '<=', Comparison);
+export const GreaterOrEqual = symbol('GreaterOrEqual', '>=', Comparison);
+export const Equal = symbol('Equal', '=', Comparison);
+export const Less = symbol('Less', '<', Comparison);
+export const Greater = symbol('Greater', '>', Comparison);
+export const Plus = symbol('Plus', '+', Additive);
+export const Minus = symbol('Minus', '-', Additive);
+export const Star = symbol('Star', '*', Multiplicative, PatternPart);
+export const DoubleSlash = symbol('DoubleSlash', '//', Multiplicative);
+export const Slash = symbol('Slash', '/', Multiplicative);
+export const Percent = symbol('Percent', '%', Multiplicative);
+
+/** Each comes before any that is a prefix of it. */
+export const SYMBOLS = TOKENS.slice(TOKENS.indexOf(Ellipsis));
+
+export const UnclosedComment = token('UnclosedComment', {
+  pattern: /\/\*[\s\S]*/,
+  line_breaks: true,
+  categories: Invalid,
+});
+export const WrongQuotes = token('WrongQuotes', {
+  pattern:
+    /[‘’‚][^‘’'\r\n]{0,1000}[‘’']|'[^‘’'\r\n]*[‘’]|[“”„][^“”"\r\n]{0,1000}[“”"]|"[^“”"\r\n]*[“”]|`[^`\r\n]*`|""/,
+  categories: Invalid,
+});
+export const UnclosedQuote = token('UnclosedQuote', { pattern: /['"][^\r\n;]*/, categories: Invalid });
+export const StrayCharacter = token('StrayCharacter', { ...matching(/&&|./suy), categories: Invalid });
+
+const RESERVED = 'FROM CASE WHEN THEN ELSE END NOT NULL TRUE FALSE AND OR IS IN';
+
+/** Keywords only where the grammar asks for one, and ordinary names everywhere else. */
+// prettier-ignore
+const SOFT = [
+  'SOURCE', 'TOPIC', 'MATCHING', 'START', 'EARLIEST', 'LATEST', 'SCHEMAS', 'FORMAT', 'JSON', 'AVRO', 'PROTOBUF',
+  'TYPE', 'BY', 'UNION', 'KEY', 'EVENT', 'AS', 'TABLE', 'PARTITION', 'RECORD', 'COMPATIBILITY', 'OWNER', 'COMMENT',
+  'WAS', 'DISCRIMINATOR', 'INTO', 'UNNEST', 'WHERE', 'EMIT', 'IGNORE', 'REJECT', 'FOR', 'SET', 'TEST', 'GIVEN',
+  'MESSAGE', 'WITH', 'HEADERS', 'EXPECT', 'ROW', 'ROWS', 'IGNORED', 'REJECTED', 'DISTINCT', 'BETWEEN', 'LIKE', 'ILIKE',
+  'ESCAPE', 'CAST', 'TRY_CAST', 'INTERVAL', 'LAMBDA', 'ENUM', 'STRUCT', 'MAP', 'WITHOUT', 'TIME', 'ZONE', 'PRECISION',
+  'VARYING',
+] as const;
+
+type Words<Text> = Text extends `${infer First} ${infer Rest}` ? First | Words<Rest> : Text;
+export type Keyword = Words<typeof RESERVED> | (typeof SOFT)[number];
+
+export const KEYWORDS = new Map<string, TokenType>([
+  ...RESERVED.split(' ').map((word) => [word, token(word, { label: word, categories: Reserved })] as const),
+  ...SOFT.map((word) => [word, token(word, { label: word, categories: [Word, Name] })] as const),
+]);
+
+export const K = Object.fromEntries(KEYWORDS) as Record<Keyword, TokenType>;

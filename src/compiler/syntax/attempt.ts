@@ -1,0 +1,33 @@
+import type { CstNode, IToken } from 'chevrotain';
+import { TooDeep } from '../../../grammar/base-parser.ts';
+import { MapParser } from '../../../grammar/parser.ts';
+
+/** Where the parser stopped. */
+export interface Failure {
+  /** Of the token that did not fit; the number of tokens if they ran out. */
+  index: number;
+  expected: string;
+  /** The rules that were open, outermost first. */
+  rules: string[];
+  tooDeep: boolean;
+}
+
+export type Attempt = { cst: CstNode; failure?: undefined } | { cst?: undefined; failure: Failure };
+
+const parser = new MapParser();
+
+/** Parses all of `tokens` as one statement or one expression. */
+export function attempt(rule: 'statement' | 'expression', tokens: IToken[]): Attempt {
+  parser.input = tokens;
+  try {
+    const cst = parser[rule]();
+    const [error] = parser.errors;
+    if (!error) return { cst };
+    const found = tokens.indexOf(error.token);
+    const index = found < 0 ? tokens.length : found;
+    return { failure: { index, expected: error.message, rules: error.context.ruleStack, tooDeep: false } };
+  } catch (error) {
+    if (!(error instanceof TooDeep)) throw error;
+    return { failure: { index: tokens.indexOf(error.token), expected: '', rules: [], tooDeep: true } };
+  }
+}
