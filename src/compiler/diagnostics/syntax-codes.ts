@@ -56,3 +56,8 @@ export function syntaxError(
 ): Diagnostic {
   return { code, severity: SYNTAX_CODES[code].severity, message, ...at, help, ...(fix && { fix }) };
 }
+
+/** Such as U+200B. */
+export function codePointName(character: string): string {
+  return `U+${character.codePointAt(0)!.toString(16).toUpperCase().padStart(4, '0')}`;
+}

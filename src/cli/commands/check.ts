@@ -1,0 +1,44 @@
+import type { Command } from 'commander';
+import type { Diagnostic } from '../../model/diagnostic.ts';
+import { counted } from '../../model/counted.ts';
+import type { CompiledProject } from '../../project/compile-project.ts';
+import { EXIT, setting, settingsOf } from '../settings.ts';
+
+export function register(program: Command): void {
+  program
+    .command('check')
+    .description('check the mappings against the schemas, and report every mistake')
+    .addOption(setting('--strict', 'fail on warnings too'))
+    .addOption(
+      setting('--format <format>', 'how to print the findings').choices(['text', 'json']).default('text'),
+    )
+    .addHelpText('after', '\nExample:\n  eventfold check --strict')
+    .action(async (options: { strict?: boolean; format: 'text' | 'json' }, command: Command) => {
+      const { compileProject } = await import('../../project/compile-project.ts');
+      const project = compileProject(settingsOf(command).projectDir);
+      const { diagnostics } = project;
+      console.log(options.format === 'json' ? asJson(diagnostics) : await asText(project));
+      const failed = diagnostics.some(({ severity }) => severity === 'error' || options.strict);
+      process.exitCode = failed ? EXIT.findings : EXIT.fine;
+    });
+}
+
+function asJson(diagnostics: Diagnostic[]): string {
+  const listed = diagnostics.map(
+    ({ code, severity, message, file, line, column, endLine, endColumn, help }) => {
+      return { code, severity, message, file, line, column, endLine, endColumn, help: help ?? null };
+    },
+  );
+  return JSON.stringify({ diagnostics: listed }, null, 2);
+}
+
+async function asText({ plan, diagnostics, texts }: CompiledProject): Promise<string> {
+  if (diagnostics.length === 0) {
+    const types = plan.sources.reduce((sum, source) => sum + source.types.length, 0);
+    return `No problems in ${counted(types, 'event type')} and ${counted(plan.tables.length, 'table')}.`;
+  }
+  const { renderDiagnostics, wantsColour } = await import('../../compiler/diagnostics/render.ts');
+  const errors = diagnostics.filter(({ severity }) => severity === 'error').length;
+  const rendered = renderDiagnostics(diagnostics, texts, { colour: wantsColour(process.stdout) });
+  return `${rendered}\n\n${counted(errors, 'error')}, ${counted(diagnostics.length - errors, 'warning')}.`;
+}

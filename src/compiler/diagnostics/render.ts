@@ -1,0 +1,89 @@
+// Diagnostics as a person reads them: what is wrong, the line with the place marked, and what to type.
+import { styleText } from 'node:util';
+import stringWidth from 'string-width';
+import type { Diagnostic } from '../../model/diagnostic.ts';
+import { codePointName } from './syntax-codes.ts';
+
+/** Of a longer line, only this many characters around the mark are shown. */
+const MAX_SHOWN = 120;
+const SHOWN_BEFORE_MARK = 40;
+const MAX_LINES_SHOWN = 4;
+
+type Paint = (style: 'red' | 'yellow' | 'cyan' | 'bold', text: string) => string;
+
+export interface RenderOptions {
+  colour?: boolean;
+}
+
+/** `texts` holds each file's text by its path. A diagnostic in any other file is shown without its line. */
+export function renderDiagnostics(
+  diagnostics: readonly Diagnostic[],
+  texts: ReadonlyMap<string, string>,
+  { colour = false }: RenderOptions = {},
+): string {
+  const paint: Paint = (style, text) => (colour ? styleText(style, text, { validateStream: false }) : text);
+  const linesByFile = new Map<string, string[]>();
+  for (const { file } of diagnostics) {
+    if (!linesByFile.has(file)) linesByFile.set(file, texts.get(file)?.split(/\r\n?|\n/) ?? []);
+  }
+  return diagnostics
+    .map((diagnostic) => render(diagnostic, linesByFile.get(diagnostic.file)!, paint))
+    .join('\n\n');
+}
+
+/** True for a terminal, unless NO_COLOR or the like says otherwise. */
+export function wantsColour(stream: NodeJS.WriteStream): boolean {
+  return stream.isTTY === true && stream.hasColors();
+}
+
+function render(diagnostic: Diagnostic, lines: string[], paint: Paint): string {
+  const { severity, code, message, file, line, column, endColumn, help } = diagnostic;
+  const tone = severity === 'error' ? 'red' : 'yellow';
+  const endLine = Math.max(line, Math.min(diagnostic.endLine, lines.length));
+  const width = String(endLine).length + 1;
+  const gutter = (label: string | number): string => paint('cyan', `${String(label).padStart(width)} |`);
+  const out = [
+    `${paint(tone, `${severity}[${code}]`)}: ${paint('bold', visible(message))}`,
+    `${' '.repeat(width)}${paint('cyan', '-->')} ${visible(file)}:${line}:${column}`,
+  ];
+  if (line >= 1 && line <= lines.length) {
+    out.push(gutter(''));
+    const isLong = endLine - line >= MAX_LINES_SHOWN;
+    const shown = isLong ? [line, endLine] : Array.from({ length: endLine - line + 1 }, (_, i) => line + i);
+    for (const number of shown) {
+      if (isLong && number === endLine) out.push(gutter(':'));
+      const text = lines[number - 1]!;
+      const from = number === line ? column - 1 : text.length - text.trimStart().length;
+      const { source, marks } = excerpt(
+        text,
+        from,
+        number === diagnostic.endLine ? endColumn - 1 : text.length,
+      );
+      out.push(`${gutter(number)} ${source}`.trimEnd());
+      if (number === line || text.trim()) out.push(`${gutter('')} ${paint(tone, marks)}`);
+    }
+  }
+  if (help) out.push(`${paint('cyan', 'help')}: ${help.split('\n').map(visible).join('\n      ')}`);
+  return out.join('\n');
+}
+
+function excerpt(text: string, from: number, to: number): { source: string; marks: string } {
+  const start = text.length > MAX_SHOWN ? Math.max(0, from - SHOWN_BEFORE_MARK) : 0;
+  const end = start + MAX_SHOWN;
+  const stop = Math.min(Math.max(from, to), end);
+  const before = (start > 0 ? '…' : '') + visible(text.slice(start, from));
+  const marked = visible(text.slice(from, stop));
+  const after = visible(text.slice(stop, end)) + (end < text.length ? '…' : '');
+  return {
+    source: before + marked + after,
+    marks: ' '.repeat(stringWidth(before)) + '^'.repeat(Math.max(1, stringWidth(marked))),
+  };
+}
+
+/** Keeps a file's text from moving the cursor, reordering the line or hiding from the reader. */
+function visible(text: string): string {
+  return text
+    .replaceAll('\t', '    ')
+    .replace(/(?!\u200d)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (character) => `<${codePointName(character)}>`)
+    .toWellFormed();
+}

@@ -1,0 +1,47 @@
+import { resolve } from 'node:path';
+import { compile } from '../compiler/compile.ts';
+import { syntaxError } from '../compiler/diagnostics/syntax-codes.ts';
+import type { Diagnostic } from '../model/diagnostic.ts';
+import { UserError } from '../model/errors.ts';
+import type { Plan } from '../model/plan.ts';
+import { readTextFile } from '../model/text-file.ts';
+import { findFiles, findMaps } from './files.ts';
+
+export interface CompiledProject {
+  /** Fit to run only if no diagnostic is an error. */
+  plan: Plan;
+  diagnostics: Diagnostic[];
+  /** Every file that was read, by its path relative to the project. */
+  texts: Map<string, string>;
+}
+
+/** Compiles the project in `dir`. Mistakes in it are diagnostics; a folder with no mappings is a UserError. */
+export function compileProject(dir: string): CompiledProject {
+  const root = resolve(dir);
+  const texts = new Map<string, string>();
+  function read(path: string): string {
+    const text = texts.get(path) ?? readTextFile(resolve(root, path), path);
+    texts.set(path, text);
+    return text;
+  }
+
+  const unreadable: Diagnostic[] = [];
+  const maps = findMaps(root).flatMap((path) => {
+    try {
+      return [{ path, text: read(path) }];
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      unreadable.push(unreadableMap(path, error));
+      return [];
+    }
+  });
+  // The other files would only show errors that follow from the missing one.
+  if (unreadable.length > 0)
+    return { plan: { sources: [], tables: [], tests: [] }, diagnostics: unreadable, texts };
+  return { ...compile({ maps, glob: (pattern) => findFiles(root, pattern), read }), texts };
+}
+
+function unreadableMap(file: string, error: UserError): Diagnostic {
+  const at = { file, line: 1, column: 1, endLine: 1, endColumn: 1 };
+  return syntaxError('unreadable-map', at, error.message, error.help);
+}

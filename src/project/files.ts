@@ -1,0 +1,29 @@
+// Finds a project's files on disk.
+import { existsSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { globSync } from 'tinyglobby';
+import { UserError } from '../model/errors.ts';
+
+/** Files that match, relative to `dir` and in path order. */
+export function findFiles(dir: string, pattern: string): string[] {
+  return globSync(pattern, { cwd: dir, expandDirectories: false }).sort();
+}
+
+/** The project's map files, relative to `dir` and in the order in which they are read. */
+export function findMaps(dir: string): string[] {
+  if (!existsSync(dir))
+    throw new UserError(`the folder ${dir} does not exist`, 'check the path given to --project');
+  const paths = findFiles(dir, 'mappings/**/*.[mM][aA][pP]');
+  if (paths.length > 0) return paths;
+  throw new UserError(`there is no .map file in ${join(dir, 'mappings')}`, adviceForEmpty(dir));
+}
+
+function adviceForEmpty(dir: string): string {
+  for (let inner = dir; inner !== dirname(inner); inner = dirname(inner)) {
+    if (basename(inner) === 'mappings')
+      return `the project is the folder above mappings/: add --project ${dirname(inner)}`;
+  }
+  const [misplaced] = [...findFiles(dir, '*.map'), ...findFiles(dir, 'mappings/**/*.map.*')];
+  if (misplaced) return `${misplaced} is not read: a map file is in mappings/ and its name ends in .map`;
+  return 'start a project here with `eventfold init`, or name another folder with --project';
+}
