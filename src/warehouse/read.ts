@@ -1,0 +1,135 @@
+// The warehouse as a query sees it. Nothing here writes.
+import { resolve } from 'node:path';
+import type { Catalog } from '../iceberg/catalog/catalog.ts';
+import { FolderCatalog } from '../iceberg/catalog/folder.ts';
+import { dataManifests, liveFiles } from '../iceberg/scan.ts';
+import { decodeStats } from '../iceberg/spec/column-stats.ts';
+import type { DataFile } from '../iceberg/spec/manifest.ts';
+import { currentSchema, currentSnapshot } from '../iceberg/spec/metadata.ts';
+import { leavesOf } from '../iceberg/spec/schema.ts';
+import { localStorage } from '../iceberg/storage/local.ts';
+import { type IcebergTable, physicalPath, readNewest } from '../iceberg/table.ts';
+import { REJECTS_SUFFIX } from '../model/stored-columns.ts';
+import { fieldIdsOf, readDefinition, type StoredColumn } from './definition.ts';
+import { isOurs, requireOurs } from './format.ts';
+import { partitionsOf } from './progress.ts';
+import { belongsTo, filesOfEntry, pendingEntries, type RejectsEntry } from './rejects-queue.ts';
+import type { ColumnStats, FieldIds, PartitionProgress } from './store.ts';
+
+export interface SnapshotFile {
+  /** Absolute and local. */
+  path: string;
+  rowCount: number;
+  sizeBytes: number;
+  /** Any part may be absent. Bounds of text and bytes may be cut short, and those of floats leave NaN out. */
+  columns: ColumnStats[];
+}
+
+/** A table at one commit. It is plain data, shared between calls: do not change it. */
+export interface TableSnapshot {
+  name: string;
+  /** Changes with every commit that changes what is seen. */
+  version: string;
+  /** Origin columns included. */
+  columns: StoredColumn[];
+  fieldIds: FieldIds[];
+  files: SnapshotFile[];
+  owner: string | undefined;
+  comment: string | undefined;
+  /** Undefined before the first commit. */
+  committedAtMs: number | undefined;
+  /** Empty for a rejects table. */
+  partitions: PartitionProgress[];
+}
+
+/** Remembers each table's manifests, so that a new commit costs only what it added. */
+export class WarehouseReader {
+  readonly #catalog: Catalog;
+  readonly #known = new Map<string, { snapshot: TableSnapshot; manifests: Map<string, SnapshotFile[]> }>();
+
+  constructor(catalog: Catalog) {
+    this.#catalog = catalog;
+  }
+
+  async list(): Promise<string[]> {
+    const names = await this.#catalog.list();
+    // One that cannot be loaded stays listed, so that it fails its own queries and no others.
+    const listed = (name: string): Promise<boolean> =>
+      this.#catalog.load(name).then(
+        (table) => table !== undefined && isOurs(table),
+        () => true,
+      );
+    const keep = await Promise.all(names.map(listed));
+    return names.filter((_, index) => keep[index]);
+  }
+
+  async read(name: string): Promise<TableSnapshot | undefined> {
+    // The main table comes first: an entry leaves its queue only after the rejects table has taken it.
+    const main = name.endsWith(REJECTS_SUFFIX)
+      ? await this.#catalog.load(name.slice(0, -REJECTS_SUFFIX.length))
+      : undefined;
+    return readNewest(
+      () => this.#catalog.load(name),
+      async (table) => {
+        if (table === undefined) return void this.#known.delete(name);
+        requireOurs(table);
+        return this.#snapshotOf(table, main && belongsTo(table, main) ? pendingEntries(main, table) : []);
+      },
+    );
+  }
+
+  async #snapshotOf(table: IcebergTable, pending: RejectsEntry[]): Promise<TableSnapshot> {
+    const { name, metadata } = table;
+    const version = `${table.version}+${pending.length}`;
+    const known = this.#known.get(name);
+    if (known?.snapshot.version === version) return known.snapshot;
+
+    const schema = currentSchema(metadata);
+    const leaves = leavesOf(schema);
+    const describe = (file: DataFile): SnapshotFile => ({
+      path: physicalPath(table, file.file_path),
+      rowCount: file.record_count,
+      sizeBytes: file.file_size_in_bytes,
+      columns: decodeStats(file, leaves),
+    });
+    const manifests = new Map<string, SnapshotFile[]>();
+    for (const manifest of await dataManifests(table)) {
+      const path = manifest.manifest_path;
+      manifests.set(path, known?.manifests.get(path) ?? (await liveFiles(table, manifest)).map(describe));
+    }
+    const queued = pending.flatMap((entry) => filesOfEntry(entry, table)).map(describe);
+    const { columns, owner, comment } = readDefinition(table);
+    const snapshot = {
+      name,
+      version,
+      columns,
+      fieldIds: fieldIdsOf(schema),
+      files: [...manifests.values(), queued].flat(),
+      owner,
+      comment,
+      committedAtMs: currentSnapshot(metadata)?.['timestamp-ms'],
+      partitions: partitionsOf(table),
+    };
+    this.#known.set(name, { snapshot, manifests });
+    return snapshot;
+  }
+}
+
+/** Only the warehouse last read is remembered, which bounds memory. A process serves one. */
+let last: { root: string; reader: WarehouseReader } | undefined;
+
+function readerOf(warehouse: string): WarehouseReader {
+  const root = resolve(warehouse);
+  if (last?.root !== root) last = { root, reader: new WarehouseReader(new FolderCatalog(localStorage, root)) };
+  return last.reader;
+}
+
+/** In name order, rejects tables included. Empty for a warehouse that does not exist yet. */
+export function listTables(warehouse: string): Promise<string[]> {
+  return readerOf(warehouse).list();
+}
+
+/** The table's newest commit. A rejects table includes the files that are still queued for it. */
+export function readTable(warehouse: string, name: string): Promise<TableSnapshot | undefined> {
+  return readerOf(warehouse).read(name);
+}
