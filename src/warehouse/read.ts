@@ -120,7 +120,8 @@ let last: { root: string; reader: WarehouseReader } | undefined;
 
 function readerOf(warehouse: string): WarehouseReader {
   const root = resolve(warehouse);
-  if (last?.root !== root) last = { root, reader: new WarehouseReader(new FolderCatalog(localStorage, root)) };
+  if (last?.root !== root)
+    last = { root, reader: new WarehouseReader(new FolderCatalog(localStorage, root)) };
   return last.reader;
 }
 

@@ -1,0 +1,17 @@
+import type { NewTable } from '../spec/metadata.ts';
+import type { Requirement, Update } from '../spec/updates.ts';
+import type { IcebergTable } from '../table.ts';
+
+/** After `unknown`, or an error, the commit may have been applied or may yet be. After `conflict` it never is. */
+export type CatalogOutcome = 'committed' | 'conflict' | 'unknown';
+
+/** Knows the newest version of each table, and moves it on atomically. */
+export interface Catalog {
+  /** In name order. */
+  list(): Promise<string[]>;
+  /** Gives the same object for as long as the table is unchanged. */
+  load(name: string): Promise<IcebergTable | undefined>;
+  /** Does nothing if the table exists, or if someone else is first. */
+  create(name: string, table: NewTable): Promise<void>;
+  commit(name: string, requirements: Requirement[], updates: Update[]): Promise<CatalogOutcome>;
+}

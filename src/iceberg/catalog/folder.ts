@@ -1,0 +1,160 @@
+// A catalog that is only files. A commit creates `<table>/metadata/vN.metadata.json` for the next N.
+import { join } from 'node:path';
+import { UserError } from '../../model/errors.ts';
+import {
+  formatMetadata,
+  newMetadata,
+  type NewTable,
+  parseMetadata,
+  settingOf,
+  type TableMetadata,
+} from '../spec/metadata.ts';
+import { applyUpdates, holds, type Requirement, type Update } from '../spec/updates.ts';
+import type { Storage } from '../storage/storage.ts';
+import { discard, type IcebergTable, metadataPath, MissingFile, recordedPath, unreadable } from '../table.ts';
+import type { Catalog, CatalogOutcome } from './catalog.ts';
+
+interface Head {
+  number: number;
+  bytes: Buffer;
+  table: IcebergTable;
+}
+
+const VERSION_FILE = /^v([1-9]\d*)\.metadata\.json$/;
+const MAX_NAME_BYTES = 255;
+/** What a file system, a URI or a glob would take for something other than a name. */
+const UNFIT_FOR_FOLDER = /^$|^\.|[\p{Cc}/\\:*?"<>|#%[\]]/u;
+
+const versionFile = (number: number): string => `v${number}.metadata.json`;
+
+function fitsFolder(name: string): boolean {
+  return !UNFIT_FOR_FOLDER.test(name) && Buffer.byteLength(name) <= MAX_NAME_BYTES;
+}
+
+export function requireFolderName(name: string): void {
+  if (fitsFolder(name)) return;
+  throw new UserError(
+    `The table name ${JSON.stringify(name)} cannot be the name of a folder`,
+    `Rename the table: at most ${MAX_NAME_BYTES} bytes, no dot at the start, and none of / \\ : * ? " < > | # % [ ]`,
+  );
+}
+
+export class FolderCatalog implements Catalog {
+  readonly #storage: Storage;
+  readonly #warehouse: string;
+  readonly #heads = new Map<string, Head>();
+
+  /** `warehouse` is absolute. */
+  constructor(storage: Storage, warehouse: string) {
+    this.#storage = storage;
+    this.#warehouse = warehouse;
+  }
+
+  async list(): Promise<string[]> {
+    const names = (await this.#storage.list(this.#warehouse)).filter(fitsFolder).sort();
+    const versions = await Promise.all(names.map((name) => this.#versions(name)));
+    return names.filter((_, index) => versions[index]!.length > 0);
+  }
+
+  async load(name: string): Promise<IcebergTable | undefined> {
+    return (await this.#head(name))?.table;
+  }
+
+  async create(name: string, table: NewTable): Promise<void> {
+    requireFolderName(name);
+    const root = join(this.#warehouse, name);
+    if ((await this.#versions(name)).length > 0) return;
+    if ((await this.#storage.list(join(root, 'metadata'))).some(isOtherCatalogs)) {
+      throw new UserError(
+        `${root} holds an Iceberg table of another catalog`,
+        'Give the table another name, or choose another folder with --warehouse.',
+      );
+    }
+    await this.#storage.makeFolder(join(root, 'metadata'));
+    await this.#publish(name, 1, newMetadata(`file://${root}`, table));
+  }
+
+  async commit(name: string, requirements: Requirement[], updates: Update[]): Promise<CatalogOutcome> {
+    const head = await this.#head(name);
+    if (head === undefined) return 'conflict';
+    const { table } = head;
+    const base = table.metadata;
+    const next = requirements.every((each) => holds(base, each)) && applyUpdates(base, updates);
+    if (!next) return 'conflict';
+    const previous = {
+      'metadata-file': recordedPath(table, metadataPath(table, versionFile(head.number))),
+      'timestamp-ms': base['last-updated-ms'],
+    };
+    const logLength = Math.max(1, settingOf(next, 'write.metadata.previous-versions-max'));
+    const log = [...base['metadata-log'], previous].slice(-logLength);
+    return this.#publish(name, head.number + 1, { ...next, 'metadata-log': log });
+  }
+
+  async #publish(name: string, number: number, metadata: TableMetadata): Promise<CatalogOutcome> {
+    const bytes = Buffer.from(formatMetadata(metadata));
+    const table = this.#tableOf(name, number, metadata);
+    if (!(await this.#storage.writeIfAbsent(metadataPath(table, versionFile(number)), bytes)))
+      return 'conflict';
+
+    // A later version was either built on this one, or is so far ahead that this number had been freed again.
+    const versions = await this.#versions(name);
+    if (versions.at(-1) !== number) return 'unknown';
+    this.#heads.set(name, { number, bytes, table });
+
+    const fallen = versions.filter((each) => each < number - metadata['metadata-log'].length);
+    await Promise.allSettled([
+      this.#storage.replace(metadataPath(table, 'version-hint.text'), Buffer.from(String(number))),
+      discard(
+        table,
+        fallen.map((each) => metadataPath(table, versionFile(each))),
+      ),
+    ]);
+    return 'committed';
+  }
+
+  async #head(name: string): Promise<Head | undefined> {
+    if (!fitsFolder(name)) return undefined;
+    for (let number = (await this.#versions(name)).at(-1); number !== undefined;) {
+      const path = join(this.#warehouse, name, 'metadata', versionFile(number));
+      const bytes = await this.#storage.read(path);
+      // The bytes decide, because a table that was deleted and made again repeats its numbers.
+      const known = this.#heads.get(name);
+      if (known?.number === number && bytes?.equals(known.bytes)) return known;
+
+      // Unless it is still the highest, what was read may be a stalled writer's and no part of the table.
+      const highest = (await this.#versions(name)).at(-1);
+      if (highest === number) {
+        if (bytes === undefined) throw new MissingFile(name, path);
+        const head = { number, bytes, table: this.#tableOf(name, number, parse(name, path, bytes)) };
+        this.#heads.set(name, head);
+        return head;
+      }
+      number = highest;
+    }
+    return undefined;
+  }
+
+  /** Lowest first. */
+  async #versions(name: string): Promise<number[]> {
+    const files = await this.#storage.list(join(this.#warehouse, name, 'metadata'));
+    const numbers = files.map((file) => Number(VERSION_FILE.exec(file)?.[1]));
+    return numbers.filter((number) => number > 0).sort((a, b) => a - b);
+  }
+
+  #tableOf(name: string, number: number, metadata: TableMetadata): IcebergTable {
+    const version = `${metadata['table-uuid']}-${number}-${metadata['last-updated-ms']}`;
+    return { name, root: join(this.#warehouse, name), storage: this.#storage, version, metadata };
+  }
+}
+
+function isOtherCatalogs(file: string): boolean {
+  return file.includes('.metadata.json') && !VERSION_FILE.test(file);
+}
+
+function parse(name: string, path: string, bytes: Buffer): TableMetadata {
+  try {
+    return parseMetadata(bytes.toString());
+  } catch (error) {
+    throw unreadable(name, path, error);
+  }
+}

@@ -1,0 +1,40 @@
+// Keeps the snapshot history short. Data files are never removed here.
+import { manifestsOf } from './scan.ts';
+import { historyOf, settingOf, type Snapshot } from './spec/metadata.ts';
+import { type IcebergTable, physicalPath } from './table.ts';
+
+export interface Expiry {
+  snapshots: Snapshot[];
+  /** Physical paths of the manifest lists and manifests that only those snapshots use. */
+  files: string[];
+}
+
+export async function planExpiry(table: IcebergTable): Promise<Expiry> {
+  const { metadata } = table;
+  const history = historyOf(metadata);
+  const cutOffMs = Date.now() - settingOf(metadata, 'history.expire.max-snapshot-age-ms');
+  // A snapshot's age counts from when the next replaced it: until then a reader could still start on it.
+  let recent = Math.max(1, settingOf(metadata, 'history.expire.min-snapshots-to-keep'));
+  while (recent < history.length && history[recent - 1]!['timestamp-ms'] > cutOffMs) recent++;
+  if (recent >= history.length) return { snapshots: [], files: [] };
+
+  const named = new Set(Object.values(metadata.refs).map((ref) => ref['snapshot-id']));
+  const snapshots = history.slice(recent).filter((snapshot) => !named.has(snapshot['snapshot-id']));
+
+  // What a recent snapshot has from an expired one, it has through the oldest recent one.
+  const needNoLook = new Set([...history.slice(0, recent - 1), ...snapshots]);
+  const unused = await manifestPaths(table, snapshots);
+  const kept = metadata.snapshots.filter((snapshot) => !needNoLook.has(snapshot));
+  for (const path of await manifestPaths(table, kept)) unused.delete(path);
+  const lists = snapshots.map((snapshot) => physicalPath(table, snapshot['manifest-list']));
+  return { snapshots, files: [...lists, ...unused] };
+}
+
+async function manifestPaths(table: IcebergTable, snapshots: Snapshot[]): Promise<Set<string>> {
+  const paths = new Set<string>();
+  for (const snapshot of snapshots) {
+    for (const manifest of await manifestsOf(table, snapshot))
+      paths.add(physicalPath(table, manifest.manifest_path));
+  }
+  return paths;
+}

@@ -1,0 +1,44 @@
+// From a snapshot to its data files.
+import { UserError } from '../model/errors.ts';
+import { decodeManifestList, liveFileCount, type ManifestFile } from './spec/manifest-list.ts';
+import { DATA_CONTENT, type DataFile, decodeManifest, type ManifestEntry, STATUS } from './spec/manifest.ts';
+import { currentSnapshot, type Snapshot } from './spec/metadata.ts';
+import { type IcebergTable, physicalPath, readFileOf } from './table.ts';
+
+export function manifestsOf(table: IcebergTable, snapshot: Snapshot): Promise<ManifestFile[]> {
+  return readFileOf(table, physicalPath(table, snapshot['manifest-list']), decodeManifestList);
+}
+
+/** Those of the current snapshot that hold any file. */
+export async function dataManifests(table: IcebergTable): Promise<ManifestFile[]> {
+  const snapshot = currentSnapshot(table.metadata);
+  const manifests = snapshot ? (await manifestsOf(table, snapshot)).filter(liveFileCount) : [];
+  if (manifests.some((manifest) => manifest.content !== DATA_CONTENT)) {
+    throw new UserError(
+      `Table ${table.name} has delete files, which eventfold cannot apply`,
+      'Rewrite its data files with the tool that deleted the rows, and use copy-on-write for later deletes.',
+    );
+  }
+  return manifests;
+}
+
+export function liveEntries(table: IcebergTable, manifest: ManifestFile): Promise<ManifestEntry[]> {
+  return readFileOf(table, physicalPath(table, manifest.manifest_path), (bytes) => {
+    const decoded = decodeManifest(bytes).filter((entry) => entry.status !== STATUS.deleted);
+    // A file that is cut between two blocks is still valid Avro.
+    if (decoded.length < liveFileCount(manifest)) throw new Error('it is cut short');
+    return decoded;
+  });
+}
+
+export async function liveFiles(table: IcebergTable, manifest: ManifestFile): Promise<DataFile[]> {
+  const files = (await liveEntries(table, manifest)).map((entry) => entry.data_file);
+  const other = files.find((file) => file.file_format.toUpperCase() !== 'PARQUET');
+  if (other) {
+    throw new UserError(
+      `Table ${table.name} has a data file that is not Parquet: ${other.file_path}`,
+      'Rewrite it as Parquet with the tool that added it.',
+    );
+  }
+  return files;
+}

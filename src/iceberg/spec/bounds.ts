@@ -1,0 +1,51 @@
+// Bounds in binary form. Long text and bytes are cut, and still enclose the value.
+import type { Value } from '../../model/values.ts';
+import type { PrimitiveType } from './schema.ts';
+import { encodeValue } from './single-value.ts';
+
+/** In code points or bytes. Iceberg's own default. */
+const MAX_LENGTH = 16;
+const MAX_CODE_POINT = 0x10ffff;
+const LAST_BEFORE_SURROGATES = 0xd7ff;
+const FIRST_AFTER_SURROGATES = 0xe000;
+
+/** One more than is kept, if there are that many. */
+function leadingCodePoints(text: string): number[] {
+  const characters = Array.from(text.slice(0, 2 * (MAX_LENGTH + 1))).slice(0, MAX_LENGTH + 1);
+  return characters.map((character) => character.codePointAt(0)!);
+}
+
+/** The least sequence of at most MAX_LENGTH units that is not below `units`, if there is one. */
+function roundUp(units: number[], maxUnit: number): number[] | undefined {
+  if (units.length <= MAX_LENGTH) return units;
+  const last = units.slice(0, MAX_LENGTH).findLastIndex((unit) => unit < maxUnit);
+  if (last < 0) return undefined;
+  const unit = units[last]!;
+  return [...units.slice(0, last), unit === LAST_BEFORE_SURROGATES ? FIRST_AFTER_SURROGATES : unit + 1];
+}
+
+/** Iceberg orders -0 before 0, and writers do not tell them apart, so a bound of zero takes in both. */
+export function exactBound(type: PrimitiveType, value: Value, side: 'lower' | 'upper'): Buffer | undefined {
+  if (Number.isNaN(value)) return undefined;
+  return encodeValue(type, value !== 0 ? value : side === 'lower' ? -0 : 0);
+}
+
+export function lowerBound(type: PrimitiveType, value: Value): Buffer | undefined {
+  if (type === 'string') {
+    return Buffer.from(String.fromCodePoint(...leadingCodePoints(value as string).slice(0, MAX_LENGTH)));
+  }
+  if (type === 'binary') return Buffer.from((value as Uint8Array).subarray(0, MAX_LENGTH));
+  return exactBound(type, value, 'lower');
+}
+
+export function upperBound(type: PrimitiveType, value: Value): Buffer | undefined {
+  if (type === 'string') {
+    const codePoints = roundUp(leadingCodePoints(value as string), MAX_CODE_POINT);
+    return codePoints && Buffer.from(String.fromCodePoint(...codePoints));
+  }
+  if (type === 'binary') {
+    const bytes = roundUp([...(value as Uint8Array).subarray(0, MAX_LENGTH + 1)], 0xff);
+    return bytes && Buffer.from(bytes);
+  }
+  return exactBound(type, value, 'upper');
+}

@@ -1,0 +1,50 @@
+import type { Value } from '../../model/values.ts';
+import { lowerBound, upperBound } from './bounds.ts';
+import type { ByFieldId, Metrics } from './manifest.ts';
+import type { Leaf } from './schema.ts';
+import { decodeValue } from './single-value.ts';
+
+export interface LeafStats {
+  fieldId: number;
+  sizeBytes: number;
+  valueCount?: number;
+  nullCount?: number;
+  lower?: Value;
+  upper?: Value;
+}
+
+/** A field inside a list or a map gets only its size: its counts are not of rows, and no filter can use them. */
+export function encodeStats(columns: LeafStats[], leaves: Map<number, Leaf>): Metrics {
+  function collect<T>(pick: (stats: LeafStats, type: string) => T | undefined): ByFieldId<T> {
+    return columns.flatMap((stats) => {
+      const leaf = leaves.get(stats.fieldId);
+      const value = leaf && !leaf.repeated ? pick(stats, leaf.type) : undefined;
+      return value === undefined ? [] : [{ key: stats.fieldId, value }];
+    });
+  }
+  return {
+    column_sizes: columns.map((stats) => ({ key: stats.fieldId, value: stats.sizeBytes })),
+    value_counts: collect((stats) => stats.valueCount),
+    null_value_counts: collect((stats) => stats.nullCount),
+    lower_bounds: collect(({ lower = null }, type) => (lower === null ? undefined : lowerBound(type, lower))),
+    upper_bounds: collect(({ upper = null }, type) => (upper === null ? undefined : upperBound(type, upper))),
+  };
+}
+
+export function decodeStats(metrics: Metrics, leaves: Map<number, Leaf>): LeafStats[] {
+  const columns = new Map<number, LeafStats>();
+  function spread<T>(values: ByFieldId<T>, put: (stats: LeafStats, value: T, type: string) => void): void {
+    for (const { key, value } of values ?? []) {
+      const leaf = leaves.get(key);
+      if (leaf === undefined) continue;
+      if (!columns.has(key)) columns.set(key, { fieldId: key, sizeBytes: 0 });
+      put(columns.get(key)!, value, leaf.type);
+    }
+  }
+  spread(metrics.column_sizes, (stats, size) => (stats.sizeBytes = size));
+  spread(metrics.value_counts, (stats, count) => (stats.valueCount = count));
+  spread(metrics.null_value_counts, (stats, count) => (stats.nullCount = count));
+  spread(metrics.lower_bounds, (stats, bytes, type) => (stats.lower = decodeValue(type, bytes)));
+  spread(metrics.upper_bounds, (stats, bytes, type) => (stats.upper = decodeValue(type, bytes)));
+  return [...columns.values()];
+}

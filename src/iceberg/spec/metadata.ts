@@ -1,0 +1,133 @@
+// Table metadata as Iceberg's JSON spells it. Keys that are not named here pass through unchanged.
+import { randomUUID } from 'node:crypto';
+import { isInteger, parse, stringify } from 'lossless-json';
+import { FIRST_PARTITION_FIELD_ID, type PartitionSpec } from './partition.ts';
+import { highestFieldId, type Schema } from './schema.ts';
+
+/** A bigint only where a number cannot hold it, so `===` compares two. */
+export type SnapshotId = number | bigint;
+
+export interface Snapshot {
+  'snapshot-id': SnapshotId;
+  'parent-snapshot-id'?: SnapshotId;
+  'sequence-number': number;
+  'timestamp-ms': number;
+  'manifest-list': string;
+  summary: Record<string, string>;
+  'schema-id'?: number;
+}
+
+export interface TableMetadata {
+  'format-version': number;
+  'table-uuid': string;
+  location: string;
+  'last-sequence-number': number;
+  'last-updated-ms': number;
+  'last-column-id': number;
+  schemas: Schema[];
+  'current-schema-id': number;
+  'partition-specs': PartitionSpec[];
+  'default-spec-id': number;
+  'last-partition-id': number;
+  'sort-orders': { 'order-id': number; fields: unknown[] }[];
+  'default-sort-order-id': number;
+  properties: Record<string, string>;
+  'current-snapshot-id'?: SnapshotId | null;
+  snapshots: Snapshot[];
+  refs: Record<string, { 'snapshot-id': SnapshotId; type: 'branch' | 'tag' }>;
+  'snapshot-log': { 'snapshot-id': SnapshotId; 'timestamp-ms': number }[];
+  'metadata-log': { 'metadata-file': string; 'timestamp-ms': number }[];
+}
+
+export interface NewTable {
+  schema: Schema;
+  spec: PartitionSpec;
+  properties: Record<string, string>;
+}
+
+export function newMetadata(location: string, { schema, spec, properties }: NewTable): TableMetadata {
+  return {
+    'format-version': 2,
+    'table-uuid': randomUUID(),
+    location,
+    'last-sequence-number': 0,
+    'last-updated-ms': Date.now(),
+    'last-column-id': highestFieldId(schema),
+    schemas: [schema],
+    'current-schema-id': schema['schema-id'],
+    'partition-specs': [spec],
+    'default-spec-id': spec['spec-id'],
+    'last-partition-id': spec.fields.at(-1)?.['field-id'] ?? FIRST_PARTITION_FIELD_ID - 1,
+    'sort-orders': [{ 'order-id': 0, fields: [] }],
+    'default-sort-order-id': 0,
+    properties,
+    snapshots: [],
+    refs: {},
+    'snapshot-log': [],
+    'metadata-log': [],
+  };
+}
+
+export function toSnapshotId(id: bigint): SnapshotId {
+  return Number.isSafeInteger(Number(id)) ? Number(id) : id;
+}
+
+/** Other writers' ids need 64 bits. Ours are shorter, so that the much faster built-in parser will do. */
+const LONG_NUMBER = /:\s*-?\d{16}/;
+
+export function parseMetadata(text: string): TableMetadata {
+  const exactly = (digits: string): SnapshotId =>
+    isInteger(digits) ? toSnapshotId(BigInt(digits)) : Number(digits);
+  const json = (
+    LONG_NUMBER.test(text) ? parse(text, null, exactly) : JSON.parse(text)
+  ) as Partial<TableMetadata>;
+  if (typeof json['format-version'] !== 'number' || typeof json.location !== 'string') {
+    throw new Error('it is not Iceberg table metadata');
+  }
+  const optional = { properties: {}, snapshots: [], refs: {}, 'snapshot-log': [], 'metadata-log': [] };
+  return { ...optional, ...json } as TableMetadata;
+}
+
+export function formatMetadata(metadata: TableMetadata): string {
+  try {
+    return JSON.stringify(metadata);
+  } catch {
+    // It holds a bigint.
+    return stringify(metadata)!;
+  }
+}
+
+export function currentSchema(metadata: TableMetadata): Schema {
+  return metadata.schemas.find((schema) => schema['schema-id'] === metadata['current-schema-id'])!;
+}
+
+export function specOf(metadata: TableMetadata, id = metadata['default-spec-id']): PartitionSpec {
+  return metadata['partition-specs'].find((spec) => spec['spec-id'] === id)!;
+}
+
+export function currentSnapshot(metadata: TableMetadata): Snapshot | undefined {
+  return metadata.snapshots.findLast(
+    (snapshot) => snapshot['snapshot-id'] === metadata['current-snapshot-id'],
+  );
+}
+
+/** The current snapshot and those of its ancestors that are kept, newest first. */
+export function historyOf(metadata: TableMetadata): Snapshot[] {
+  const byId = new Map<unknown, Snapshot>(metadata.snapshots.map((each) => [each['snapshot-id'], each]));
+  const history = [];
+  for (let at = currentSnapshot(metadata); at; at = byId.get(at['parent-snapshot-id'])) history.push(at);
+  return history;
+}
+
+/** Iceberg's own properties that are obeyed here, and the values that suit a commit every few seconds. */
+export const SETTINGS = {
+  'write.metadata.previous-versions-max': 10,
+  'history.expire.min-snapshots-to-keep': 20,
+  'history.expire.max-snapshot-age-ms': 5 * 60_000,
+  'commit.manifest.min-count-to-merge': 16,
+};
+
+export function settingOf(metadata: TableMetadata, name: keyof typeof SETTINGS): number {
+  const text = metadata.properties[name] ?? '';
+  return /^\d+$/.test(text) ? Number(text) : SETTINGS[name];
+}

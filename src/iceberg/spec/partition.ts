@@ -1,0 +1,91 @@
+import type { Value } from '../../model/values.ts';
+import { exactBound } from './bounds.ts';
+import { decimalOf, leavesOf, type PrimitiveType, type Schema } from './schema.ts';
+import { compareValues, decodeValue, encodeValue, twosComplement } from './single-value.ts';
+
+export const FIRST_PARTITION_FIELD_ID = 1000;
+
+export interface PartitionSpec {
+  'spec-id': number;
+  fields: { 'source-id': number; 'field-id': number; name: string; transform: string }[];
+}
+
+/** A field of the partition tuple, with the type of its transform's result. */
+export interface TupleField {
+  id: number;
+  name: string;
+  type: PrimitiveType;
+}
+
+export interface FieldSummary {
+  contains_null: boolean;
+  contains_nan: boolean | null;
+  lower_bound: Buffer | null;
+  upper_bound: Buffer | null;
+}
+
+/** For identity and the time transforms, which are the ones written here. */
+export function tupleFields(spec: PartitionSpec, schema: Schema): TupleField[] {
+  const leaves = leavesOf(schema);
+  return spec.fields.map(({ name, transform, ...ids }) => ({
+    id: ids['field-id'],
+    name,
+    type:
+      transform === 'identity' ? leaves.get(ids['source-id'])!.type : transform === 'day' ? 'date' : 'int',
+  }));
+}
+
+function decimalSize(precision: number): number {
+  return twosComplement(10n ** BigInt(precision) - 1n).length;
+}
+
+export function avroTypeOf({ id, type }: TupleField): unknown {
+  const decimal = decimalOf(type);
+  if (decimal) {
+    const size = decimalSize(decimal.precision);
+    return { type: 'fixed', name: `decimal_${id}`, size, logicalType: 'decimal', ...decimal };
+  }
+  switch (type) {
+    case 'date':
+      return { type: 'int', logicalType: 'date' };
+    case 'time':
+      return { type: 'long', logicalType: 'time-micros' };
+    case 'timestamp':
+    case 'timestamptz':
+      return { type: 'long', logicalType: 'timestamp-micros', 'adjust-to-utc': type === 'timestamptz' };
+    case 'uuid':
+      return { type: 'fixed', name: `uuid_${id}`, size: 16, logicalType: 'uuid' };
+    case 'binary':
+      return 'bytes';
+    default:
+      return type;
+  }
+}
+
+export function avroValueOf({ type }: TupleField, value: Value): unknown {
+  if (value === null) return null;
+  const decimal = decimalOf(type);
+  if (decimal) return twosComplement(value as bigint, decimalSize(decimal.precision));
+  return type === 'uuid' || type === 'binary' ? encodeValue(type, value) : value;
+}
+
+export function summarize({ type }: TupleField, values: Value[]): FieldSummary {
+  const ordered = values.filter((value) => value !== null && !Number.isNaN(value)).sort(compareValues);
+  return {
+    contains_null: values.includes(null),
+    contains_nan: values.includes(NaN),
+    lower_bound: exactBound(type, ordered[0] ?? NaN, 'lower') ?? null,
+    upper_bound: exactBound(type, ordered.at(-1) ?? NaN, 'upper') ?? null,
+  };
+}
+
+export function mergeSummaries(field: TupleField, summaries: FieldSummary[]): FieldSummary {
+  const values = summaries.flatMap((summary) => [
+    ...(summary.contains_null ? [null] : []),
+    ...(summary.contains_nan ? [NaN] : []),
+    ...[summary.lower_bound, summary.upper_bound].flatMap((bytes) =>
+      bytes ? [decodeValue(field.type, bytes)] : [],
+    ),
+  ]);
+  return summarize(field, values);
+}

@@ -1,0 +1,92 @@
+// A commit, in the vocabulary of Iceberg's REST catalog.
+import { currentSnapshot, type Snapshot, type SnapshotId, type TableMetadata } from './metadata.ts';
+import { highestFieldId, type Schema } from './schema.ts';
+
+export type Requirement =
+  | { type: 'assert-table-uuid'; uuid: string }
+  | { type: 'assert-ref-snapshot-id'; ref: 'main'; 'snapshot-id': SnapshotId | null }
+  | { type: 'assert-current-schema-id'; 'current-schema-id': number };
+
+export type Update =
+  | { action: 'add-snapshot'; snapshot: Snapshot }
+  | { action: 'set-snapshot-ref'; 'ref-name': 'main'; type: 'branch'; 'snapshot-id': SnapshotId }
+  | { action: 'remove-snapshots'; 'snapshot-ids': SnapshotId[] }
+  | { action: 'set-properties'; updates: Record<string, string> }
+  | { action: 'remove-properties'; removals: string[] }
+  | { action: 'add-schema'; schema: Schema }
+  | { action: 'set-current-schema'; 'schema-id': number };
+
+export function holds(metadata: TableMetadata, requirement: Requirement): boolean {
+  switch (requirement.type) {
+    case 'assert-table-uuid':
+      return metadata['table-uuid'] === requirement.uuid;
+    case 'assert-ref-snapshot-id':
+      return (currentSnapshot(metadata)?.['snapshot-id'] ?? null) === requirement['snapshot-id'];
+    case 'assert-current-schema-id':
+      return metadata['current-schema-id'] === requirement['current-schema-id'];
+  }
+}
+
+/** Undefined if the updates were made for older metadata and no longer fit. */
+export function applyUpdates(base: TableMetadata, updates: Update[]): TableMetadata | undefined {
+  // Readers refuse logs that run backwards, whatever the clock did.
+  let metadata = { ...base, 'last-updated-ms': Math.max(Date.now(), base['last-updated-ms']) };
+  for (const update of updates) {
+    if (!fits(metadata, update)) return undefined;
+    metadata = { ...metadata, ...changesOf(metadata, update) };
+  }
+  return metadata;
+}
+
+/** A commit to another branch, or a new tag, changes nothing that a requirement watches. */
+function fits(metadata: TableMetadata, update: Update): boolean {
+  switch (update.action) {
+    case 'add-snapshot':
+      return update.snapshot['sequence-number'] > metadata['last-sequence-number'];
+    case 'remove-snapshots':
+      return !Object.values(metadata.refs).some((ref) => update['snapshot-ids'].includes(ref['snapshot-id']));
+    default:
+      return true;
+  }
+}
+
+function changesOf(metadata: TableMetadata, update: Update): Partial<TableMetadata> {
+  switch (update.action) {
+    case 'add-snapshot':
+      return {
+        snapshots: [...metadata.snapshots, update.snapshot],
+        'last-sequence-number': update.snapshot['sequence-number'],
+      };
+    case 'set-snapshot-ref': {
+      const id = update['snapshot-id'];
+      const entry = { 'snapshot-id': id, 'timestamp-ms': metadata['last-updated-ms'] };
+      return {
+        'current-snapshot-id': id,
+        refs: { ...metadata.refs, main: { ...metadata.refs.main, 'snapshot-id': id, type: 'branch' } },
+        'snapshot-log': [...metadata['snapshot-log'], entry],
+      };
+    }
+    case 'remove-snapshots': {
+      const removed = new Set(update['snapshot-ids']);
+      // The log may have no holes, so all that comes before a removed entry goes too.
+      const log = metadata['snapshot-log'];
+      return {
+        snapshots: metadata.snapshots.filter((snapshot) => !removed.has(snapshot['snapshot-id'])),
+        'snapshot-log': log.slice(log.findLastIndex((entry) => removed.has(entry['snapshot-id'])) + 1),
+      };
+    }
+    case 'set-properties':
+      return { properties: { ...metadata.properties, ...update.updates } };
+    case 'remove-properties': {
+      const kept = Object.entries(metadata.properties).filter(([name]) => !update.removals.includes(name));
+      return { properties: Object.fromEntries(kept) };
+    }
+    case 'add-schema':
+      return {
+        schemas: [...metadata.schemas, update.schema],
+        'last-column-id': Math.max(metadata['last-column-id'], highestFieldId(update.schema)),
+      };
+    case 'set-current-schema':
+      return { 'current-schema-id': update['schema-id'] };
+  }
+}

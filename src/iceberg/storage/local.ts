@@ -1,0 +1,102 @@
+import { randomUUID } from 'node:crypto';
+import { link, mkdir, open, readdir, readFile, rename, unlink, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { codeOf, messageOf, UserError } from '../../model/errors.ts';
+import type { Storage } from './storage.ts';
+
+const NO_PERMISSION = 'Give this user access to the warehouse, or choose another with --warehouse.';
+const NO_SPACE = 'Free some space and start again. Nothing that was committed is lost.';
+const NOT_A_FOLDER = 'A file is in the way. Move it, or choose another folder with --warehouse.';
+const NO_LINKS = 'The warehouse must be writable, and on a file system that has hard links.';
+
+const HELP = new Map<unknown, string>([
+  ['EACCES', NO_PERMISSION],
+  ['EROFS', NO_PERMISSION],
+  ['ENOSPC', NO_SPACE],
+  ['EDQUOT', NO_SPACE],
+  ['EEXIST', NOT_A_FOLDER],
+  ['ENOTDIR', NOT_A_FOLDER],
+  ['EPERM', NO_LINKS],
+  ['ENOTSUP', NO_LINKS],
+]);
+
+function explain(error: unknown): never {
+  const help = HELP.get(codeOf(error));
+  if (help === undefined) throw error;
+  throw new UserError(`Cannot use the warehouse: ${messageOf(error)}`, help, { cause: error });
+}
+
+function ifMissing<T>(fallback: T): (error: unknown) => T {
+  return (error) => (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR' ? fallback : explain(error));
+}
+
+function temporaryBeside(path: string): string {
+  return join(dirname(path), `.${randomUUID()}.tmp`);
+}
+
+async function writeAndSync(path: string, bytes: Uint8Array): Promise<void> {
+  const file = await open(path, 'wx');
+  try {
+    await file.writeFile(bytes);
+    await file.sync();
+  } finally {
+    await file.close();
+  }
+}
+
+async function syncFolder(folder: string): Promise<void> {
+  // Windows cannot sync a folder.
+  if (process.platform === 'win32') return;
+  const handle = await open(folder, 'r');
+  try {
+    await handle.sync();
+  } finally {
+    await handle.close();
+  }
+}
+
+async function write(path: string, bytes: Uint8Array): Promise<void> {
+  await writeAndSync(path, bytes);
+  await syncFolder(dirname(path));
+}
+
+/** Unlike rename, link refuses to replace a file. */
+async function writeIfAbsent(path: string, bytes: Uint8Array): Promise<boolean> {
+  const temporary = temporaryBeside(path);
+  try {
+    await writeAndSync(temporary, bytes);
+    await link(temporary, path);
+  } catch (error) {
+    if (codeOf(error) === 'EEXIST') return false;
+    throw error;
+  } finally {
+    await unlink(temporary).catch(ifMissing(undefined));
+  }
+  await syncFolder(dirname(path));
+  return true;
+}
+
+async function replace(path: string, bytes: Uint8Array): Promise<void> {
+  const temporary = temporaryBeside(path);
+  await writeFile(temporary, bytes);
+  await rename(temporary, path);
+}
+
+async function makeFolder(folder: string): Promise<void> {
+  const firstMade = await mkdir(folder, { recursive: true });
+  if (firstMade === undefined) return;
+  for (let made = folder; made.length >= firstMade.length; made = dirname(made)) {
+    await syncFolder(dirname(made));
+  }
+}
+
+export const localStorage: Storage = {
+  read: (path) => readFile(path).catch(ifMissing(undefined)),
+  list: (folder) => readdir(folder).catch(ifMissing([])),
+  write: (path, bytes) => write(path, bytes).catch(explain),
+  writeIfAbsent: (path, bytes) => writeIfAbsent(path, bytes).catch(explain),
+  replace: (path, bytes) => replace(path, bytes).catch(explain),
+  remove: (path) => unlink(path).catch(ifMissing(undefined)),
+  makeFolder: (folder) => makeFolder(folder).catch(explain),
+  syncFolder: (folder) => syncFolder(folder).catch(explain),
+};

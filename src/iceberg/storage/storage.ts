@@ -1,0 +1,18 @@
+/** Where a table's files are kept. Paths are absolute. A call that fails may still have taken effect. */
+export interface Storage {
+  /** Undefined if there is no such file. */
+  read(path: string): Promise<Buffer | undefined>;
+  /** The names in a folder, or none if there is no such folder. */
+  list(folder: string): Promise<string[]>;
+  /** Durably, under a name that nobody else uses or yet knows. */
+  write(path: string, bytes: Uint8Array): Promise<void>;
+  /** Durably, and whole or not at all. False if the file exists. */
+  writeIfAbsent(path: string, bytes: Uint8Array): Promise<boolean>;
+  /** Whole or not at all, but a power cut may undo it. */
+  replace(path: string, bytes: Uint8Array): Promise<void>;
+  /** A missing file is no error. */
+  remove(path: string): Promise<void>;
+  makeFolder(folder: string): Promise<void>;
+  /** Makes durable the names of files that others put in the folder. */
+  syncFolder(folder: string): Promise<void>;
+}

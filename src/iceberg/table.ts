@@ -1,0 +1,104 @@
+// A table at one version, and the way from the paths that it records to its files.
+import { isAbsolute, join, relative, sep } from 'node:path';
+import { messageOf, UserError } from '../model/errors.ts';
+import type { TableMetadata } from './spec/metadata.ts';
+import type { Storage } from './storage/storage.ts';
+
+export interface IcebergTable {
+  name: string;
+  /** Where it was opened. For a copy, that is not the location that it records. */
+  root: string;
+  storage: Storage;
+  /** Differs between any two commits. */
+  version: string;
+  metadata: TableMetadata;
+}
+
+function isInside(table: IcebergTable, path: string): boolean {
+  const within = relative(table.root, path);
+  return within !== '' && within.split(sep)[0] !== '..' && !isAbsolute(within);
+}
+
+function locationPrefix(table: IcebergTable): string {
+  return `${table.metadata.location.replace(/\/+$/, '')}/`;
+}
+
+/** Writers spell one local path as `/a`, `file:/a` or `file:///a`. */
+function withoutScheme(path: string): string {
+  return path.replace(/^file:(\/\/)?/, '');
+}
+
+/** `path` is below the table's root. The result is how metadata names it. */
+export function recordedPath(table: IcebergTable, path: string): string {
+  if (!isInside(table, path)) throw new Error(`${path} is outside ${table.root}`);
+  return locationPrefix(table) + relative(table.root, path).replaceAll(sep, '/');
+}
+
+export function physicalPath(table: IcebergTable, recorded: string): string {
+  const path = withoutScheme(recorded);
+  const prefix = withoutScheme(locationPrefix(table));
+  if (path.startsWith(prefix)) return join(table.root, path.slice(prefix.length));
+  if (isAbsolute(path)) return path;
+  throw new UserError(
+    `Table ${table.name} has a file that is not on this machine: ${recorded}`,
+    `Rewrite it into ${table.root} with the tool that added it.`,
+  );
+}
+
+export function metadataPath(table: IcebergTable, fileName: string): string {
+  return join(table.root, 'metadata', fileName);
+}
+
+export function dataFolder(table: IcebergTable): string {
+  return join(table.root, 'data');
+}
+
+/** Removes what nothing needs, never outside the table. A file that stays does no harm, so this cannot fail. */
+export async function discard(table: IcebergTable, paths: string[]): Promise<void> {
+  const inside = paths.filter((path) => isInside(table, path));
+  await Promise.allSettled(inside.map((path) => table.storage.remove(path)));
+}
+
+const RESTORE = "Restore the table's folder from a copy, or move it away to start the table afresh.";
+
+/** A file that metadata names is gone. That is damage, unless a later commit cleaned it up. */
+export class MissingFile extends UserError {
+  constructor(tableName: string, path: string) {
+    super(`Table ${tableName} is damaged: ${path} is missing`, RESTORE);
+  }
+}
+
+export function unreadable(tableName: string, what: string, cause: unknown): UserError {
+  return new UserError(`Table ${tableName} cannot be read: ${what}: ${messageOf(cause)}`, RESTORE, { cause });
+}
+
+export async function readFileOf<T>(
+  table: IcebergTable,
+  path: string,
+  decode: (bytes: Buffer) => T,
+): Promise<T> {
+  const bytes = await table.storage.read(path);
+  if (bytes === undefined) throw new MissingFile(table.name, path);
+  try {
+    return decode(bytes);
+  } catch (error) {
+    throw unreadable(table.name, path, error);
+  }
+}
+
+/** Reads the newest version, and starts again if later commits clean up its files meanwhile. */
+export async function readNewest<Table extends IcebergTable | undefined, T>(
+  load: () => Promise<Table>,
+  read: (table: Table) => Promise<T>,
+): Promise<T> {
+  for (let table = await load(); ;) {
+    try {
+      return await read(table);
+    } catch (error) {
+      if (!(error instanceof MissingFile)) throw error;
+      const newer = await load();
+      if (newer?.version === table?.version) throw error;
+      table = newer;
+    }
+  }
+}

@@ -1,0 +1,125 @@
+// Commits a change that depends on the table's state, against other writers and through lost replies.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UserError } from '../model/errors.ts';
+import { type Append, stageAppend } from './append.ts';
+import type { Catalog } from './catalog/catalog.ts';
+import { planExpiry } from './expire.ts';
+import type { Snapshot } from './spec/metadata.ts';
+import type { Requirement, Update } from './spec/updates.ts';
+import { discard, type IcebergTable, readNewest } from './table.ts';
+
+/** Each change adds a snapshot, even with no files, because a catalog can assert a snapshot and not a property. */
+export interface Change extends Append {
+  updates: Update[];
+  /** Other files that the change names, as bytes by physical path. */
+  writes?: Map<string, Buffer>;
+  /** Files that nothing names once it is committed. */
+  obsolete?: string[];
+}
+
+export interface Transaction<T> {
+  load: () => Promise<IcebergTable>;
+  /** Runs again on each attempt. It must give undefined for a table that already has the change. */
+  plan: (table: IcebergTable) => Promise<T | undefined>;
+}
+
+export interface Result<T> {
+  committed: T | undefined;
+  /** An attempt's outcome stayed unknown, so the table may name the files of any plan. */
+  inDoubt: boolean;
+}
+
+interface Attempt<T> {
+  table: IcebergTable;
+  change: T;
+  snapshot: Snapshot;
+  updates: Update[];
+  writes: Map<string, Buffer>;
+  obsolete: string[];
+}
+
+const MAX_ATTEMPTS = 200;
+const MAX_CATALOG_ERRORS = 3;
+const MAX_BACKOFF_MS = 250;
+
+export async function transact<T extends Change>(
+  catalog: Catalog,
+  { load, plan }: Transaction<T>,
+): Promise<Result<T>> {
+  const doubtful: Attempt<T>[] = [];
+  let errors = 0;
+  for (let count = 1; count <= MAX_ATTEMPTS; count++) {
+    const attempt = await readNewest(
+      load,
+      async (table) => doubtful.find((each) => landed(each, table)) ?? prepare(table, await plan(table)),
+    );
+    if (attempt === undefined) return { committed: undefined, inDoubt: doubtful.length > 0 };
+
+    const { table, writes } = attempt;
+    let outcome = 'committed';
+    if (!doubtful.includes(attempt)) {
+      await Promise.all([...writes].map(([path, bytes]) => table.storage.write(path, bytes)));
+      outcome = await catalog.commit(table.name, requirementsOf(attempt), attempt.updates).catch((error) => {
+        if (++errors === MAX_CATALOG_ERRORS) throw error;
+        return 'unknown';
+      });
+    }
+    if (outcome === 'committed') {
+      await discard(table, attempt.obsolete);
+      return { committed: attempt.change, inDoubt: doubtful.some((each) => each !== attempt) };
+    }
+    if (outcome === 'unknown') doubtful.push(attempt);
+    else await discard(table, [...writes.keys()]);
+    await sleep(Math.random() * Math.min(MAX_BACKOFF_MS, 4 * 2 ** count));
+  }
+  throw new UserError(
+    `Other writers of table ${(await load()).name} were first ${MAX_ATTEMPTS} times in a row`,
+    'Run fewer processes on this table, or give them a longer --commit-interval.',
+  );
+}
+
+function landed({ snapshot }: Attempt<unknown>, table: IcebergTable): boolean {
+  return table.metadata.snapshots.some((each) => each['snapshot-id'] === snapshot['snapshot-id']);
+}
+
+async function prepare<T extends Change>(
+  table: IcebergTable,
+  change: T | undefined,
+): Promise<Attempt<T> | undefined> {
+  if (change === undefined) return undefined;
+  const { snapshot, files } = await stageAppend(table, change);
+  const expiry = await planExpiry(table);
+  const updates: Update[] = [
+    ...change.updates,
+    { action: 'add-snapshot', snapshot },
+    {
+      action: 'set-snapshot-ref',
+      'ref-name': 'main',
+      type: 'branch',
+      'snapshot-id': snapshot['snapshot-id'],
+    },
+  ];
+  if (expiry.snapshots.length > 0) {
+    updates.push({
+      action: 'remove-snapshots',
+      'snapshot-ids': expiry.snapshots.map((each) => each['snapshot-id']),
+    });
+  }
+  const writes = new Map([...files, ...(change.writes ?? [])]);
+  return {
+    table,
+    change,
+    snapshot,
+    updates,
+    writes,
+    obsolete: [...expiry.files, ...(change.obsolete ?? [])],
+  };
+}
+
+function requirementsOf({ table: { metadata }, snapshot }: Attempt<unknown>): Requirement[] {
+  return [
+    { type: 'assert-table-uuid', uuid: metadata['table-uuid'] },
+    { type: 'assert-ref-snapshot-id', ref: 'main', 'snapshot-id': snapshot['parent-snapshot-id'] ?? null },
+    { type: 'assert-current-schema-id', 'current-schema-id': metadata['current-schema-id'] },
+  ];
+}

@@ -1,0 +1,206 @@
+// A table's columns in Iceberg's terms, and back. What Iceberg's types cannot say is kept beside the
+// schema by field id, so it stays with a field that is renamed or moved.
+import { currentSchema, type NewTable, specOf } from '../iceberg/spec/metadata.ts';
+import { FIRST_PARTITION_FIELD_ID, type PartitionSpec } from '../iceberg/spec/partition.ts';
+import {
+  childFields,
+  decimalOf,
+  type IcebergType,
+  type NestedField,
+  type Schema,
+} from '../iceberg/spec/schema.ts';
+import type { IcebergTable } from '../iceberg/table.ts';
+import type { Column, PartitionField } from '../model/plan.ts';
+import type { Field, SqlType } from '../model/types.ts';
+import { jsonProperty, PROPERTY } from './format.ts';
+import type { FieldIds } from './store.ts';
+
+/** A plain value has neither `role` nor `when`. */
+export type StoredColumn = Field & Partial<Pick<Column, 'role' | 'when'>>;
+
+export interface Definition {
+  columns: StoredColumn[];
+  partitionBy: PartitionField[];
+  owner: string | undefined;
+  comment: string | undefined;
+}
+
+interface FieldNotes {
+  json?: true;
+  symbols?: string[];
+  role?: 'discriminator' | 'block';
+  when?: { field: number; symbols: string[] }[];
+  was?: string[];
+}
+
+type Notes = Record<number, FieldNotes>;
+
+export function fieldIdsOf(type: IcebergType): FieldIds[] {
+  return childFields(type).map(({ name, id, type }) => ({ name, id, children: fieldIdsOf(type) }));
+}
+
+function childTypes(type: SqlType): Pick<Field, 'name' | 'type'>[] {
+  if (type.kind === 'struct') return type.fields;
+  if (type.kind === 'list') return [{ name: 'element', type: type.element }];
+  if (type.kind !== 'map') return [];
+  return [
+    { name: 'key', type: type.key },
+    { name: 'value', type: type.value },
+  ];
+}
+
+/** Siblings before their children, as catalogs number a new table. */
+export function freshFieldIds(columns: Field[]): FieldIds[] {
+  let lastId = 0;
+  const number = (fields: Pick<Field, 'name' | 'type'>[]): FieldIds[] =>
+    fields
+      .map((field) => ({ ...field, id: ++lastId }))
+      .map(({ name, id, type }) => ({ name, id, children: number(childTypes(type)) }));
+  return number(columns);
+}
+
+/** `ids` has the shape of the definition's columns. */
+export function toIceberg(definition: Definition, ids: FieldIds[]): NewTable {
+  const notes: Notes = {};
+  const note = (id: number, more: FieldNotes): void => void (notes[id] = { ...notes[id], ...more });
+
+  /** `outer` holds the fields that a block's condition can name besides its siblings, nearest first. */
+  function fieldsOf(columns: StoredColumn[], ids: FieldIds[], outer: FieldIds[]): NestedField[] {
+    const scope = [...ids, ...outer];
+    return columns.map(({ name, type, nullable, doc, role, when, aliases }, index) => {
+      const own = ids[index]!;
+      if (role === 'discriminator' || role === 'block') note(own.id, { role });
+      if (when?.length) {
+        note(own.id, {
+          when: when.map((each) => ({ field: idOf(scope, each.discriminator), symbols: each.symbols })),
+        });
+      }
+      if (aliases?.length) note(own.id, { was: aliases });
+      const field = { id: own.id, name, required: !nullable, type: typeOf(type, own, scope) };
+      return doc === undefined ? field : { ...field, doc };
+    });
+  }
+
+  function typeOf(type: SqlType, { id, children }: FieldIds, scope: FieldIds[]): IcebergType {
+    const [first, second] = children as [FieldIds, FieldIds];
+    switch (type.kind) {
+      case 'struct':
+        return { type: 'struct', fields: fieldsOf(type.fields, children, scope) };
+      case 'list':
+        return {
+          type: 'list',
+          'element-id': first.id,
+          'element-required': !type.elementNullable,
+          element: typeOf(type.element, first, scope),
+        };
+      case 'map':
+        return {
+          type: 'map',
+          'key-id': first.id,
+          key: typeOf(type.key, first, scope),
+          'value-id': second.id,
+          'value-required': !type.valueNullable,
+          value: typeOf(type.value, second, scope),
+        };
+      case 'enum':
+      case 'json':
+        note(id, type.kind === 'enum' ? { symbols: type.symbols } : { json: true });
+        return 'string';
+      case 'decimal':
+        return `decimal(${type.precision}, ${type.scale})`;
+      case 'bigint':
+        return 'long';
+      case 'bytes':
+        return 'binary';
+      case 'interval':
+      case 'null':
+        throw new Error(`a column cannot be of type ${type.kind}`);
+      default:
+        return type.kind;
+    }
+  }
+
+  const schema: Schema = { type: 'struct', 'schema-id': 0, fields: fieldsOf(definition.columns, ids, []) };
+  const properties = { [PROPERTY.fields]: JSON.stringify(notes) };
+  if (definition.owner !== undefined) properties[PROPERTY.owner] = definition.owner;
+  if (definition.comment !== undefined) properties[PROPERTY.comment] = definition.comment;
+  return { schema, spec: partitionSpec(definition.partitionBy, ids), properties };
+}
+
+function idOf(fields: FieldIds[], name: string): number {
+  return fields.find((field) => field.name === name)!.id;
+}
+
+function partitionSpec(partitionBy: PartitionField[], columns: FieldIds[]): PartitionSpec {
+  const fields = partitionBy.map(({ column, transform }, index) => {
+    let name = transform === 'identity' ? column : `${column}_${transform}`;
+    // Only an identity partition may have the name of a column.
+    while (transform !== 'identity' && columns.some((each) => each.name === name)) name += '_';
+    return {
+      'source-id': idOf(columns, column),
+      'field-id': FIRST_PARTITION_FIELD_ID + index,
+      name,
+      transform,
+    };
+  });
+  return { 'spec-id': 0, fields };
+}
+
+export function readDefinition(table: IcebergTable): Definition {
+  const { metadata } = table;
+  const notes = jsonProperty<Notes>(table, PROPERTY.fields, {});
+  const { fields } = currentSchema(metadata);
+  return {
+    columns: columnsOf(fields, notes, []),
+    partitionBy: specOf(metadata).fields.map((field) => ({
+      column: nameOf(fields, field['source-id']),
+      transform: field.transform as PartitionField['transform'],
+    })),
+    owner: metadata.properties[PROPERTY.owner],
+    comment: metadata.properties[PROPERTY.comment],
+  };
+}
+
+/** Another tool may have dropped the field. */
+function nameOf(fields: NestedField[], id: number): string {
+  return fields.find((field) => field.id === id)?.name ?? `field ${id}`;
+}
+
+function columnsOf(fields: NestedField[], notes: Notes, outer: NestedField[]): StoredColumn[] {
+  const scope = [...fields, ...outer];
+  return fields.map((field) => {
+    const { role, when, was } = notes[field.id] ?? {};
+    return {
+      name: field.name,
+      type: sqlTypeOf(field, notes, scope),
+      nullable: !field.required,
+      ...(field.doc !== undefined && { doc: field.doc }),
+      ...(was && { aliases: was }),
+      ...(role && { role }),
+      ...(when && {
+        when: when.map(({ field, symbols }) => ({ discriminator: nameOf(scope, field), symbols })),
+      }),
+    };
+  });
+}
+
+function sqlTypeOf({ id, type }: NestedField, notes: Notes, scope: NestedField[]): SqlType {
+  if (typeof type !== 'string') {
+    if (type.type === 'struct') return { kind: 'struct', fields: columnsOf(type.fields, notes, scope) };
+    const [first, second] = childFields(type).map((child) => sqlTypeOf(child, notes, scope)) as [
+      SqlType,
+      SqlType,
+    ];
+    return type.type === 'list'
+      ? { kind: 'list', element: first, elementNullable: !type['element-required'] }
+      : { kind: 'map', key: first, value: second, valueNullable: !type['value-required'] };
+  }
+  const { symbols, json } = notes[id] ?? {};
+  const decimal = decimalOf(type);
+  if (symbols) return { kind: 'enum', symbols };
+  if (json) return { kind: 'json' };
+  if (decimal) return { kind: 'decimal', ...decimal };
+  if (type === 'long') return { kind: 'bigint' };
+  if (type === 'binary' || type.startsWith('fixed')) return { kind: 'bytes' };
+  return { kind: type } as SqlType;
+}

@@ -1,0 +1,76 @@
+// The names of what eventfold keeps in a table's properties. docs/storage.md describes each.
+import type { Catalog } from '../iceberg/catalog/catalog.ts';
+import type { Update } from '../iceberg/spec/updates.ts';
+import { type IcebergTable, unreadable } from '../iceberg/table.ts';
+import { UserError } from '../model/errors.ts';
+
+export const FORMAT_VERSION = 1;
+
+export const PROPERTY = {
+  formatVersion: 'eventfold.format-version',
+  fields: 'eventfold.fields',
+  owner: 'eventfold.owner',
+  comment: 'comment',
+  commits: 'eventfold.commits',
+  partitions: 'eventfold.partitions',
+  ingested: 'eventfold.ingested',
+  rejectsQueue: 'eventfold.rejects.queue',
+  rejectsOf: 'eventfold.rejects.of',
+  rejectsApplied: 'eventfold.rejects.applied',
+};
+
+export function jsonProperty<T>(table: IcebergTable, name: string, absent: T): T {
+  const text = table.metadata.properties[name];
+  try {
+    return text === undefined ? absent : (JSON.parse(text) as T);
+  } catch (error) {
+    throw unreadable(table.name, `property ${name}`, error);
+  }
+}
+
+export function setJsonProperties(values: Record<string, unknown>): Update {
+  const texts = Object.entries(values).map(([name, value]) => [name, JSON.stringify(value)] as const);
+  return { action: 'set-properties', updates: Object.fromEntries(texts) };
+}
+
+export function isOurs(table: IcebergTable): boolean {
+  return table.metadata.properties[PROPERTY.formatVersion] !== undefined;
+}
+
+export function requireOurs(table: IcebergTable): void {
+  const { name, metadata } = table;
+  if (!isOurs(table)) {
+    throw new UserError(
+      `Table ${name} in ${table.root} was not made by eventfold`,
+      'Give your table another name, or choose another folder with --warehouse.',
+    );
+  }
+  const version = metadata.properties[PROPERTY.formatVersion];
+  if (version !== String(FORMAT_VERSION)) {
+    throw new UserError(
+      `Table ${name} has storage format ${version}, and this eventfold knows only format ${FORMAT_VERSION}`,
+      'Upgrade eventfold.',
+    );
+  }
+  if (metadata['format-version'] !== 2) {
+    throw new UserError(
+      `Table ${name} is an Iceberg v${metadata['format-version']} table, and eventfold knows only v2`,
+      'Restore it from before it was converted, or give your table another name.',
+    );
+  }
+}
+
+/** Loads the newest version of a table that must stay the one that was opened. */
+export function reloader(catalog: Catalog, opened: IcebergTable): () => Promise<IcebergTable> {
+  return async () => {
+    const table = await catalog.load(opened.name);
+    if (table?.metadata['table-uuid'] !== opened.metadata['table-uuid']) {
+      throw new UserError(
+        `Table ${opened.name} was ${table ? 'replaced' : 'deleted'} while eventfold was writing to it`,
+        'Start again to write to the table as it is now.',
+      );
+    }
+    requireOurs(table);
+    return table;
+  };
+}

@@ -1,0 +1,124 @@
+// How far the table has read each stream, and the fence that a batch must pass.
+import { historyOf } from '../iceberg/spec/metadata.ts';
+import type { IcebergTable } from '../iceberg/table.ts';
+import { UserError } from '../model/errors.ts';
+import type { RejectReason } from '../model/rejects.ts';
+import { jsonProperty, PROPERTY } from './format.ts';
+import type { Advance, Counts, FileProgress, PartitionProgress } from './store.ts';
+
+const OFFSETS_IN_SUMMARY = 'eventfold.offsets';
+
+export function partitionsOf(table: IcebergTable): PartitionProgress[] {
+  return jsonProperty(table, PROPERTY.partitions, []);
+}
+
+function addCounts(before: Counts | undefined, more: Counts): Counts {
+  const rejected = { ...before?.rejected };
+  for (const [reason, count] of Object.entries(more.rejected) as [RejectReason, number][]) {
+    rejected[reason] = (rejected[reason] ?? 0) + count;
+  }
+  const total = (name: Exclude<keyof Counts, 'rejected'>): number => (before?.[name] ?? 0) + more[name];
+  return {
+    rows: total('rows'),
+    mapped: total('mapped'),
+    rejected,
+    ignored: total('ignored'),
+    tombstones: total('tombstones'),
+  };
+}
+
+const partitionKey = (at: { topicId: string; partition: number }): string => `${at.partition} ${at.topicId}`;
+
+/** The table's progress, with the batches accepted so far on top. */
+export class Progress {
+  /** Only those that were advanced. */
+  readonly files = new Map<string, FileProgress>();
+  /** Whether any advance left its stream in a new place. */
+  moved = false;
+  readonly #partitions: Map<string, PartitionProgress>;
+  readonly #storedFile: (id: string) => FileProgress | undefined;
+
+  constructor(partitions: PartitionProgress[], storedFile: (id: string) => FileProgress | undefined) {
+    this.#partitions = new Map(partitions.map((each) => [partitionKey(each), each]));
+    this.#storedFile = storedFile;
+  }
+
+  get partitions(): PartitionProgress[] {
+    return [...this.#partitions.values()];
+  }
+
+  /** Takes all the advances, or none if any is fenced. */
+  accept(advances: Advance[]): boolean {
+    const reached = new Map<string, number>();
+    for (const advance of advances) {
+      const key = advance.kind === 'file' ? `file ${advance.id}` : partitionKey(advance);
+      if ((reached.get(key) ?? this.#position(advance)) !== advance.from) return false;
+      reached.set(key, advance.to);
+    }
+    for (const advance of advances) {
+      if (advance.kind === 'file') this.#advanceFile(advance);
+      else this.#advancePartition(advance);
+    }
+    return true;
+  }
+
+  #file(id: string): FileProgress | undefined {
+    return this.files.get(id) ?? this.#storedFile(id);
+  }
+
+  #position(advance: Advance): number {
+    if (advance.kind === 'file') return this.#file(advance.id)?.checkpoints.at(-1)?.records ?? 0;
+    return this.#partitions.get(partitionKey(advance))?.nextOffset ?? advance.from;
+  }
+
+  #advancePartition(advance: Advance & { kind: 'partition' }): void {
+    const { topicId, topic, partition, from, to, counts } = advance;
+    const before = this.#partitions.get(partitionKey(advance));
+    if (before && from === to) return;
+    this.moved = true;
+    this.#partitions.set(partitionKey(advance), {
+      ...(before ?? { topicId, topic, partition, firstOffset: from }),
+      nextOffset: to,
+      counts: addCounts(before?.counts, counts),
+    });
+  }
+
+  #advanceFile({ id, head, name, hash, from, to, counts }: Advance & { kind: 'file' }): void {
+    if (from === to) return;
+    const before = this.#file(id);
+    this.moved = true;
+    this.files.set(id, {
+      ...(before ?? { id, head, name }),
+      checkpoints: [...(before?.checkpoints ?? []), { records: to, hash }],
+      counts: addCounts(before?.counts, counts),
+    });
+  }
+}
+
+export function commitsOf(table: IcebergTable): number {
+  return jsonProperty(table, PROPERTY.commits, 0);
+}
+
+/** What a snapshot says of the progress that goes with it. */
+export function progressSummary(commits: number, partitions: PartitionProgress[]): Record<string, string> {
+  const offsets = new Map<string, Record<number, number>>();
+  for (const { topicId, partition, nextOffset } of partitions) {
+    if (!offsets.has(topicId)) offsets.set(topicId, {});
+    offsets.get(topicId)![partition] = nextOffset;
+  }
+  return {
+    [PROPERTY.commits]: String(commits),
+    [OFFSETS_IN_SUMMARY]: JSON.stringify(Object.fromEntries(offsets)),
+  };
+}
+
+/** A rollback takes rows away and leaves the properties, so going on from them would lose those rows for good. */
+export function requireNoRollback(table: IcebergTable): void {
+  const counted = historyOf(table.metadata).find((snapshot) => PROPERTY.commits in snapshot.summary);
+  const behind = counted ? commitsOf(table) - Number(counted.summary[PROPERTY.commits]) : 0;
+  if (behind === 0) return;
+  throw new UserError(
+    `Table ${table.name} was rolled back: its progress counts ${behind} more commit(s) than its rows hold`,
+    'Make its newest snapshot current again with the tool that rolled it back, or load a new table.',
+  );
+}

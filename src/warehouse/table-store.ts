@@ -1,0 +1,220 @@
+// Commits batches to a table and its rejects table.
+import type { NewFile } from '../iceberg/append.ts';
+import type { Catalog } from '../iceberg/catalog/catalog.ts';
+import { dataManifests, liveFiles } from '../iceberg/scan.ts';
+import { encodeStats } from '../iceberg/spec/column-stats.ts';
+import type { DataFile } from '../iceberg/spec/manifest.ts';
+import { currentSchema } from '../iceberg/spec/metadata.ts';
+import { leavesOf } from '../iceberg/spec/schema.ts';
+import {
+  dataFolder,
+  discard,
+  type IcebergTable,
+  physicalPath,
+  readNewest,
+  recordedPath,
+} from '../iceberg/table.ts';
+import { type Change, transact } from '../iceberg/transaction.ts';
+import { fieldIdsOf, readDefinition } from './definition.ts';
+import { PROPERTY, reloader, setJsonProperties } from './format.ts';
+import { addSegment, allFiles, findFile, readSegments, type Segment } from './ingested-files.ts';
+import { commitsOf, partitionsOf, Progress, progressSummary, requireNoRollback } from './progress.ts';
+import { applyPending, enqueue, filesOfEntry, pendingEntries, queueOf } from './rejects-queue.ts';
+import type {
+  Batch,
+  CommitOutcome,
+  FileLayout,
+  FileProgress,
+  PartitionProgress,
+  TableStore,
+  WrittenFile,
+} from './store.ts';
+
+interface Waiting {
+  batch: Batch;
+  files: NewFile[];
+  rejectFiles: DataFile[];
+  resolve: (outcome: CommitOutcome) => void;
+  reject: (error: unknown) => void;
+}
+
+function layoutOf(table: IcebergTable): FileLayout {
+  return {
+    dataDir: dataFolder(table),
+    fieldIds: fieldIdsOf(currentSchema(table.metadata)),
+    partitionBy: readDefinition(table).partitionBy,
+  };
+}
+
+function describe(table: IcebergTable, files: WrittenFile[]): DataFile[] {
+  const leaves = leavesOf(currentSchema(table.metadata));
+  return files.map((file) => ({
+    file_path: recordedPath(table, file.path),
+    file_format: 'PARQUET',
+    record_count: file.rowCount,
+    file_size_in_bytes: file.sizeBytes,
+    ...encodeStats(file.columns, leaves),
+  }));
+}
+
+export class IcebergTableStore implements TableStore {
+  readonly rows: FileLayout;
+  readonly rejects: FileLayout;
+  readonly #catalog: Catalog;
+  /** As they were opened, which is how the files are written. */
+  readonly #main: IcebergTable;
+  readonly #rejects: IcebergTable;
+  readonly #loadRejects: () => Promise<IcebergTable>;
+  readonly #waiting: Waiting[] = [];
+  #committing = false;
+  #segments: Segment[] = [];
+
+  constructor(catalog: Catalog, main: IcebergTable, rejects: IcebergTable) {
+    this.rows = layoutOf(main);
+    this.rejects = layoutOf(rejects);
+    this.#catalog = catalog;
+    this.#main = main;
+    this.#rejects = rejects;
+    this.#loadRejects = reloader(catalog, rejects);
+  }
+
+  async partitions(): Promise<PartitionProgress[]> {
+    return partitionsOf(await this.#loadMain());
+  }
+
+  async files(): Promise<FileProgress[]> {
+    return allFiles(await readNewest(this.#loadMain, (main) => this.#segmentsOf(main)));
+  }
+
+  commit(batch: Batch): Promise<CommitOutcome> {
+    return new Promise((resolve, reject) => {
+      for (const { from, to } of batch.advances) {
+        if (!(from >= 0 && to >= from && Number.isSafeInteger(to)))
+          throw new Error(`cannot advance from ${from} to ${to}`);
+      }
+      const files = describe(this.#main, batch.files).map((file, index) => ({
+        ...file,
+        partition: batch.files[index]!.partition,
+      }));
+      this.#waiting.push({
+        batch,
+        files,
+        rejectFiles: describe(this.#rejects, batch.rejectFiles),
+        resolve,
+        reject,
+      });
+      if (!this.#committing) void this.#drain();
+    });
+  }
+
+  readonly #loadMain = async (): Promise<IcebergTable> => {
+    const main = await reloader(this.#catalog, this.#main)();
+    requireNoRollback(main);
+    return main;
+  };
+
+  async #segmentsOf(main: IcebergTable): Promise<Segment[]> {
+    return (this.#segments = await readSegments(main, this.#segments));
+  }
+
+  async #drain(): Promise<void> {
+    this.#committing = true;
+    // Batches handed over in the same turn go together.
+    await Promise.resolve();
+    while (this.#waiting.length > 0) {
+      const group = this.#waiting.splice(0);
+      try {
+        const accepted = await this.#commitGroup(group);
+        for (const each of group) each.resolve(accepted.includes(each) ? 'committed' : 'fenced');
+      } catch (error) {
+        for (const each of group) each.reject(error);
+      }
+    }
+    this.#committing = false;
+  }
+
+  async #commitGroup(group: Waiting[]): Promise<Waiting[]> {
+    const { storage } = this.#main;
+    if (group.some((each) => each.files.length > 0)) await storage.syncFolder(this.rows.dataDir);
+    if (group.some((each) => each.rejectFiles.length > 0)) await storage.syncFolder(this.rejects.dataDir);
+
+    let passed: Waiting[] = [];
+    const { committed, inDoubt } = await transact(this.#catalog, {
+      load: this.#loadMain,
+      plan: async (main) => {
+        const hasFiles = group.some(({ batch }) => batch.advances.some((advance) => advance.kind === 'file'));
+        const segments = hasFiles ? await this.#segmentsOf(main) : [];
+        const progress = new Progress(partitionsOf(main), (id) => findFile(segments, id));
+        const accepted = (passed = group.filter(({ batch }) => progress.accept(batch.advances)));
+        if (!progress.moved && accepted.every((each) => each.files.length + each.rejectFiles.length === 0))
+          return undefined;
+        return { ...(await this.#changeOf(main, accepted, progress, segments)), accepted };
+      },
+    });
+    const accepted = committed?.accepted ?? passed;
+
+    // The outcome is settled, so a failure from here on must not hide it. The next commit meets that failure again.
+    const fenced = group.filter((each) => !accepted.includes(each));
+    await Promise.allSettled([
+      accepted.some((each) => each.rejectFiles.length > 0) &&
+        this.#loadMain().then((main) => this.#applyRejects(main)),
+    ]);
+    if (!inDoubt) await Promise.allSettled([this.#discardFenced(fenced.map((each) => each.batch))]);
+    return accepted;
+  }
+
+  async #changeOf(
+    main: IcebergTable,
+    accepted: Waiting[],
+    progress: Progress,
+    segments: Segment[],
+  ): Promise<Change> {
+    const commits = commitsOf(main) + 1;
+    const properties: Record<string, unknown> = {
+      [PROPERTY.commits]: commits,
+      [PROPERTY.partitions]: progress.partitions,
+    };
+    const rejectFiles = accepted.flatMap((each) => each.rejectFiles);
+    if (rejectFiles.length > 0 || queueOf(main).entries.length > 0) {
+      // Emptying the queue before adding to it keeps it short.
+      await this.#applyRejects(main);
+      properties[PROPERTY.rejectsQueue] = enqueue(main, await this.#loadRejects(), rejectFiles);
+    }
+    const ingested = progress.files.size > 0 ? addSegment(main, segments, progress.files) : undefined;
+    if (ingested) properties[PROPERTY.ingested] = ingested.names;
+    return {
+      files: accepted.flatMap((each) => each.files),
+      specId: this.#main.metadata['default-spec-id'],
+      summary: progressSummary(commits, progress.partitions),
+      updates: [setJsonProperties(properties)],
+      writes: ingested?.writes,
+      obsolete: ingested?.obsolete,
+    };
+  }
+
+  #applyRejects(main: IcebergTable): Promise<void> {
+    return applyPending(this.#catalog, main, this.#loadRejects);
+  }
+
+  /** A batch that is handed over a second time is fenced by its own commit, so files that a table names are spared. */
+  async #discardFenced(batches: Batch[]): Promise<void> {
+    const files = batches.flatMap((batch) => batch.files);
+    const rejectFiles = batches.flatMap((batch) => batch.rejectFiles);
+    if (files.length + rejectFiles.length === 0) return;
+    const main = await this.#loadMain();
+    const rejects = await this.#loadRejects();
+    const queued = pendingEntries(main, rejects).flatMap((entry) => filesOfEntry(entry, rejects));
+    await discardUnnamed(main, files, []);
+    await discardUnnamed(rejects, rejectFiles, queued);
+  }
+}
+
+async function discardUnnamed(table: IcebergTable, files: WrittenFile[], queued: DataFile[]): Promise<void> {
+  if (files.length === 0) return;
+  const unnamed = new Set(files.map((file) => file.path));
+  const spare = (named: DataFile[]): void =>
+    named.forEach((file) => unnamed.delete(physicalPath(table, file.file_path)));
+  spare(queued);
+  for (const manifest of await dataManifests(table)) spare(await liveFiles(table, manifest));
+  await discard(table, [...unnamed]);
+}
