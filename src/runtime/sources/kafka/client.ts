@@ -1,0 +1,102 @@
+import { messageOf, UserError } from '../../../model/errors.ts';
+import type { Stream } from '../message.ts';
+import { parseAddress } from './address.ts';
+import { Cluster } from './cluster.ts';
+import { Fetcher, type Fetched, type FetchOptions } from './fetcher.ts';
+import { commitOffsets, findOffsets, type OffsetQuery } from './offsets.ts';
+import type { Position } from './protocol/fetch.ts';
+import { Backoff, Outage } from './retry.ts';
+
+export type { Fetched, FetchOptions, OffsetQuery, Position };
+
+export interface KafkaOptions {
+  brokers: string[];
+  warn: (message: string) => void;
+  /**
+   * Ends the retrying: a call that fails after it rejects with its reason. Calls that succeed still
+   * do, so that a last commit can check topic ids.
+   */
+  signal?: AbortSignal;
+}
+
+export interface Topic {
+  name: string;
+  /** Changes when a topic of that name is created again. */
+  id: string;
+  partitions: number[];
+}
+
+/** Reads committed messages. Calls wait out leader changes and outages, and may overlap. */
+export interface KafkaClient {
+  /** The named topics that exist, or all but Kafka's own, sorted by name. It creates none. */
+  topics(names?: string[]): Promise<Topic[]>;
+  /** `latest` is the last stable offset, which a time past the end gives too. */
+  offsets(streams: Stream[], at: OffsetQuery): Promise<number[]>;
+  /**
+   * One result for each position, in order; each stream may be named once. A stream whose leader cannot
+   * be reached is left out, unless that leaves none: then the call waits.
+   */
+  fetch(positions: Position[], options: FetchOptions): Promise<Fetched[]>;
+  /** For lag dashboards only, so a failure is a warning and is not waited out. */
+  commitGroupOffsets(group: string, positions: Position[]): Promise<void>;
+  /** Drops every connection at once. Calls in flight reject. */
+  close(): Promise<void>;
+}
+
+export async function connectKafka({ brokers, warn, signal }: KafkaOptions): Promise<KafkaClient> {
+  if (brokers.length === 0) throw new UserError('no Kafka broker was given', 'add --brokers host:port');
+  const cluster = new Cluster(brokers.map(parseAddress));
+  await firstContact(cluster, signal);
+
+  const closing = new AbortController();
+  const backoff = new Backoff(warn, signal ? AbortSignal.any([signal, closing.signal]) : closing.signal);
+  const fetcher = new Fetcher(cluster, backoff);
+  let commitsFail = false;
+  return {
+    async topics(names) {
+      const topics = await backoff.retry(() => cluster.refresh(names && [...new Set(names)]));
+      return topics
+        .filter((topic) => names !== undefined || !topic.internal)
+        .map(({ name, id, leaders }) => ({ name, id, partitions: [...leaders.keys()].sort((a, b) => a - b) }))
+        .sort((a, b) => (a.name < b.name ? -1 : 1));
+    },
+    offsets: (streams, at) => backoff.retry(() => findOffsets(cluster, streams, at)),
+    fetch: (positions, options) => fetcher.fetch(positions, options),
+    async commitGroupOffsets(group, positions) {
+      try {
+        if (positions.length > 0) await commitOffsets(cluster, group, positions);
+        commitsFail = false;
+      } catch (error) {
+        if (!commitsFail && !closing.signal.aborted) {
+          warn(`${messageOf(error)}; the lag of group ${group} will read too high, but no table is affected`);
+        }
+        commitsFail = true;
+      }
+    },
+    close() {
+      closing.abort();
+      cluster.close();
+      return Promise.resolve();
+    },
+  };
+}
+
+/** At the start, silence is more likely a wrong address than an outage, and is not waited out. */
+async function firstContact(cluster: Cluster, signal: AbortSignal | undefined): Promise<void> {
+  signal?.throwIfAborted();
+  const giveUp = () => cluster.close();
+  signal?.addEventListener('abort', giveUp);
+  try {
+    await cluster.refresh([]);
+  } catch (error) {
+    cluster.close();
+    signal?.throwIfAborted();
+    if (!(error instanceof Outage)) throw error;
+    throw new UserError(
+      error.message,
+      'check that Kafka is running, and that --brokers names a listener that needs neither TLS nor SASL',
+    );
+  } finally {
+    signal?.removeEventListener('abort', giveUp);
+  }
+}

@@ -1,0 +1,136 @@
+import { codeOf, messageOf, UserError } from '../../../model/errors.ts';
+import type { Stream } from '../message.ts';
+import { formatAddress, type Address } from './address.ts';
+import { Connection } from './connection.ts';
+import { METADATA, metadataRequest, type Metadata, type TopicMetadata } from './protocol/metadata.ts';
+import { NO_TOPIC_ID } from './protocol/wire.ts';
+import { ERROR_CODE, Outage, refusal } from './retry.ts';
+
+/** The connections to a cluster's brokers, and who leads each partition. Nothing here retries. */
+export class Cluster {
+  readonly #seeds: Address[];
+  readonly #connections = new Map<string, { connection: Connection; opened: Promise<void> }>();
+  readonly #topics = new Map<string, TopicMetadata>();
+  #brokers: Address[] = [];
+  #lastAnswered: Address | undefined;
+  #closed = false;
+
+  constructor(seeds: Address[]) {
+    this.#seeds = seeds;
+  }
+
+  /** Runs requests on one broker. Whatever fails is thrown as an Outage or a UserError. */
+  async ask<T>(address: Address, subject: string, use: (connection: Connection) => Promise<T>): Promise<T> {
+    if (this.#closed) throw new Outage('the Kafka client is closed');
+    const name = formatAddress(address);
+    let entry = this.#connections.get(name);
+    if (!entry || entry.connection.closed) {
+      const connection = new Connection(address);
+      entry = { connection, opened: connection.open() };
+      this.#connections.set(name, entry);
+    }
+    try {
+      await entry.opened;
+      return await use(entry.connection);
+    } catch (error) {
+      if (error instanceof UserError) throw error;
+      const code = codeOf(error);
+      if (typeof code === 'number') throw refusal(code, subject);
+      entry.connection.close();
+      // A refusal on both IPv4 and IPv6 has a code but no message.
+      const why = typeof code === 'string' ? code : messageOf(error).replace(/^Connection error: /, '');
+      throw new Outage(`no Kafka broker answers at ${name} (${why})`);
+    }
+  }
+
+  /** Asks the broker that answered last, or else all at once, so that a silent one costs no time. */
+  async askAny<T>(subject: string, use: (connection: Connection) => Promise<T>): Promise<T> {
+    const everyone = new Map([...this.#seeds, ...this.#brokers].map((one) => [formatAddress(one), one]));
+    const attempts = (this.#lastAnswered ? [this.#lastAnswered] : [...everyone.values()]).map(
+      async (address) => ({ address, answer: await this.ask(address, subject, use) }),
+    );
+    try {
+      const { address, answer } = await Promise.any(attempts);
+      this.#lastAnswered = address;
+      return answer;
+    } catch (error) {
+      this.#lastAnswered = undefined;
+      const errors = (error as AggregateError).errors as Error[];
+      throw errors.find((one) => !(one instanceof Outage)) ?? new Outage(errors.map(messageOf).join('; '));
+    }
+  }
+
+  /** Reads the metadata of the named topics, or of all, afresh. Returns those that exist. */
+  async refresh(names: string[] | undefined): Promise<TopicMetadata[]> {
+    const metadata = await this.askAny('the cluster', (connection) => readMetadata(connection, names));
+    this.#brokers = metadata.brokers;
+    const topics = metadata.topics.filter(exists);
+    for (const name of names ?? []) this.#topics.delete(name);
+    for (const topic of topics) this.#topics.set(topic.name, topic);
+    return topics;
+  }
+
+  /** By the metadata last read. */
+  leaderOf(stream: Stream): Address {
+    const topic = this.#topics.get(stream.name);
+    if (this.knows(stream)) {
+      const leader = topic?.leaders.get(stream.partition);
+      if (!leader) throw new Outage(`${describeStream(stream)} has no leader`);
+      return leader;
+    }
+    const verdict = lost(stream, topic);
+    // The broker that was asked may only be behind the others.
+    this.#lastAnswered = undefined;
+    throw new Outage(verdict.message, verdict);
+  }
+
+  knows(stream: Stream): boolean {
+    const topic = this.#topics.get(stream.name);
+    return topic?.id === stream.id && topic.leaders.has(stream.partition);
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const { connection } of this.#connections.values()) connection.close();
+  }
+}
+
+export function describeStream(stream: Stream): string {
+  return `topic ${stream.name}, partition ${stream.partition}`;
+}
+
+export function topicNames(streams: Stream[]): string[] {
+  return [...new Set(streams.map((stream) => stream.name))];
+}
+
+function readMetadata(connection: Connection, names: string[] | undefined): Promise<Metadata> {
+  if (connection.maxVersion(METADATA.apiKey) < METADATA.apiVersion) throw tooOld('this Kafka cluster');
+  return connection.send(metadataRequest(names));
+}
+
+function exists({ errorCode, name, id }: TopicMetadata): boolean {
+  if (errorCode === ERROR_CODE.unknownTopic || errorCode === ERROR_CODE.invalidTopic) return false;
+  if (errorCode !== 0) throw refusal(errorCode, `topic ${name}`);
+  if (id === NO_TOPIC_ID) throw tooOld(`topic ${name}`);
+  return true;
+}
+
+function tooOld(subject: string): UserError {
+  return new UserError(
+    `${subject} gives no topic id, without which a re-created topic would go unnoticed`,
+    'use Kafka 2.8 or later, with inter.broker.protocol.version at 2.8 or later',
+  );
+}
+
+function lost(stream: Stream, topic: TopicMetadata | undefined): UserError {
+  if (topic && topic.id !== stream.id) {
+    return new UserError(
+      `topic ${stream.name} was deleted and created again: its id was ${stream.id} and is now ${topic.id}`,
+      'offsets in the old topic mean nothing in the new one; check that this was meant before reading it',
+    );
+  }
+  return new UserError(
+    `${topic ? describeStream(stream) : `topic ${stream.name}`} no longer exists`,
+    'restore it, or take the topic out of the SOURCE',
+  );
+}

@@ -1,0 +1,150 @@
+// The only file that reaches into kafkajs, whose public API cannot hand over raw record batches.
+// test/kafka/connection.test.ts holds the pinned version to what is assumed here.
+import { createRequire } from 'node:module';
+import type { Socket } from 'node:net';
+import type { ISocketFactory, Logger } from 'kafkajs';
+import type { Address } from './address.ts';
+
+const CONNECT_TIMEOUT_MS = 8000;
+const REQUEST_TIMEOUT_MS = 30_000;
+
+/** A request in Kafka's flexible encoding, and how to read its response. Both start at the header's tags. */
+export interface Request<Response extends { throttleMs: number }> {
+  apiName: string;
+  apiKey: number;
+  apiVersion: number;
+  body: Buffer;
+  /** How long the broker may hold the request on purpose. */
+  waitMs: number;
+  decode(bytes: Buffer): Response;
+}
+
+type ByTopic<Partition> = { topic: string; partitions: ({ partition: number } & Partition)[] }[];
+
+/** Requests that kafkajs encodes well enough. A broker's error code is thrown as the error's `code`. */
+export interface StockRequests {
+  listOffsets(request: {
+    isolationLevel: number;
+    topics: ByTopic<{ timestamp: number }>;
+  }): Promise<{ responses: ByTopic<{ offset: string }> }>;
+  findGroupCoordinator(request: { groupId: string; coordinatorType: 0 }): Promise<{ coordinator: Address }>;
+  offsetCommit(request: {
+    groupId: string;
+    groupGenerationId: number;
+    memberId: string;
+    topics: ByTopic<{ offset: number }>;
+  }): Promise<unknown>;
+}
+
+interface KafkajsBroker extends StockRequests {
+  versions: Partial<Record<number, { maxVersion: number }>>;
+  connect(): Promise<void>;
+}
+
+interface RequestQueue {
+  pending: unknown[];
+  scheduleCheckPendingRequests(): void;
+}
+
+interface KafkajsPool {
+  pool: { requestQueue: RequestQueue; connect(): Promise<unknown> }[];
+  send(request: object): Promise<unknown>;
+}
+
+const internal = (path: string): unknown => createRequire(import.meta.url)(`kafkajs/src/${path}`);
+const Broker = internal('broker') as new (options: object) => KafkajsBroker;
+const ConnectionPool = internal('network/connectionPool') as new (options: object) => KafkajsPool;
+const Encoder = internal('protocol/encoder') as new () => { writeBuffer(bytes: Buffer): unknown };
+const openSocket = (internal('network/socketFactory') as () => ISocketFactory)();
+const { createLogger } = internal('loggers') as { createLogger: (options: object) => Logger };
+const { errorCodes } = internal('protocol/error') as { errorCodes: { code: number; type: string }[] };
+
+export function errorName(code: number): string {
+  return errorCodes.find((known) => known.code === code)?.type ?? `error ${code}`;
+}
+
+/**
+ * The two sockets to one broker: fetches have their own, so that a long poll delays nothing else.
+ * It is never reopened, because kafkajs would keep the bytes of a response that was cut short.
+ */
+export class Connection {
+  readonly #sockets: Socket[] = [];
+  readonly #pool: KafkajsPool;
+  readonly #broker: KafkajsBroker;
+  #closed = false;
+
+  constructor({ host, port }: Address) {
+    const logger = createLogger({ level: 0, logCreator: () => () => {} });
+    const socketFactory: ISocketFactory = (options) => {
+      if (this.#closed) throw new Error('the connection is closed');
+      const socket = openSocket(options).setNoDelay();
+      this.#sockets.push(socket);
+      return socket.on('close', () => this.close('the broker closed the connection'));
+    };
+    this.#pool = new ConnectionPool({
+      host,
+      port,
+      logger,
+      socketFactory,
+      clientId: 'eventfold',
+      connectionTimeout: REQUEST_TIMEOUT_MS,
+      requestTimeout: REQUEST_TIMEOUT_MS,
+    });
+    for (const { requestQueue } of this.#pool.pool) stopIdlePolling(requestQueue);
+    this.#broker = new Broker({ connectionPool: this.#pool, logger });
+  }
+
+  get closed(): boolean {
+    return this.#closed;
+  }
+
+  get stock(): StockRequests {
+    return this.#broker;
+  }
+
+  async open(): Promise<void> {
+    const timer = setTimeout(() => this.close(`no answer in ${CONNECT_TIMEOUT_MS} ms`), CONNECT_TIMEOUT_MS);
+    try {
+      await this.#broker.connect();
+      // Left to kafkajs, two first fetches at once would each open the second socket.
+      await Promise.all(this.#pool.pool.map((connection) => connection.connect()));
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  /** -1 when the broker does not know the request. */
+  maxVersion(apiKey: number): number {
+    return this.#broker.versions[apiKey]?.maxVersion ?? -1;
+  }
+
+  async send<Response extends { throttleMs: number }>(request: Request<Response>): Promise<Response> {
+    const { apiName, apiKey, apiVersion } = request;
+    const sent = this.#pool.send({
+      request: { apiName, apiKey, apiVersion, encode: () => new Encoder().writeBuffer(request.body) },
+      requestTimeout: request.waitMs + REQUEST_TIMEOUT_MS,
+      response: {
+        decode(bytes: Buffer) {
+          const response = request.decode(bytes);
+          return { response, clientSideThrottleTime: response.throttleMs };
+        },
+        parse: ({ response }: { response: Response }) => response,
+      },
+    });
+    return (await sent) as Response;
+  }
+
+  /** Fails whatever is in flight, at once: kafkajs's own disconnect would wait for it. */
+  close(reason = 'the connection is closed'): void {
+    this.#closed = true;
+    for (const socket of this.#sockets) socket.destroy(new Error(reason));
+  }
+}
+
+/** kafkajs 2.2.4 re-arms this timer with a negative delay, and so wakes every millisecond for ever. */
+function stopIdlePolling(queue: RequestQueue): void {
+  const schedule = queue.scheduleCheckPendingRequests.bind(queue);
+  queue.scheduleCheckPendingRequests = () => {
+    if (queue.pending.length > 0) schedule();
+  };
+}

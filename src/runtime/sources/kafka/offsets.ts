@@ -1,0 +1,98 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UserError } from '../../../model/errors.ts';
+import type { Stream } from '../message.ts';
+import { describeStream, topicNames, type Cluster } from './cluster.ts';
+import { READ_COMMITTED, type Position } from './protocol/fetch.ts';
+import { Outage } from './retry.ts';
+
+export type OffsetQuery = 'earliest' | 'latest' | { epochMs: number };
+
+const TIMESTAMP_OF = { earliest: -2, latest: -1 };
+/** The first commit in a cluster has to wait for its offsets topic to be made. */
+const COMMIT_DELAYS_MS = [100, 300, 600];
+
+export async function findOffsets(cluster: Cluster, streams: Stream[], at: OffsetQuery): Promise<number[]> {
+  await cluster.refresh(topicNames(streams));
+  if (typeof at === 'string') return listOffsets(cluster, streams, TIMESTAMP_OF[at]);
+  // The end is read first, so that a message written between the two requests is not passed over.
+  const ends = await listOffsets(cluster, streams, TIMESTAMP_OF.latest);
+  const found = await listOffsets(cluster, streams, Math.max(0, Math.ceil(at.epochMs)));
+  return found.map((offset, index) => (offset < 0 ? ends[index]! : offset));
+}
+
+async function listOffsets(cluster: Cluster, streams: Stream[], timestamp: number): Promise<number[]> {
+  const offsets = new Map<string, number>();
+  const requests = [...groupBy(streams, (stream) => cluster.leaderOf(stream))].map(async ([leader, led]) => {
+    const topics = [...groupBy(led, (stream) => stream.name)].map(([topic, ofTopic]) => ({
+      topic,
+      partitions: [...new Set(ofTopic.map((stream) => stream.partition))].map((partition) => ({
+        partition,
+        timestamp,
+      })),
+    }));
+    const { responses } = await cluster.ask(leader, `topic ${topicNames(led).join(', ')}`, ({ stock }) =>
+      stock.listOffsets({ isolationLevel: READ_COMMITTED, topics }),
+    );
+    for (const { topic, partitions } of responses) {
+      for (const { partition, offset } of partitions) offsets.set(`${topic}/${partition}`, Number(offset));
+    }
+  });
+  await Promise.all(requests);
+  return streams.map((stream) => {
+    const offset = offsets.get(`${stream.name}/${stream.partition}`);
+    if (offset === undefined) throw new Outage(`Kafka gave no offset for ${describeStream(stream)}`);
+    return offset;
+  });
+}
+
+/** Says which messages are missing. To start again elsewhere would hide their loss. */
+export async function explainOutOfRange(cluster: Cluster, { stream, offset }: Position): Promise<Error> {
+  const [earliest = 0] = await findOffsets(cluster, [stream], 'earliest');
+  if (offset < earliest) {
+    return new UserError(
+      `offsets ${offset}..${earliest - 1} of ${describeStream(stream)} were deleted from Kafka before they were read`,
+      "raise the topic's retention; going on would leave a gap in the table, so restore them or load a new table",
+    );
+  }
+  const [end = 0] = await findOffsets(cluster, [stream], 'latest');
+  if (offset <= end) return new Outage(`offset ${offset} of ${describeStream(stream)} was out of range`);
+  const verdict = new UserError(
+    `offsets ${end}..${offset - 1} of ${describeStream(stream)} were read before, but its log now ends at ${end}`,
+    'Kafka has lost them, as after an unclean leader election or a restore, and will reuse their offsets: load a new table',
+  );
+  return new Outage(verdict.message, verdict);
+}
+
+/** Commits from outside the group, which Kafka accepts while the group has no members. */
+export async function commitOffsets(cluster: Cluster, groupId: string, positions: Position[]): Promise<void> {
+  const subject = `group ${groupId}`;
+  const topics = [...groupBy(positions, ({ stream }) => stream.name)].map(([topic, ofTopic]) => ({
+    topic,
+    partitions: ofTopic.map(({ stream, offset }) => ({ partition: stream.partition, offset })),
+  }));
+  for (let failures = 0; ; failures++) {
+    try {
+      const { coordinator } = await cluster.askAny(subject, ({ stock }) =>
+        stock.findGroupCoordinator({ groupId, coordinatorType: 0 }),
+      );
+      await cluster.ask(coordinator, subject, ({ stock }) =>
+        stock.offsetCommit({ groupId, groupGenerationId: -1, memberId: '', topics }),
+      );
+      return;
+    } catch (error) {
+      if (!(error instanceof Outage) || failures === COMMIT_DELAYS_MS.length) throw error;
+      await sleep(COMMIT_DELAYS_MS[failures]);
+    }
+  }
+}
+
+/** Map.groupBy, which Node 20 lacks. */
+function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key)!.push(item);
+  }
+  return groups;
+}
