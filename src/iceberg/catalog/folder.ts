@@ -103,13 +103,20 @@ export class FolderCatalog implements Catalog {
 
     const fallen = versions.filter((each) => each < number - metadata['metadata-log'].length);
     await Promise.allSettled([
-      this.#storage.replace(metadataPath(table, 'version-hint.text'), Buffer.from(String(number))),
+      this.#writeHint(table, number),
       discard(
         table,
         fallen.map((each) => metadataPath(table, versionFile(each))),
       ),
     ]);
     return 'committed';
+  }
+
+  /** For other readers. Looking again keeps a slow writer from leaving it behind a quicker one's commit. */
+  async #writeHint(table: IcebergTable, number: number): Promise<void> {
+    await this.#storage.replace(metadataPath(table, 'version-hint.text'), Buffer.from(String(number)));
+    const highest = (await this.#versions(table.name)).at(-1) ?? 0;
+    if (highest > number) await this.#writeHint(table, highest);
   }
 
   async #head(name: string): Promise<Head | undefined> {

@@ -1,4 +1,5 @@
 // A manifest lists data files. Its records keep the names that the specification gives them.
+import { avroName } from '../../model/avro-name.ts';
 import type { Value } from '../../model/values.ts';
 import { type AvroField, AvroFiles, optional, record, required } from './avro-file.ts';
 import {
@@ -55,12 +56,6 @@ function byFieldId(id: number, name: string, keyId: number, valueType: string): 
     logicalType: 'map',
     items: record(`k${keyId}_v${keyId + 1}`, pair),
   });
-}
-
-/** The same escapes as Iceberg's own writers use. */
-function avroName(name: string): string {
-  const escaped = (unit: string): string => `_x${unit.charCodeAt(0).toString(16).toUpperCase()}`;
-  return name.replace(/\W/g, escaped).replace(/^\d/, '_$&');
 }
 
 function entrySchema(tuple: TupleField[]): object {
