@@ -1,0 +1,21 @@
+import type { Command } from 'commander';
+import { addServeOptions, serveOptionsOf } from '../serve-options.ts';
+
+const EXAMPLE = `
+Example:
+  eventfold serve --port 8080
+  curl localhost:8080/v1/query -d 'SHOW TABLES'`;
+
+export function register(program: Command): void {
+  const command = program.command('serve').description('answer SQL and saved queries over HTTP');
+  addServeOptions(command)
+    .addHelpText('after', EXAMPLE)
+    .action(async () => {
+      const stopped = new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
+      const { startServer } = await import('../../server/server.ts');
+      const server = await startServer(serveOptionsOf(command));
+      console.error(`listening on ${server.url}`);
+      await stopped;
+      await server.close();
+    });
+}

@@ -1,0 +1,81 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import { UserError } from '../model/errors.ts';
+import { SERVER_LIMITS } from '../query/limits.ts';
+import type { ServerOptions } from '../server/server.ts';
+import { setting, settingsOf } from './settings.ts';
+
+const MIB = 1024 * 1024;
+
+function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}
+
+/** The flags of every command that serves HTTP. */
+export function addServeOptions(command: Command): Command {
+  return command
+    .addOption(
+      setting('--host <address>', 'where to listen; any but loopback needs --token or --no-auth').default(
+        '127.0.0.1',
+      ),
+    )
+    .addOption(
+      setting('--port <number>', 'the HTTP port; 0 takes a free one')
+        .argParser(wholeNumber(0, 65_535))
+        .default(8080),
+    )
+    .addOption(setting('--token <secret>', 'the bearer token that clients must send'))
+    .addOption(setting('--no-auth', 'let anyone who can reach --host read the tables'))
+    .addOption(
+      setting('--query-timeout <seconds>', 'the longest that a query may run')
+        .argParser(wholeNumber(1, 86_400))
+        .default(SERVER_LIMITS.timeoutMs / 1000),
+    )
+    .addOption(
+      setting('--query-memory <MiB>', 'the most memory that a query may use')
+        .argParser(wholeNumber(512, 16 * MIB))
+        .default(SERVER_LIMITS.memoryBytes / MIB),
+    )
+    .addOption(
+      setting('--query-processes <number>', 'how many queries run at once')
+        .argParser(wholeNumber(1, 256))
+        .default(SERVER_LIMITS.processes),
+    );
+}
+
+/** What `startServer` takes, from a command that has the flags above. */
+export function serveOptionsOf(command: Command): ServerOptions {
+  const { projectDir, warehouse } = settingsOf(command);
+  const given = command.opts<{
+    host: string;
+    port: number;
+    token?: string;
+    auth: boolean;
+    queryTimeout: number;
+    queryMemory: number;
+    queryProcesses: number;
+  }>();
+  return {
+    projectDir,
+    warehouse,
+    host: given.host,
+    port: given.port,
+    token: given.token,
+    noAuth: command.getOptionValueSource('auth') === 'env' ? noAuthVariable() : !given.auth,
+    limits: {
+      timeoutMs: given.queryTimeout * 1000,
+      memoryBytes: given.queryMemory * MIB,
+      processes: given.queryProcesses,
+    },
+  };
+}
+
+/** Commander takes any value for yes, even "false". */
+function noAuthVariable(): boolean {
+  const value = process.env.EVENTFOLD_NO_AUTH ?? '';
+  if (/^(1|true)$/i.test(value)) return true;
+  if (/^(0|false|)$/i.test(value)) return false;
+  throw new UserError(`EVENTFOLD_NO_AUTH is ${value}`, 'set it to true or false');
+}

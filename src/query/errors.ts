@@ -1,0 +1,58 @@
+import { UserError } from '../model/errors.ts';
+import type { Span } from '../model/span.ts';
+
+/** Clients branch on these, so none is ever renamed. */
+export type QueryErrorCode =
+  | 'invalid-sql'
+  | 'not-allowed'
+  | 'unknown-table'
+  | 'unknown-symbol'
+  | 'invalid-parameter'
+  | 'unknown-query'
+  | 'invalid-saved-query'
+  | 'out-of-memory'
+  | 'result-too-large'
+  | 'timeout'
+  | 'busy'
+  | 'cancelled'
+  | 'unreadable-table'
+  | 'engine-failed';
+
+/** A stretch of the SQL text. */
+export type Position = Omit<Span, 'file'>;
+
+export interface QueryFailure {
+  code: QueryErrorCode;
+  message: string;
+  help?: string | undefined;
+  position?: Position | undefined;
+}
+
+export class QueryError extends UserError {
+  readonly code: QueryErrorCode;
+  readonly position: Position | undefined;
+
+  constructor({ code, message, help, position }: QueryFailure) {
+    super(message, help);
+    this.name = 'QueryError';
+    this.code = code;
+    this.position = position;
+  }
+}
+
+/** DuckDB counts in bytes of UTF-8. Undefined for a stretch that is not in the text. */
+export function positionIn(sql: string, startByte: number, byteCount: number): Position | undefined {
+  const bytes = Buffer.from(sql);
+  if (!(startByte <= bytes.length)) return undefined;
+  const place = (offset: number): [number, number] => {
+    const lines = bytes.toString('utf8', 0, offset).split(/\r\n?|\n/);
+    return [lines.length, lines.at(-1)!.length + 1];
+  };
+  const [line, column] = place(startByte);
+  const [endLine, endColumn] = place(startByte + byteCount);
+  return { line, column, endLine, endColumn };
+}
+
+export function cancelled(): QueryError {
+  return new QueryError({ code: 'cancelled', message: 'the query was cancelled' });
+}

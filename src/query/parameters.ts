@@ -1,0 +1,45 @@
+import { LosslessNumber } from 'lossless-json';
+import { QueryError } from './errors.ts';
+import type { Parameter } from './protocol.ts';
+
+type Scalar = null | boolean | number | bigint | string | Date | Uint8Array;
+
+export type ParameterValue = Scalar | readonly Scalar[];
+
+/** A list for `?` and `$1`, or an object for `$name`. */
+export type ParameterValues = readonly ParameterValue[] | Readonly<Record<string, ParameterValue>>;
+
+export function invalidParameter(message: string, help?: string): QueryError {
+  return new QueryError({ code: 'invalid-parameter', message, help });
+}
+
+/** Takes `ParameterValues`, or the same parsed from JSON without loss. */
+export function parametersFrom(values: object): Map<string, Parameter> {
+  const named: [string, unknown][] = Array.isArray(values)
+    ? values.map((value, index) => [String(index + 1), value])
+    : Object.entries(values);
+  return new Map(
+    named.map(([name, value]): [string, Parameter] => [
+      name,
+      Array.isArray(value)
+        ? { kind: 'list', items: value.map((item) => scalar(name, item)) }
+        : scalar(name, value),
+    ]),
+  );
+}
+
+function scalar(name: string, value: unknown): Parameter {
+  if (typeof value === 'number' || typeof value === 'bigint' || value instanceof LosslessNumber) {
+    return { kind: 'number', text: value.toString() };
+  }
+  if (value instanceof Date) return { kind: 'declared', type: 'TIMESTAMPTZ', text: value.toJSON() };
+  if (
+    value === null ||
+    typeof value === 'boolean' ||
+    typeof value === 'string' ||
+    value instanceof Uint8Array
+  ) {
+    return { kind: 'value', value };
+  }
+  throw invalidParameter(`$${name} must be a string, a number, a boolean, null or a list of those`);
+}

@@ -1,0 +1,124 @@
+import { cancelled, QueryError, type QueryFailure } from './errors.ts';
+import type { QueryLimits } from './limits.ts';
+import { QueryProcess } from './process.ts';
+import type { Encoding, QueryRequest, ResultSummary, RowBatch } from './protocol.ts';
+
+export interface Location {
+  projectDir: string;
+  warehouse: string;
+}
+
+interface Waiter {
+  admit(): void;
+  refuse(error: Error): void;
+}
+
+/** Runs queries in child processes, which start when first needed. */
+export class QueryPool {
+  readonly #location: Location;
+  readonly #limits: QueryLimits;
+  readonly #processes = new Set<QueryProcess>();
+  readonly #idle: QueryProcess[] = [];
+  /** In order of arrival. */
+  readonly #waiting = new Set<Waiter>();
+  #runningCount = 0;
+  #closed = false;
+
+  constructor({ projectDir, warehouse }: Location, limits: QueryLimits) {
+    this.#location = { projectDir, warehouse };
+    this.#limits = limits;
+  }
+
+  /** The query goes no faster than `onRows` takes its rows. */
+  async run<E extends Encoding>(
+    request: QueryRequest<E>,
+    onRows: (batch: RowBatch<E>) => void | Promise<void>,
+    signal?: AbortSignal,
+  ): Promise<ResultSummary> {
+    await this.#turn(signal);
+    let unwatch: (() => void) | undefined;
+    let child: QueryProcess | undefined;
+    try {
+      if (this.#closed || signal?.aborted) throw cancelled();
+      child = this.#idleProcess() ?? this.#newProcess();
+      unwatch = this.#watch(signal, child.kill.bind(child), (seconds) => ({
+        code: 'timeout',
+        message: `the query ran for more than ${seconds} s`,
+        help: 'narrow it with WHERE or LIMIT, or start the server with a longer --query-timeout',
+      }));
+      return await child.run(request, (batch) => onRows(batch as RowBatch<E>));
+    } finally {
+      unwatch?.();
+      if (child?.alive) this.#idle.push(child);
+      const [next] = this.#waiting;
+      if (next) next.admit();
+      else this.#runningCount--;
+    }
+  }
+
+  /** Cancels every query. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    for (const waiter of this.#waiting) waiter.refuse(cancelled());
+    for (const child of this.#processes) child.kill();
+    await Promise.all([...this.#processes].map((child) => child.ended));
+  }
+
+  async #turn(signal: AbortSignal | undefined): Promise<void> {
+    if (this.#runningCount < this.#limits.processes) {
+      this.#runningCount++;
+      return;
+    }
+    const help = 'try again shortly';
+    if (this.#waiting.size >= this.#limits.queueLength) {
+      throw new QueryError({ code: 'busy', message: 'too many queries are waiting to run', help });
+    }
+    await new Promise<void>((resolve, reject) => {
+      const leave = (error?: Error): void => {
+        this.#waiting.delete(waiter);
+        unwatch();
+        if (error) reject(error);
+        else resolve();
+      };
+      const waiter: Waiter = { admit: leave, refuse: leave };
+      const unwatch = this.#watch(signal, leave, (seconds) => ({
+        code: 'busy',
+        message: `the query waited ${seconds} s for others to finish`,
+        help,
+      }));
+      this.#waiting.add(waiter);
+    });
+  }
+
+  /** Calls `stop` when time is up or the caller leaves, unless the returned function is called first. */
+  #watch(
+    signal: AbortSignal | undefined,
+    stop: (reason: Error) => void,
+    lateness: (seconds: number) => QueryFailure,
+  ): () => void {
+    const { timeoutMs } = this.#limits;
+    const onTimeout = (): void => stop(new QueryError(lateness(timeoutMs / 1000)));
+    const onAbort = (): void => stop(cancelled());
+    const timer = Number.isFinite(timeoutMs) ? setTimeout(onTimeout, timeoutMs) : undefined;
+    signal?.addEventListener('abort', onAbort);
+    return () => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', onAbort);
+    };
+  }
+
+  /** The one used last, whose caches are warmest. */
+  #idleProcess(): QueryProcess | undefined {
+    let child = this.#idle.pop();
+    while (child && !child.alive) child = this.#idle.pop();
+    return child;
+  }
+
+  #newProcess(): QueryProcess {
+    const { memoryBytes, spillBytes } = this.#limits;
+    const child = new QueryProcess({ ...this.#location, memoryBytes, spillBytes });
+    this.#processes.add(child);
+    void child.ended.then(() => this.#processes.delete(child));
+    return child;
+  }
+}

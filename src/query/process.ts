@@ -1,0 +1,86 @@
+import { fork, type ChildProcess } from 'node:child_process';
+import { mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { cancelled, QueryError } from './errors.ts';
+import type { ChildOptions, FromChild, QueryRequest, ResultSummary, RowBatch, ToChild } from './protocol.ts';
+
+/** What Node and its libraries need to start. Tokens and passwords stay out of the process that runs others' SQL. */
+const INHERITED_VARIABLES = ['PATH', 'LD_LIBRARY_PATH', 'SystemRoot'];
+
+/** One child process, which runs one query at a time. */
+export class QueryProcess {
+  /** Settles once the process and its temporary files are gone. */
+  readonly ended: Promise<void>;
+  readonly #child: ChildProcess;
+  #alive = true;
+  #running: { receive(message: FromChild): void; fail(error: Error): void } | undefined;
+
+  constructor(options: Omit<ChildOptions, 'spillDir'>) {
+    const spillDir = mkdtempSync(join(tmpdir(), 'eventfold-query-'));
+    const entry = createRequire(import.meta.url).resolve('#query-child');
+    this.#child = fork(entry, [JSON.stringify({ ...options, spillDir })], {
+      env: { ...Object.fromEntries(INHERITED_VARIABLES.map((name) => [name, process.env[name]])), TZ: 'UTC' },
+      execArgv: [],
+      serialization: 'advanced',
+      stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
+    });
+    this.#child.on('message', (message: FromChild) => this.#running?.receive(message));
+    this.ended = new Promise<string>((resolve) => {
+      this.#child.on('close', (status, signal) => resolve(signal ?? `status ${status}`));
+      this.#child.on('error', (error) => resolve(error.message));
+    }).then(async (cause) => {
+      this.kill(
+        new QueryError({
+          code: 'engine-failed',
+          message: `the process that ran the query ended unexpectedly (${cause})`,
+          help: cause === 'SIGKILL' ? 'the machine may be short of memory' : undefined,
+        }),
+      );
+      await rm(spillDir, { recursive: true, force: true });
+    });
+  }
+
+  get alive(): boolean {
+    return this.#alive;
+  }
+
+  run(request: QueryRequest, onRows: (batch: RowBatch) => void | Promise<void>): Promise<ResultSummary> {
+    return new Promise<ResultSummary>((resolve, reject) => {
+      let taking = Promise.resolve();
+      const take = async (batch: RowBatch): Promise<void> => {
+        await onRows(batch);
+        this.#send({ kind: 'taken' });
+      };
+      const receive = (message: FromChild): void => {
+        if (message.kind === 'rows') {
+          taking = take(message.batch).catch((error: Error) => this.kill(error));
+          return;
+        }
+        if (message.kind === 'failed' && !message.reusable) return this.kill(new QueryError(message.failure));
+        void taking.then(() => {
+          if (message.kind === 'done') resolve(message.summary);
+          else reject(new QueryError(message.failure));
+          if (!message.reusable) this.kill();
+        });
+      };
+      this.#running = { receive, fail: reject };
+      this.#send({ kind: 'query', request });
+    });
+  }
+
+  /** The only sure way to stop a query: DuckDB can take seconds to notice an interrupt. */
+  kill(reason: Error = cancelled()): void {
+    this.#alive = false;
+    this.#running?.fail(reason);
+    this.#running = undefined;
+    this.#child.kill('SIGKILL');
+  }
+
+  #send(message: ToChild): void {
+    // A send fails only when the process has ended, which `ended` reports with a better cause.
+    if (this.#alive) this.#child.send(message, () => {});
+  }
+}

@@ -1,0 +1,89 @@
+// What passes between the pool and a query process.
+import type { QueryFailure } from './errors.ts';
+import type { ResultLimits } from './limits.ts';
+
+export interface ChildOptions {
+  projectDir: string;
+  warehouse: string;
+  spillDir: string;
+  memoryBytes: number;
+  spillBytes: number;
+}
+
+export type Parameter =
+  | { kind: 'value'; value: null | boolean | string | Uint8Array }
+  /** As JSON writes it, so that no digit is lost on the way. */
+  | { kind: 'number'; text: string }
+  | { kind: 'list'; items: Parameter[] }
+  /** Of a saved query. `type` is in DuckDB's spelling. */
+  | { kind: 'declared'; type: string; text: string | null };
+
+export interface Statement {
+  sql: string;
+  /** By name. Positional parameters are named 1, 2 and so on. */
+  parameters: Map<string, Parameter>;
+}
+
+export interface ResultColumn {
+  /** Unique in its result. */
+  name: string;
+  type: string;
+}
+
+/**
+ * Integers of 64 bits and more are bigints. Decimals, times, UUIDs and JSON are strings, spelled as over HTTP.
+ * A struct is an object, and a MAP a Map.
+ */
+export type ResultValue =
+  | null
+  | boolean
+  | number
+  | bigint
+  | string
+  | Uint8Array
+  | ResultValue[]
+  | Map<ResultValue, ResultValue>
+  | ResultRow;
+
+export interface ResultRow {
+  [column: string]: ResultValue;
+}
+
+/** What one row is in each encoding. */
+export interface EncodedRow {
+  /** An object's text. */
+  json: string;
+  /** A line without its end. */
+  csv: string;
+  /** Each cell's JSON text. */
+  cells: string[];
+  values: ResultRow;
+}
+
+export type Encoding = keyof EncodedRow;
+
+export interface QueryRequest<E extends Encoding = Encoding> extends Statement, ResultLimits {
+  encoding: E;
+}
+
+export interface ResultSummary {
+  columns: ResultColumn[];
+  rowCount: number;
+  /** Whether a limit of the request left rows out. */
+  truncated: boolean;
+  /** Tables of the query that the mappings declare and nothing has written. They were read as empty. */
+  unwritten: string[];
+}
+
+export interface RowBatch<E extends Encoding = Encoding> {
+  columns: ResultColumn[];
+  rows: EncodedRow[E][];
+}
+
+/** The process sends no batch until the one before is `taken`. */
+export type ToChild = { kind: 'query'; request: QueryRequest } | { kind: 'taken' };
+
+export type FromChild =
+  | { kind: 'rows'; batch: RowBatch }
+  | { kind: 'done'; summary: ResultSummary; reusable: boolean }
+  | { kind: 'failed'; failure: QueryFailure; reusable: boolean };

@@ -1,0 +1,36 @@
+import { DuckDBTypeId, type DuckDBType } from '@duckdb/node-api';
+import { quoteName } from '../../model/duckdb-sql.ts';
+import type { ResultColumn } from '../protocol.ts';
+
+/** A row is an object, so a repeated name gets a suffix: `id`, `id_1`. Names that the query gave are never taken. */
+export function columnsOf(names: string[], types: DuckDBType[]): ResultColumn[] {
+  const taken = new Set(names);
+  const lastSuffixes = new Map<string, number>();
+  return names.map((given, index) => {
+    let suffix = lastSuffixes.get(given);
+    let name = given;
+    if (suffix !== undefined) while (taken.has(name)) name = `${given}_${++suffix}`;
+    taken.add(name);
+    lastSuffixes.set(given, suffix ?? 0);
+    return { name, type: typeText(types[index]!) };
+  });
+}
+
+/** The client's own spelling calls JSON VARCHAR. */
+function typeText(type: DuckDBType): string {
+  switch (type.typeId) {
+    case DuckDBTypeId.LIST:
+      return `${typeText(type.valueType)}[]`;
+    case DuckDBTypeId.MAP:
+      return `MAP(${typeText(type.keyType)}, ${typeText(type.valueType)})`;
+    case DuckDBTypeId.STRUCT: {
+      if (type.entryNames[0] === '') return type.toString();
+      const fields = type.entryNames.map(
+        (name, index) => `${quoteName(name)} ${typeText(type.entryTypes[index]!)}`,
+      );
+      return `STRUCT(${fields.join(', ')})`;
+    }
+    default:
+      return type.alias ?? type.toString();
+  }
+}

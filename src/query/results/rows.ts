@@ -1,0 +1,37 @@
+import type { DuckDBDataChunk, DuckDBType } from '@duckdb/node-api';
+import duckdb from '@duckdb/node-bindings';
+import type { EncodedRow, Encoding, ResultColumn, ResultRow } from '../protocol.ts';
+import { csvCell } from './csv.ts';
+import { JS_VALUES, JSON_TEXT, type Spelling } from './spellings.ts';
+import { vectorReader, type Reader } from './vectors.ts';
+
+export function rowEncoder(
+  encoding: Encoding,
+  chunk: DuckDBDataChunk,
+  columns: ResultColumn[],
+  types: DuckDBType[],
+): Reader<EncodedRow[Encoding]> {
+  const names = columns.map(({ name }) => name);
+  function rows<T, Row>(spelling: Spelling<T>, build: (cells: T[]) => Row): Reader<Row> {
+    const readers = types.map((type, index) =>
+      vectorReader(duckdb.data_chunk_get_vector(chunk.chunk, index), chunk.rowCount, type, spelling),
+    );
+    return (row) => build(readers.map((read) => read(row)));
+  }
+
+  switch (encoding) {
+    case 'json':
+      return rows(JSON_TEXT, JSON_TEXT.record(names));
+    case 'csv':
+      return rows(JSON_TEXT, (cells) => cells.map(csvCell).join(','));
+    case 'cells':
+      return rows(JSON_TEXT, (cells) => cells);
+    case 'values':
+      return rows(JS_VALUES, JS_VALUES.record(names)) as Reader<ResultRow>;
+  }
+}
+
+/** The bytes that a row takes in a response. Only text goes into responses. */
+export function sizeOf(row: EncodedRow[Encoding]): number {
+  return typeof row === 'string' ? Buffer.byteLength(row) + 1 : 0;
+}

@@ -1,0 +1,113 @@
+// Strings and nested values are read here and not by DuckDB's client, which is slower at them, drops
+// a leading U+FEFF from a string, and loses a struct field named __proto__.
+import { DuckDBTypeId, DuckDBVector, type DuckDBType } from '@duckdb/node-api';
+import duckdb, { type Vector } from '@duckdb/node-bindings';
+import { spellValue } from './scalars.ts';
+import type { Spelling } from './spellings.ts';
+
+/** A string is its length, then up to 12 bytes of text, or else 4 bytes of it and a pointer. */
+const STRING_BYTES = 16;
+const INLINE_BYTES = 12;
+/** A list is an offset into the child vector and a length, 8 bytes each. */
+const LIST_BYTES = 16;
+
+export type Reader<T> = (row: number) => T;
+
+export function vectorReader<T>(
+  vector: Vector,
+  count: number,
+  type: DuckDBType,
+  spelling: Spelling<T>,
+): Reader<T> {
+  if (count === 0 || type.typeId === DuckDBTypeId.SQLNULL) return () => spelling.null;
+  const read = valueReader(vector, count, type, spelling);
+  const validity = duckdb.vector_get_validity(vector, Math.ceil(count / 64) * 8) as Uint8Array | null;
+  if (!validity) return read;
+  return (row) => (validity[row >>> 3]! & (1 << (row & 7)) ? read(row) : spelling.null);
+}
+
+/** Must not be asked for a NULL, whose memory holds anything. */
+function valueReader<T>(vector: Vector, count: number, type: DuckDBType, spelling: Spelling<T>): Reader<T> {
+  const member = (struct: Vector, size: number, index: number, memberType: DuckDBType): Reader<T> =>
+    vectorReader(duckdb.struct_vector_get_child(struct, index), size, memberType, spelling);
+
+  switch (type.typeId) {
+    case DuckDBTypeId.VARCHAR: {
+      const read = stringReader(vector, count);
+      return type.alias === 'JSON' ? (row) => spelling.json(read(row)) : (row) => spelling.text(read(row));
+    }
+    case DuckDBTypeId.STRUCT: {
+      const fields = type.entryTypes.map((fieldType, index) => member(vector, count, index, fieldType));
+      const isTuple = type.entryNames[0] === '';
+      const build = isTuple ? (items: T[]) => spelling.list(items) : spelling.record(type.entryNames);
+      return (row) => build(fields.map((read) => read(row)));
+    }
+    case DuckDBTypeId.LIST: {
+      const child = duckdb.list_vector_get_child(vector);
+      const read = listReader(
+        vector,
+        count,
+        vectorReader(child, duckdb.list_vector_get_size(vector), type.valueType, spelling),
+      );
+      return (row) => spelling.list(read(row));
+    }
+    case DuckDBTypeId.MAP: {
+      const [child, size] = [duckdb.list_vector_get_child(vector), duckdb.list_vector_get_size(vector)];
+      const [key, value] = [member(child, size, 0, type.keyType), member(child, size, 1, type.valueType)];
+      const read = listReader(vector, count, (entry): [T, T] => [key(entry), value(entry)]);
+      return (row) => spelling.map(read(row));
+    }
+    case DuckDBTypeId.ARRAY: {
+      const { length } = type;
+      const item = vectorReader(
+        duckdb.array_vector_get_child(vector),
+        count * length,
+        type.valueType,
+        spelling,
+      );
+      return (row) => spelling.list(Array.from({ length }, (_, index) => item(row * length + index)));
+    }
+    case DuckDBTypeId.UNION: {
+      // A struct of the tag and every member.
+      const tags = dataOf(duckdb.struct_vector_get_child(vector, 0), count);
+      const members = type.memberTypes.map((memberType, index) =>
+        member(vector, count, index + 1, memberType),
+      );
+      const builders = type.memberTags.map((tag) => spelling.record([tag]));
+      return (row) => builders[tags[row]!]!([members[tags[row]!]!(row)]);
+    }
+    default: {
+      const items = DuckDBVector.create(vector, count, type);
+      return (row) => spellValue(items.getItem(row), type, spelling);
+    }
+  }
+}
+
+function bufferOf(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+function dataOf(vector: Vector, byteCount: number): Buffer {
+  return bufferOf(duckdb.vector_get_data(vector, byteCount));
+}
+
+function stringReader(vector: Vector, count: number): Reader<string> {
+  const data = dataOf(vector, count * STRING_BYTES);
+  return (row) => {
+    const at = row * STRING_BYTES;
+    const length = data.readUInt32LE(at);
+    if (length <= INLINE_BYTES) return data.toString('utf8', at + 4, at + 4 + length);
+    return bufferOf(
+      duckdb.get_data_from_pointer(data.buffer as ArrayBuffer, data.byteOffset + at + 8, length),
+    ).toString();
+  };
+}
+
+function listReader<T>(vector: Vector, count: number, item: Reader<T>): Reader<T[]> {
+  const data = dataOf(vector, count * LIST_BYTES);
+  return (row) => {
+    const offset = Number(data.readBigUInt64LE(row * LIST_BYTES));
+    const length = Number(data.readBigUInt64LE(row * LIST_BYTES + 8));
+    return Array.from({ length }, (_, index) => item(offset + index));
+  };
+}

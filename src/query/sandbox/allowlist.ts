@@ -1,0 +1,110 @@
+// A statement's type is no guard: `WITH x AS (COPY … TO …) SELECT 1` is a SELECT, and writes. So every node is checked.
+import { QueryError, type Position } from '../errors.ts';
+import type { ParsedQuery } from './parse.ts';
+import {
+  childrenOf,
+  folded,
+  isExpression,
+  isQueryNode,
+  isTableReference,
+  positionOf,
+  type Located,
+  type QueryNode,
+  type TableReference,
+} from './tree.ts';
+
+const QUERY_NODES = new Set(['SELECT_NODE', 'SET_OPERATION_NODE', 'RECURSIVE_CTE_NODE']);
+
+/** These read only what their children read. */
+const COMPOSITE_REFERENCES = new Set(['JOIN', 'SUBQUERY', 'EXPRESSION_LIST', 'PIVOT', 'EMPTY']);
+
+const TABLE_FUNCTIONS = new Set([
+  'range',
+  'generate_series',
+  'unnest',
+  'json_each',
+  'json_tree',
+  'pg_timezone_names',
+  'duckdb_functions',
+  'duckdb_keywords',
+]);
+
+const CATALOG_VIEWS = new Set(['tables', 'columns', 'schemata'].map((name) => `information_schema.${name}`));
+
+/** Scalar functions that bind SQL given as text, leave state behind, or take DuckDB's inner structures on trust. */
+const BARRED_FUNCTION =
+  /^(__internal.*|json_(de)?serialize_(sql|plan)|pg_get_viewdef|write_log|nextval|setval|index_key|combine|finalize|to_aggregate_state)$/;
+
+export interface Reads {
+  /** Names that must be tables of ours. */
+  tables: { name: string; position: Position | undefined }[];
+  /** Whether it lists the tables. */
+  catalog: boolean;
+}
+
+/** Refuses a query that could do anything but read tables, and says which it reads. */
+export function checkAllowed({ root, text }: ParsedQuery): Reads {
+  const tables = new Map<string, Reads['tables'][number]>();
+  let catalog = false;
+
+  function refuse(message: string, at?: Located, help?: string): never {
+    throw new QueryError({ code: 'not-allowed', message, help, position: at && positionOf(text, at) });
+  }
+
+  function visit(node: object, ctes: Ctes): void {
+    if (isQueryNode(node)) return visitQuery(node, ctes);
+    if (isTableReference(node)) checkReference(node, ctes);
+    if (isExpression(node) && BARRED_FUNCTION.test(folded(node.function_name ?? ''))) {
+      refuse(`the function ${node.function_name} is not allowed`, node);
+    }
+    for (const child of childrenOf(node)) visit(child, ctes);
+  }
+
+  function visitQuery(node: QueryNode, outer: Ctes): void {
+    if (!QUERY_NODES.has(node.type)) {
+      refuse(`${node.type.replace(/(_QUERY)?_NODE$/, '')} is not allowed, since the tables are read-only`);
+    }
+    const names = new Set<string>();
+    const ctes: Ctes = (name) => names.has(name) || outer(name);
+    for (const { key, value } of node.cte_map.map) {
+      visit(value, ctes);
+      names.add(folded(key));
+    }
+    if (node.cte_name) names.add(folded(node.cte_name));
+    for (const child of childrenOf(node)) if (child !== node.cte_map) visit(child, ctes);
+  }
+
+  function checkReference(node: TableReference, ctes: Ctes): void {
+    if (node.type === 'TABLE_FUNCTION') {
+      const name = node.function?.function_name ?? '';
+      if (TABLE_FUNCTIONS.has(folded(name))) return;
+      refuse(
+        `the table function ${name} is not allowed`,
+        node,
+        `these are: ${[...TABLE_FUNCTIONS].join(', ')}`,
+      );
+    } else if (node.type === 'SHOW_REF') {
+      if (node.show_type === 'SHOW_SPECIAL' || node.show_type === 'SHOW_FROM') catalog = true;
+      else if (!node.query) checkTable(node, ctes);
+    } else if (node.type === 'BASE_TABLE') {
+      checkTable(node, ctes);
+    } else if (!COMPOSITE_REFERENCES.has(node.type)) {
+      refuse(`${node.type} is not allowed in FROM`, node);
+    }
+  }
+
+  function checkTable(node: TableReference, ctes: Ctes): void {
+    const written = (node.qualified_name?.path ?? []).join('.');
+    const name = written.replace(/^(memory\.)?(main\.)?/i, '');
+    // DuckDB reads an unknown name with a dot as a file's, so no such name is left to our idea of scope.
+    if (!written.includes('.') && ctes(folded(written))) return;
+    if (CATALOG_VIEWS.has(folded(name))) catalog = true;
+    else if (!tables.has(name)) tables.set(name, { name, position: positionOf(text, node) });
+  }
+
+  visit(root, () => false);
+  return { tables: [...tables.values()], catalog };
+}
+
+/** Whether a folded name is that of a common table expression in scope. */
+type Ctes = (name: string) => boolean;

@@ -1,0 +1,141 @@
+import {
+  BIGINT,
+  BLOB,
+  blobValue,
+  BOOLEAN,
+  DECIMAL,
+  decimalValue,
+  DOUBLE,
+  HUGEINT,
+  INTEGER,
+  LIST,
+  listValue,
+  SQLNULL,
+  VARCHAR,
+  type DuckDBConnection,
+  type DuckDBPreparedStatement,
+  type DuckDBType,
+  type DuckDBValue,
+} from '@duckdb/node-api';
+import { isSafeNumber } from 'lossless-json';
+import { quoteText } from '../../model/duckdb-sql.ts';
+import { nearestName } from '../../model/names.ts';
+import { invalidParameter } from '../parameters.ts';
+import type { Parameter } from '../protocol.ts';
+import { folded } from './tree.ts';
+
+type Typed = [value: DuckDBValue, type: DuckDBType];
+
+const MAX_DECIMAL_DIGITS = 38;
+
+const INTEGER_TYPES = [
+  [32, INTEGER],
+  [64, BIGINT],
+  [128, HUGEINT],
+] as const;
+
+/** The parameters by folded name, once it is certain that they are those that the SQL asks for. */
+export function matchParameters(wanted: string[], given: Map<string, Parameter>): Map<string, Parameter> {
+  const byName = new Map([...given].map(([name, parameter]) => [folded(name), parameter]));
+  if (byName.size < given.size) throw invalidParameter('two parameters differ in letter case alone');
+  const used = new Set(wanted.map(folded));
+  // A saved query may declare more than it uses.
+  const spare = [...given].find(([name, { kind }]) => !used.has(folded(name)) && kind !== 'declared')?.[0];
+  if (spare !== undefined) {
+    const nearest = /^\d+$/.test(spare) ? undefined : nearestName(spare, wanted);
+    const known = wanted.length > 0 ? `it has $${wanted.toSorted().join(', $')}` : undefined;
+    throw invalidParameter(
+      `the query has no parameter $${spare}`,
+      nearest ? `did you mean ${nearest}?` : known,
+    );
+  }
+  const missing = wanted.filter((name) => !byName.has(folded(name))).sort();
+  if (missing.length > 0) throw invalidParameter(`no value was given for $${missing.join(', $')}`);
+  return byName;
+}
+
+export async function bindParameters(
+  connection: DuckDBConnection,
+  statement: DuckDBPreparedStatement,
+  parameters: ReadonlyMap<string, Parameter>,
+): Promise<void> {
+  for (let index = 1; index <= statement.parameterCount; index++) {
+    const name = statement.parameterName(index);
+    statement.bindValue(index, ...(await typed(connection, name, parameters.get(folded(name))!)));
+  }
+}
+
+async function typed(connection: DuckDBConnection, name: string, parameter: Parameter): Promise<Typed> {
+  switch (parameter.kind) {
+    case 'value': {
+      const { value } = parameter;
+      if (value instanceof Uint8Array) return [blobValue(value), BLOB];
+      return [value, value === null ? SQLNULL : typeof value === 'string' ? VARCHAR : BOOLEAN];
+    }
+    case 'number':
+      return numbers(name, [parameter.text])[0]!;
+    case 'declared':
+      return converted(connection, name, parameter.type, parameter.text);
+    case 'list': {
+      // Numbers are typed together, so that all get the widest one's type.
+      const texts = parameter.items.flatMap((item) => (item.kind === 'number' ? [item.text] : []));
+      const typedNumbers = numbers(name, texts).reverse();
+      const items: Typed[] = [];
+      for (const item of parameter.items) {
+        items.push(item.kind === 'number' ? typedNumbers.pop()! : await typed(connection, name, item));
+      }
+      const types = items.filter(([value]) => value !== null).map(([, type]) => type);
+      if (types.some((type) => type.typeId !== types[0]!.typeId)) {
+        throw invalidParameter(`the items of $${name} are not all of one type`);
+      }
+      return [listValue(items.map(([value]) => value)), LIST(types[0] ?? SQLNULL)];
+    }
+  }
+}
+
+/** In the first type that holds them all with no digit lost. */
+function numbers(name: string, texts: string[]): Typed[] {
+  if (texts.every((text) => /^-?\d{1,39}$/.test(text))) {
+    const integers = texts.map(BigInt);
+    const [bits, type] =
+      INTEGER_TYPES.find(([bits]) => integers.every((n) => BigInt.asIntN(bits, n) === n)) ?? [];
+    if (type) return integers.map((integer) => [bits === 32 ? Number(integer) : integer, type]);
+  }
+  if (texts.every((text) => /^(NaN|-?Infinity)$/.test(text) || isSafeNumber(text))) {
+    return texts.map((text) => [Number(text), DOUBLE]);
+  }
+  const parts = texts.map((text) => /^(-?\d{1,38})(?:\.(\d{1,38}))?$/.exec(text));
+  if (parts.every((part) => part !== null)) {
+    const scale = parts.reduce((most, [, , fraction = '']) => Math.max(most, fraction.length), 0);
+    const unscaled = parts.map(([, whole, fraction = '']) => BigInt(whole + fraction.padEnd(scale, '0')));
+    const bound = 10n ** BigInt(MAX_DECIMAL_DIGITS);
+    if (unscaled.every((value) => -bound < value && value < bound)) {
+      const type = DECIMAL(MAX_DECIMAL_DIGITS, scale);
+      return unscaled.map((value) => [decimalValue(value, MAX_DECIMAL_DIGITS, scale), type]);
+    }
+  }
+  throw invalidParameter(`no SQL number holds $${name} exactly`, 'pass it as a string, and CAST it');
+}
+
+async function converted(
+  connection: DuckDBConnection,
+  name: string,
+  type: string,
+  text: string | null,
+): Promise<Typed> {
+  if (type === 'VARCHAR') return [text, VARCHAR];
+  // A direct cast would drop an offset such as +02:00.
+  const source = type === 'TIMESTAMP' ? 'TRY_CAST($1::VARCHAR AS TIMESTAMPTZ)' : '$1::VARCHAR';
+  const result = await connection.runAndReadAll(`SELECT TRY_CAST(${source} AS ${type})`, [text]);
+  const value = result.value(0, 0);
+  if (text !== null && (value === null || wouldRound(text, type))) {
+    throw invalidParameter(`${name} must be of type ${type}, which ${quoteText(text)} is not`);
+  }
+  return [value, result.columnType(0)];
+}
+
+/** DuckDB casts '1.5' to the integer 2. */
+function wouldRound(text: string, type: string): boolean {
+  const scale = /^(?:INTEGER|BIGINT|DECIMAL\(\d+,(\d+)\))$/.exec(type);
+  return scale !== null && !new RegExp(`^[+-]?\\d*(\\.\\d{0,${scale[1] ?? 0}}0*)?$`).test(text.trim());
+}

@@ -1,0 +1,34 @@
+import { DuckDBInstance } from '@duckdb/node-api';
+import { quoteText } from '../../model/duckdb-sql.ts';
+import type { ChildOptions } from '../protocol.ts';
+
+/** The rest of the process's memory is for Node, results, and what DuckDB does not count. */
+const DUCKDB_SHARE_OF_MEMORY = 0.6;
+
+/** An empty database that can reach no file outside `folders`, no network and no setting. */
+export async function openLockedDatabase(
+  folders: readonly string[],
+  { memoryBytes, spillDir, spillBytes }: Pick<ChildOptions, 'memoryBytes' | 'spillDir' | 'spillBytes'>,
+): Promise<DuckDBInstance> {
+  const database = await DuckDBInstance.create(':memory:', {
+    autoinstall_known_extensions: 'false',
+    autoload_known_extensions: 'false',
+    allow_community_extensions: 'false',
+    allow_persistent_secrets: 'false',
+    memory_limit: `${Math.floor(memoryBytes * DUCKDB_SHARE_OF_MEMORY)}B`,
+    temp_directory: spillDir,
+    max_temp_directory_size: `${spillBytes}B`,
+  });
+  const connection = await database.connect();
+  await connection.run(`
+    SET GLOBAL TimeZone = 'UTC';
+    SET GLOBAL Calendar = 'gregorian';
+    SET GLOBAL errors_as_json = true;
+    SET GLOBAL parquet_metadata_cache = true;
+    SET GLOBAL allowed_directories = [${folders.map(quoteText).join(', ')}];
+    SET GLOBAL enable_external_access = false;
+    SET GLOBAL lock_configuration = true;
+  `);
+  connection.closeSync();
+  return database;
+}

@@ -1,0 +1,17 @@
+import { REJECT_COLUMNS, REJECTS_SUFFIX, storedColumns } from '../../model/stored-columns.ts';
+import type { ViewSource } from './view.ts';
+
+/** The tables of the project's mappings, with no rows. Undefined where the mappings are missing or broken. */
+export async function declaredTables(projectDir: string): Promise<ViewSource[] | undefined> {
+  try {
+    // Most queries never need the compiler.
+    const { loadPlan } = await import('../../project/load.ts');
+    return loadPlan(projectDir).tables.flatMap((table) => [
+      { name: table.name, columns: storedColumns(table), fieldIds: [], files: [] },
+      { name: table.name + REJECTS_SUFFIX, columns: REJECT_COLUMNS, fieldIds: [], files: [] },
+    ]);
+  } catch {
+    // Whatever is wrong with them is for `check` to report. What is stored can still be queried.
+    return undefined;
+  }
+}

@@ -1,0 +1,101 @@
+import type { DuckDBConnection } from '@duckdb/node-api';
+import { QueryError } from '../errors.ts';
+import { positionOfLocation } from './failures.ts';
+import type { QueryNode } from './tree.ts';
+
+export interface ParsedQuery {
+  root: QueryNode;
+  /** What `root` was parsed from, which its locations refer to. */
+  text: string;
+  parameterNames: string[];
+}
+
+type Serialized =
+  | { error: false; statements: { node: QueryNode; named_param_map: { key: string }[] }[] }
+  | { error: true; error_type: string; error_message: string; location?: string };
+
+interface Token {
+  startByte: number;
+  /** In upper case, with any quotes. */
+  word: string;
+}
+
+/** Words that end the list after a PIVOT's ON. */
+const AFTER_PIVOT_COLUMNS = new Set(['USING', 'GROUP', 'ORDER', 'LIMIT', 'OFFSET', ')', ';']);
+
+const invalid = (message: string, help?: string): QueryError =>
+  new QueryError({ code: 'invalid-sql', message, help });
+
+/** The tree of a text that is one query. Every other statement is refused. */
+export async function parseQuery(connection: DuckDBConnection, sql: string): Promise<ParsedQuery> {
+  // DuckDB would take it for the end of the text.
+  if (sql.includes('\0')) throw invalid('the SQL holds a NUL character', 'send it as UTF-8');
+  let text = sql;
+  let parsed = await serialize(connection, text);
+  if (parsed.error && parsed.error_type === 'parser') {
+    const position = positionOfLocation(sql, parsed.location);
+    throw new QueryError({ code: 'invalid-sql', message: parsed.error_message, position });
+  }
+  if (parsed.error) {
+    // EXPLAIN and PIVOT only read, yet DuckDB gives no tree for them. A plain query that reads the same stands in.
+    const tokens = await tokenize(connection, sql);
+    text = withPivotValues(withoutExplain(Buffer.from(sql), tokens), tokens).toString();
+    parsed = await serialize(connection, text);
+  }
+  if (parsed.error) {
+    throw new QueryError({
+      code: 'not-allowed',
+      message: 'only queries can run here, since the tables are read-only',
+      help: 'send one SELECT, WITH, FROM, PIVOT, DESCRIBE, SUMMARIZE, SHOW TABLES or EXPLAIN',
+    });
+  }
+  const [statement, ...others] = parsed.statements;
+  if (!statement) throw invalid('there is no SQL to run', 'try SHOW TABLES');
+  if (others.length > 0) throw invalid(`there are ${others.length + 1} statements`, 'send one at a time');
+  return { root: statement.node, text, parameterNames: statement.named_param_map.map(({ key }) => key) };
+}
+
+async function serialize(connection: DuckDBConnection, sql: string): Promise<Serialized> {
+  const result = await connection.runAndReadAll('SELECT json_serialize_sql($1::VARCHAR)', [sql]);
+  return JSON.parse(result.value(0, 0) as string) as Serialized;
+}
+
+async function tokenize(connection: DuckDBConnection, sql: string): Promise<Token[]> {
+  const result = await connection.runAndReadAll(
+    `SELECT start AS startByte, upper(word) AS word FROM sql_tokenize($1::VARCHAR) WHERE token_type <> 'COMMENT'`,
+    [sql],
+  );
+  return result.getRowObjects() as unknown as Token[];
+}
+
+/** Blanks the keywords, so that locations stay as they were. */
+function withoutExplain(sql: Buffer, [first, second]: Token[]): Buffer {
+  if (first?.word !== 'EXPLAIN') return sql;
+  for (const { startByte, word } of second?.word === 'ANALYZE' ? [first, second] : [first]) {
+    sql.fill(' ', startByte, startByte + word.length);
+  }
+  return sql;
+}
+
+/** Turns `PIVOT t ON a` into `PIVOT t ON a IN (NULL)`. It only adds text, so it hides nothing from the checks. */
+function withPivotValues(sql: Buffer, tokens: Token[]): Buffer {
+  const pieces: Buffer[] = [];
+  let copied = 0;
+  // For each open bracket: how far into a PIVOT its text is.
+  const levels: ('outside' | 'source' | 'column' | 'values')[] = ['outside'];
+  for (const { startByte, word } of [...tokens, { startByte: sql.length, word: ';' }]) {
+    let state = levels.pop() ?? 'outside';
+    const inColumns = state === 'column' || state === 'values';
+    if (inColumns && (word === ',' || AFTER_PIVOT_COLUMNS.has(word))) {
+      // The line break ends any comment.
+      if (state === 'column')
+        pieces.push(sql.subarray(copied, (copied = startByte)), Buffer.from('\nIN (NULL) '));
+      state = word === ',' ? 'column' : 'outside';
+    } else if (word === 'PIVOT') state = 'source';
+    else if (word === 'ON' && state === 'source') state = 'column';
+    else if (word === 'IN' && state === 'column') state = 'values';
+    if (word !== ')') levels.push(state);
+    if (word === '(') levels.push('outside');
+  }
+  return Buffer.concat([...pieces, sql.subarray(copied)]);
+}

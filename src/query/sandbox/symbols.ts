@@ -1,0 +1,145 @@
+// Enums are stored as strings, so DuckDB would answer `eventType = 'complete'` with no rows and no complaint.
+import { quoteText } from '../../model/duckdb-sql.ts';
+import { nearestName } from '../../model/names.ts';
+import type { Field, SqlType } from '../../model/types.ts';
+import { QueryError } from '../errors.ts';
+import type { Parameter } from '../protocol.ts';
+import type { ParsedQuery } from './parse.ts';
+import {
+  childrenOf,
+  folded,
+  isExpression,
+  isQueryNode,
+  positionOf,
+  type Expression,
+  type QueryNode,
+  type TableReference,
+} from './tree.ts';
+
+const EQUALITIES = new Set(
+  ['EQUAL', 'NOTEQUAL', 'DISTINCT_FROM', 'NOT_DISTINCT_FROM', 'IN', 'NOT_IN'].map(
+    (name) => `COMPARE_${name}`,
+  ),
+);
+
+/** A type is known only for a column that comes unchanged from a table. Undefined: not even the names are known. */
+type Columns = { name: string; type: SqlType | undefined }[] | undefined;
+
+interface Relation {
+  alias: string;
+  columns: Columns;
+}
+
+/** The columns of a table or CTE, by its folded name. */
+type Lookup = (name: string) => Columns;
+
+/** Refuses a comparison of an enum column with text that it cannot hold. In any doubt the query passes. */
+export function checkSymbols(
+  { root, text }: ParsedQuery,
+  tables: ReadonlyMap<string, readonly Field[]>,
+  parameters: ReadonlyMap<string, Parameter>,
+): void {
+  /** Gives the query's columns. */
+  function visitQuery(node: QueryNode, outer: Lookup): Columns {
+    const ctes = new Map<string, Columns>(node.cte_name ? [[folded(node.cte_name), undefined]] : []);
+    const lookup: Lookup = (name) => (ctes.has(name) ? ctes.get(name) : outer(name));
+    for (const { key, value } of node.cte_map.map) {
+      const columns = visitQuery(value.query_node, lookup);
+      ctes.set(folded(key), value.aliases.length > 0 ? undefined : columns);
+    }
+    const relations = node.from_table ? relationsOf(node.from_table, lookup) : [];
+    const selected = node.select_list ?? [];
+    // In some clauses an alias hides the column of the same name.
+    const aliases = new Set(selected.map(({ alias }) => folded(alias)));
+    const typeOf = (path: string[]): SqlType | undefined =>
+      aliases.has(folded(path[0]!)) ? undefined : resolve(path, relations);
+    for (const child of childrenOf(node)) {
+      if (child !== node.cte_map && child !== node.from_table) visit(child, typeOf, lookup);
+    }
+    const columns = selected.map((item) => columnsOf(item, relations));
+    return node.select_list && columns.every((some) => some !== undefined) ? columns.flat() : undefined;
+  }
+
+  function relationsOf(from: TableReference, lookup: Lookup): Relation[] {
+    if (from.left && from.right) {
+      const relations = [...relationsOf(from.left, lookup), ...relationsOf(from.right, lookup)];
+      if (from.condition) visit(from.condition, (path) => resolve(path, relations), lookup);
+      return relations;
+    }
+    const path = from.type === 'BASE_TABLE' ? (from.qualified_name?.path ?? []) : [];
+    const name = folded(path.at(-1) ?? '');
+    let columns: Columns;
+    if (from.subquery) columns = visitQuery(from.subquery.node, lookup);
+    else if (path.length === 1) columns = lookup(name);
+    else visit(from, () => undefined, lookup);
+    return [
+      { alias: folded(from.alias) || name, columns: from.column_name_alias?.length ? undefined : columns },
+    ];
+  }
+
+  function visit(node: object, typeOf: (path: string[]) => SqlType | undefined, lookup: Lookup): void {
+    if (isQueryNode(node)) return void visitQuery(node, lookup);
+    if (isExpression(node) && node.class === 'LAMBDA') return;
+    if (isExpression(node) && EQUALITIES.has(node.type)) {
+      const [first, ...others] = node.children ?? [node.left!, node.right!];
+      const [column, values] = first?.column_names || node.children ? [first, others] : [others[0], [first!]];
+      const type = column?.column_names && typeOf(column.column_names);
+      if (type?.kind === 'enum') {
+        for (const value of values) checkValue(column!.column_names!.at(-1)!, type.symbols, value);
+      }
+    }
+    for (const child of childrenOf(node)) visit(child, typeOf, lookup);
+  }
+
+  function checkValue(column: string, symbols: string[], value: Expression): void {
+    const given = value.literal?.kind === 'STRING' ? value.literal.text : textOf(value.identifier);
+    if (given === undefined || symbols.includes(given)) return;
+    const nearest = nearestName(given, symbols);
+    throw new QueryError({
+      code: 'unknown-symbol',
+      message: `${column} is never ${quoteText(given)}`,
+      help: nearest
+        ? `did you mean ${quoteText(nearest)}?`
+        : `it is one of ${symbols.map(quoteText).join(', ')}`,
+      position: positionOf(text, value),
+    });
+  }
+
+  function textOf(parameterName: string | undefined): string | undefined {
+    const parameter = parameterName === undefined ? undefined : parameters.get(folded(parameterName));
+    if (parameter?.kind === 'declared') return parameter.text ?? undefined;
+    return parameter?.kind === 'value' && typeof parameter.value === 'string' ? parameter.value : undefined;
+  }
+
+  visitQuery(root, (name) => tables.get(name)?.slice());
+}
+
+function columnsOf(item: Expression, relations: Relation[]): Columns {
+  if (item.class !== 'STAR') {
+    const path = item.column_names;
+    const name = item.alias || path?.at(-1);
+    // Without a name it may be many columns, as from unnest() or COLUMNS().
+    return name === undefined ? undefined : [{ name, type: path && resolve(path, relations) }];
+  }
+  const changes = [item.exclude_list, item.qualified_exclude_list, item.replace_list, item.rename_list];
+  if (item.columns || item.expr || changes.some((list) => list?.length)) return undefined;
+  const starred = relations.filter(
+    ({ alias }) => !item.relation_name || alias === folded(item.relation_name),
+  );
+  return starred.length === 1 ? starred[0]!.columns : undefined;
+}
+
+/** The type of `column`, `relation.column` or a field below either, where only one reading is possible. */
+function resolve(path: string[], relations: Relation[]): SqlType | undefined {
+  const qualified = path.length > 1 ? relations.filter(({ alias }) => alias === folded(path[0]!)) : [];
+  const [name, ...fields] = (qualified.length > 0 ? path.slice(1) : path).map(folded);
+  const found = (qualified.length > 0 ? qualified : relations).flatMap(
+    ({ columns }) =>
+      columns?.filter((column) => folded(column.name) === name).map(({ type }) => type) ?? [undefined],
+  );
+  return fields.reduce(
+    (type, field) =>
+      type?.kind === 'struct' ? type.fields.find((member) => folded(member.name) === field)?.type : undefined,
+    found.length === 1 ? found[0] : undefined,
+  );
+}

@@ -1,0 +1,70 @@
+// The parts that we read of the syntax tree that DuckDB's json_serialize_sql gives.
+import { positionIn, type Position } from '../errors.ts';
+
+export interface Located {
+  query_location: number;
+  query_location_length: number;
+}
+
+export interface Expression extends Located {
+  class: string;
+  type: string;
+  alias: string;
+  column_names?: string[];
+  literal?: { kind: string; text?: string };
+  identifier?: string;
+  function_name?: string;
+  left?: Expression;
+  right?: Expression;
+  children?: Expression[];
+  // Of a star.
+  relation_name?: string;
+  columns?: boolean;
+  expr?: Expression | null;
+  exclude_list?: string[];
+  qualified_exclude_list?: unknown[];
+  replace_list?: unknown[];
+  rename_list?: unknown[];
+}
+
+export interface TableReference extends Located {
+  type: string;
+  alias: string;
+  column_name_alias?: string[];
+  qualified_name?: { path?: string[] };
+  function?: Expression;
+  show_type?: string;
+  query?: QueryNode | null;
+  subquery?: { node: QueryNode };
+  left?: TableReference;
+  right?: TableReference;
+  condition?: Expression | null;
+}
+
+export interface QueryNode {
+  type: string;
+  cte_map: { map: { key: string; value: { aliases: string[]; query_node: QueryNode } }[] };
+  cte_name?: string;
+  select_list?: Expression[];
+  from_table?: TableReference;
+}
+
+export const isQueryNode = (node: object): node is QueryNode => 'cte_map' in node;
+
+export const isExpression = (node: object): node is Expression => 'class' in node;
+
+export const isTableReference = (node: object): node is TableReference =>
+  'sample' in node && !isQueryNode(node);
+
+export function childrenOf(node: object): object[] {
+  return Object.values(node).filter((child): child is object => typeof child === 'object' && child !== null);
+}
+
+export function positionOf(sql: string, node: Located): Position | undefined {
+  return positionIn(sql, node.query_location, node.query_location_length);
+}
+
+/** DuckDB ignores the case of ASCII letters in names, and of no others. */
+export function folded(name: string): string {
+  return name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+}

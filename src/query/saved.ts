@@ -1,0 +1,76 @@
+import { join } from 'node:path';
+import { UserError } from '../model/errors.ts';
+import { findByName, nearestName } from '../model/names.ts';
+import { readTextFile } from '../model/text-file.ts';
+import { findFiles } from '../project/files.ts';
+import { QueryError } from './errors.ts';
+import { invalidParameter } from './parameters.ts';
+import type { Parameter, Statement } from './protocol.ts';
+import { parseHeader, type Header } from './saved-header.ts';
+
+export interface SavedQueryFile {
+  /** Its path below queries/, without `.sql`. */
+  name: string;
+  /** Relative to the project. */
+  file: string;
+}
+
+export interface SavedQuery extends SavedQueryFile, Header {
+  sql: string;
+}
+
+/** Files are read anew each time, so an edit shows at once. */
+export function savedQueryFiles(projectDir: string): SavedQueryFile[] {
+  return findFiles(join(projectDir, 'queries'), '**/*.[sS][qQ][lL]').map((path) => ({
+    name: path.slice(0, -'.sql'.length),
+    file: `queries/${path}`,
+  }));
+}
+
+/** A name is only ever compared with the listing, so it cannot lead out of queries/. */
+export function findSavedQuery(projectDir: string, wanted: string): SavedQueryFile {
+  const files = savedQueryFiles(projectDir);
+  const found = findByName(files, wanted, ({ name }) => name);
+  if (found) return found;
+  const names = files.map(({ name }) => name);
+  const nearest = nearestName(wanted, names);
+  const known =
+    names.length > 0 ? `there are ${names.join(', ')}` : 'a saved query is a file queries/NAME.sql';
+  throw new QueryError({
+    code: 'unknown-query',
+    message: `there is no saved query ${wanted}`,
+    help: nearest ? `did you mean ${nearest}?` : known,
+  });
+}
+
+export function readSavedQuery(projectDir: string, { name, file }: SavedQueryFile): SavedQuery {
+  try {
+    const sql = readTextFile(join(projectDir, file), file);
+    return { name, file, sql, ...parseHeader(sql, file) };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    throw new QueryError({ code: 'invalid-saved-query', message: error.message, help: error.help });
+  }
+}
+
+/** The query with values as a URL or a command line gives them. */
+export function withArguments(saved: SavedQuery, given: Iterable<[name: string, value: string]>): Statement {
+  const texts = new Map<string, string>();
+  const names = saved.parameters.map(({ name }) => name);
+  for (const [givenName, text] of given) {
+    const name = findByName(names, givenName, (declared) => declared);
+    if (name === undefined) {
+      const nearest = nearestName(givenName, names);
+      const help = nearest ? `did you mean ${nearest}?` : `it takes ${names.join(', ') || 'none'}`;
+      throw invalidParameter(`${saved.name} has no parameter ${givenName}`, help);
+    }
+    if (texts.has(name)) throw invalidParameter(`${name} is given twice`);
+    texts.set(name, text);
+  }
+  const parameters = saved.parameters.map(({ name, type, duckdbType, fallback }): [string, Parameter] => {
+    const text = texts.get(name) ?? fallback;
+    if (text === undefined) throw invalidParameter(`${saved.name} needs the parameter ${name} (${type})`);
+    return [name, { kind: 'declared', type: duckdbType, text }];
+  });
+  return { sql: saved.sql, parameters: new Map(parameters) };
+}

@@ -1,0 +1,68 @@
+// Errors as RFC 9457 problem details.
+import { STATUS_CODES } from 'node:http';
+import type { FastifyReply } from 'fastify';
+import { UserError } from '../model/errors.ts';
+import { QueryError, type Position, type QueryErrorCode } from '../query/errors.ts';
+
+/** A request that is refused before any query runs. */
+export class RequestError extends UserError {
+  readonly status: number;
+  readonly code: string;
+
+  constructor(status: number, code: string, message: string, help?: string) {
+    super(message, help);
+    this.status = status;
+    this.code = code;
+  }
+}
+
+const QUERY_STATUSES: Record<QueryErrorCode, number> = {
+  'invalid-sql': 400,
+  'not-allowed': 400,
+  'unknown-table': 400,
+  'unknown-symbol': 400,
+  'invalid-parameter': 400,
+  'invalid-saved-query': 400,
+  'out-of-memory': 400,
+  'result-too-large': 400,
+  'unknown-query': 404,
+  busy: 429,
+  'unreadable-table': 500,
+  'engine-failed': 500,
+  cancelled: 503,
+  timeout: 504,
+};
+
+interface Problem {
+  status: number;
+  code: string;
+  detail: string;
+  help?: string | undefined;
+  position?: Position | undefined;
+}
+
+function problemOf(error: unknown): Problem {
+  if (error instanceof QueryError) {
+    const { code, message, help, position } = error;
+    return { status: QUERY_STATUSES[code], code, detail: message, help, position };
+  }
+  if (error instanceof RequestError) {
+    return { status: error.status, code: error.code, detail: error.message, help: error.help };
+  }
+  // Fastify's own, such as a malformed URL.
+  if (error instanceof Error && 'statusCode' in error && Number(error.statusCode) < 500) {
+    return { status: Number(error.statusCode), code: 'invalid-request', detail: error.message };
+  }
+  return { status: 500, code: 'internal', detail: 'the server failed; its log says why' };
+}
+
+export function sendProblem(reply: FastifyReply, error: unknown): void {
+  const { status, ...rest } = problemOf(error);
+  if (status === 500) console.error(error instanceof UserError ? `error: ${error.message}` : error);
+  if (status === 401) reply.header('www-authenticate', 'Bearer');
+  if (status === 429) reply.header('retry-after', '1');
+  void reply
+    .code(status)
+    .type('application/problem+json')
+    .send(`${JSON.stringify({ type: 'about:blank', title: STATUS_CODES[status], status, ...rest })}\n`);
+}

@@ -1,0 +1,46 @@
+import { isUtf8 } from 'node:buffer';
+import { LosslessNumber, parse } from 'lossless-json';
+import { messageOf } from '../model/errors.ts';
+import { parametersFrom } from '../query/parameters.ts';
+import type { Statement } from '../query/protocol.ts';
+import { RequestError } from './problems.ts';
+
+function invalid(message: string): RequestError {
+  const help = 'send {"sql": "SELECT …", "params": […] or {…}}, or the SQL as plain text';
+  return new RequestError(400, 'invalid-request', message, help);
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !(value instanceof LosslessNumber);
+}
+
+/** No SQL starts with a brace, so the text tells which it is. `curl -d` calls everything a form. */
+export function statementFrom(body: Buffer | undefined, contentType: string | undefined): Statement {
+  if (body && !isUtf8(body)) throw invalid('the body is not UTF-8');
+  const text = new TextDecoder().decode(body);
+  if (text.trim() === '') throw invalid('the request has no body');
+  if (/^\s*\{/.test(text)) return fromJson(text);
+  if (/^application\/json\b/i.test(contentType ?? '')) throw invalid('the body is not a JSON object');
+  if (text.startsWith('sql=')) throw invalid('the body is a form');
+  return { sql: text, parameters: new Map() };
+}
+
+function fromJson(text: string): Statement {
+  let body: Record<string, unknown>;
+  try {
+    body = parse(text) as typeof body;
+  } catch (error) {
+    throw invalid(
+      error instanceof RangeError
+        ? 'the JSON is nested too deeply'
+        : `the body is not valid JSON: ${messageOf(error)}`,
+    );
+  }
+  const { sql, params, ...others } = { ...body };
+  const [other] = Object.keys(others);
+  if (other !== undefined) throw invalid(`the body has the unknown member "${other}"`);
+  if (typeof sql !== 'string') throw invalid('the body needs "sql", a string');
+  const values = params ?? [];
+  if (!isObject(values)) throw invalid('"params" must be an array or an object');
+  return { sql, parameters: parametersFrom(values) };
+}
