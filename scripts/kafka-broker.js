@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -24,23 +25,32 @@ export const JAVA_FLAGS = [
 
 /**
  * Runs one KRaft node on loopback with fresh data. It ends with this process at the latest.
- * `settings` are added to its server.properties.
- *
- * @returns {Promise<{ brokers: string, exited: Promise<string>, stop(): Promise<void> }>}
- *   `exited` gives the end of the broker's log once it has gone.
+ * `settings` are added to its server.properties. Given another node's `cluster`, it is that cluster's broker 2.
+ * In the result, `brokers` is its address, and `exited` gives the end of its log once it has gone.
  */
-export async function startKafka({ port = 0, settings = {} } = {}) {
+export async function startKafka({ port = 0, settings = {}, cluster: existing } = {}) {
   const missing = missingForKafka();
   if (missing) throw new Error(missing);
   const classPath = await installKafka();
   const [brokerPort, controllerPort] = await freePorts([port, 0]);
   const dir = mkdtempSync(join(tmpdir(), 'eventfold-kafka-'));
-  const properties = Object.entries({ ...nodeSettings(dir, brokerPort, controllerPort), ...settings });
+  const brokers = `${HOST}:${brokerPort}`;
+  const cluster = existing ?? {
+    id: randomBytes(16).toString('base64url'),
+    controller: `${HOST}:${controllerPort}`,
+  };
+  const properties = Object.entries({
+    ...nodeSettings(dir, brokers, cluster.controller),
+    ...(existing && { 'node.id': 2, 'process.roles': 'broker', listeners: `PLAINTEXT://${brokers}` }),
+    ...settings,
+  });
   writeFileSync(join(dir, 'server.properties'), properties.map((entry) => entry.join('=')).join('\n'));
 
   const program = fileURLToPath(new URL('kafka-node.java', import.meta.url));
   // In its own process group, Ctrl-C reaches it only as a closed pipe, and it removes its data.
-  const child = spawn('java', [...JAVA_FLAGS, '-cp', classPath, program, dir], { detached: true });
+  const child = spawn('java', [...JAVA_FLAGS, '-cp', classPath, program, dir, cluster.id], {
+    detached: true,
+  });
   let log = '';
   child.stderr.setEncoding('utf8').on('data', (text) => (log = (log + text).slice(-KEPT_LOG_CHARS)));
   const exited = once(child, 'close').then(() => {
@@ -58,16 +68,16 @@ export async function startKafka({ port = 0, settings = {} } = {}) {
   );
   const started = await Promise.race([ready, exited.then(() => false)]).finally(() => clearTimeout(timer));
   if (!started) throw new Error(`Kafka did not start:\n${log}`);
-  return { brokers: `${HOST}:${brokerPort}`, exited, stop };
+  return { brokers, cluster, exited, stop };
 }
 
-function nodeSettings(dir, brokerPort, controllerPort) {
+function nodeSettings(dir, brokers, controller) {
   return {
     'node.id': 1,
     'process.roles': 'broker,controller',
-    listeners: `PLAINTEXT://${HOST}:${brokerPort},CONTROLLER://${HOST}:${controllerPort}`,
+    listeners: `PLAINTEXT://${brokers},CONTROLLER://${controller}`,
     'controller.listener.names': 'CONTROLLER',
-    'controller.quorum.voters': `1@${HOST}:${controllerPort}`,
+    'controller.quorum.voters': `1@${controller}`,
     'log.dirs': join(dir, 'data').replaceAll('\\', '/'),
     'group.initial.rebalance.delay.ms': 0,
     'offsets.topic.replication.factor': 1,

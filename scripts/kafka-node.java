@@ -4,18 +4,17 @@ import java.io.PrintStream;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
 import kafka.tools.StorageTool;
-import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.common.utils.Utils;
 
-/** Formats and runs the node described by DIR/server.properties, until standard input closes. */
+/** Formats and runs the node described by DIR/server.properties in the given cluster, until standard input closes. */
 class KafkaNode {
   public static void main(String[] args) {
     var dir = new File(args[0]);
     new Thread(() -> haltWithParent(dir)).start();
     try {
       var config = new File(dir, "server.properties").getPath();
-      var format = new String[] {"format", "--config", config, "--cluster-id=" + Uuid.randomUuid()};
+      var format = new String[] {"format", "--config", config, "--cluster-id=" + args[1]};
       StorageTool.execute(format, new PrintStream(OutputStream.nullOutputStream()));
       new KafkaRaftServer(KafkaConfig.fromProps(Utils.loadProps(config)), Time.SYSTEM).startup();
       System.out.println("ready");

@@ -46,8 +46,14 @@ interface RequestQueue {
   scheduleCheckPendingRequests(): void;
 }
 
+interface KafkajsConnection {
+  requestQueue: RequestQueue;
+  connect(): Promise<unknown>;
+  processData(chunk: Buffer): void;
+}
+
 interface KafkajsPool {
-  pool: { requestQueue: RequestQueue; connect(): Promise<unknown> }[];
+  pool: KafkajsConnection[];
   send(request: object): Promise<unknown>;
 }
 
@@ -90,7 +96,10 @@ export class Connection {
       connectionTimeout: REQUEST_TIMEOUT_MS,
       requestTimeout: REQUEST_TIMEOUT_MS,
     });
-    for (const { requestQueue } of this.#pool.pool) stopIdlePolling(requestQueue);
+    for (const connection of this.#pool.pool) {
+      stopIdlePolling(connection.requestQueue);
+      onGarbage(connection, () => this.close("the answer is not in Kafka's protocol"));
+    }
     this.#broker = new Broker({ connectionPool: this.#pool, logger });
   }
 
@@ -139,6 +148,18 @@ export class Connection {
     this.#closed = true;
     for (const socket of this.#sockets) socket.destroy(new Error(reason));
   }
+}
+
+/** kafkajs throws out of the socket's event when a response has an impossible length, ending the process. */
+function onGarbage(connection: KafkajsConnection, handle: () => void): void {
+  const processData = connection.processData.bind(connection);
+  connection.processData = (chunk) => {
+    try {
+      processData(chunk);
+    } catch {
+      handle();
+    }
+  };
 }
 
 /** kafkajs 2.2.4 re-arms this timer with a negative delay, and so wakes every millisecond for ever. */
