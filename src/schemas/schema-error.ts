@@ -16,3 +16,13 @@ export class SchemaError extends UserError {
     this.range = range && { offset: range.offset, length: range.length };
   }
 }
+
+/** A reference to a type that no schema at hand defines. */
+export class UndefinedTypeError extends SchemaError {
+  readonly typeName: string;
+
+  constructor(typeName: string, help: string, range: TextRange) {
+    super(`the type ${typeName} is not defined`, help, range);
+    this.typeName = typeName;
+  }
+}

@@ -8,7 +8,7 @@ import {
   wholeNumberOf,
   type JsonNode,
 } from '../json-tree.ts';
-import { SchemaError, type TextRange } from '../schema-error.ts';
+import { SchemaError, UndefinedTypeError, type TextRange } from '../schema-error.ts';
 import {
   aliasesOf,
   asList,
@@ -21,7 +21,7 @@ import {
   required,
 } from './attributes.ts';
 import { logicalTypeOf } from './logical.ts';
-import type { AvroEnum, AvroField, AvroFixed, AvroRecord, AvroType } from './schema.ts';
+import type { AvroEnum, AvroFixed, AvroRecord, AvroType } from './schema.ts';
 
 export type AvroDefinition = AvroRecord | AvroEnum | AvroFixed;
 
@@ -34,8 +34,8 @@ export interface KnownTypes {
 export interface DeclaredSchema {
   /** By full name. Records have no fields until `link` has run. */
   defined: Map<string, AvroDefinition>;
-  /** Where each definition and field has its name. */
-  places: Map<AvroDefinition | AvroField, TextRange>;
+  /** Where each definition has its name. */
+  places: Map<AvroDefinition, TextRange>;
   link: Link;
 }
 
@@ -100,11 +100,8 @@ function reference(node: JsonNode, namespace: string, { defined }: Draft): Link 
     // Like Avro's Java library, fall back on a type that has no namespace.
     const type = defined.get(fullName) ?? known.get(fullName) ?? defined.get(name) ?? known.get(name);
     if (type !== undefined) return type;
-    throw new SchemaError(
-      `the type ${name} is not defined`,
-      helpWithType(name, namespace, [...defined.keys(), ...known.keys()]),
-      node,
-    );
+    const help = helpWithType(name, namespace, [...defined.keys(), ...known.keys()]);
+    throw new UndefinedTypeError(name, help, node);
   };
 }
 
@@ -157,14 +154,10 @@ function declareRecord(node: JsonNode, enclosing: string, draft: Draft): Link {
       default: given && losslessValueOf(given, draft.text),
       doc: stringOf(memberOf(fieldNode, 'doc')),
     };
-    return { attributes, type, place };
+    return { attributes, type };
   });
   return (known) => {
-    record.fields = fields.map(({ attributes, type, place }) => {
-      const field = { ...attributes, type: type(known) };
-      draft.places.set(field, place);
-      return field;
-    });
+    record.fields = fields.map(({ attributes, type }) => ({ ...attributes, type: type(known) }));
     return record;
   };
 }

@@ -1,0 +1,57 @@
+// A block is filled exactly when its WHEN holds.
+import type { Expr } from '../../model/expr.ts';
+import type { Column, Fill } from '../../model/plan.ts';
+import type { Span } from '../../model/span.ts';
+import { applyCall } from './expr/call.ts';
+import { literal } from './expr/literals.ts';
+import { spellName } from './expr/spelling.ts';
+import type { Report } from './expr/scope.ts';
+
+/** A condition where it depends on the event. Undefined where a discriminator has a mistake. */
+export function whenHolds(
+  block: Column,
+  fills: Map<string, Fill | undefined>,
+  report: Report,
+): boolean | Expr | undefined {
+  const open: (Expr | undefined)[] = [];
+  for (const { discriminator, symbols } of block.when) {
+    const value = fills.get(discriminator)?.value;
+    if (value?.op !== 'literal') {
+      open.push(
+        value &&
+          applyCall(
+            'in',
+            [value, ...symbols.map((symbol) => literal(symbol, value.type, value.at))],
+            value.at,
+            report,
+          ),
+      );
+    } else if (!symbols.includes(value.value as string)) return false;
+  }
+  if (open.length === 0) return true;
+  return open.reduce((left, right) => left && right && applyCall('and', [left, right], right.at, report));
+}
+
+/** With no `value`, an event for which the condition holds is rejected. */
+export function filledWhen(condition: Expr, block: Column, value: Expr | undefined, at: Span): Expr {
+  const { name, type } = block;
+  const message = `${name} must be filled when ${describeWhen(block)}, but nothing sets it`;
+  const then: Expr = value ?? { op: 'fail', message, type, nullable: false, at };
+  return {
+    op: 'case',
+    arms: [{ when: condition, then }],
+    otherwise: literal(null, type, at),
+    type,
+    nullable: true,
+    at: then.at,
+  };
+}
+
+export function describeWhen({ when }: Column): string {
+  return when
+    .map(({ discriminator, symbols }) => {
+      const list = symbols.map(spellName).join(', ');
+      return `${spellName(discriminator)} ${symbols.length === 1 ? `= ${list}` : `IN (${list})`}`;
+    })
+    .join(' AND ');
+}

@@ -1,0 +1,94 @@
+// Columns that would stay NULL without anyone meaning them to.
+import type { Expr } from '../../model/expr.ts';
+import { inputsOf, slotName, slotsOf, slotValues, type EmitRule, type Slot } from '../../model/lineage.ts';
+import { nearestName } from '../../model/names.ts';
+import type { EventType } from '../../model/plan.ts';
+import type { Field } from '../../model/types.ts';
+import type { Context } from './context.ts';
+import { describeWhen } from './blocks.ts';
+import { spellName } from './expr/spelling.ts';
+import { membersOf } from './ignores.ts';
+import type { MappedTable } from './mappings.ts';
+
+export function warnOfColumns({ section, mapped }: MappedTable, context: Context): void {
+  const { table, nameAt } = section.table;
+  const slots = slotsOf(table.columns);
+  const filled = new Set<Slot>();
+  const emitted = new Set<EventType>();
+  for (const [{ type }, { rules }] of mapped) {
+    for (const rule of rules.filter((each) => each.action === 'emit')) {
+      emitted.add(type);
+      slotValues(table.columns, rule).forEach((value, index) => {
+        if (value === undefined) return;
+        filled.add(slots[index]!);
+        if (type.versions.length > 1) warnIfDropped(slots[index]!, value, rule, type, context);
+      });
+    }
+  }
+
+  if (emitted.size === 0) {
+    context.report(
+      'unfilled-column',
+      nameAt,
+      `no rule fills any column of ${table.name}`,
+      'write one below it: FROM Type EMIT ...;',
+    );
+    return;
+  }
+  const used = new Set([...filled].map(({ column }) => column));
+  const fieldNames = new Set([...emitted].flatMap(({ fields }) => fields.map(({ name }) => name)));
+  const whole = table.columns
+    .filter((column) => !used.has(column))
+    .map((column) => ({ column, member: undefined }));
+  for (const slot of [...whole, ...slots.filter((each) => used.has(each.column) && !filled.has(each))]) {
+    context.report(
+      'unfilled-column',
+      slot.column.at,
+      `no rule fills ${slotName(slot)}, so it is always NULL`,
+      helpWithUnfilled(slot, fieldNames),
+    );
+  }
+}
+
+function helpWithUnfilled({ column, member }: Slot, fieldNames: Set<string>): string {
+  if (column.role === 'block' && member === undefined) {
+    return `write a rule that has ${describeWhen(column)} and fills ${spellName(column.name)}<...>, or remove the block`;
+  }
+  const name = member ?? column.name;
+  const near = nearestName(name, fieldNames);
+  return near === undefined
+    ? `add ${spellName(name)} = … to a rule, or remove it`
+    : `did you mean to add ${spellName(name)} = ${spellName(near)}?`;
+}
+
+function warnIfDropped(slot: Slot, value: Expr, rule: EmitRule, type: EventType, context: Context): void {
+  const current = type.versions.at(-1)!;
+  const inputs = inputsOf(value, rule.unnest);
+  const dropped = inputs.flatMap((input) =>
+    input.kind === 'field' && !hasPath(current.fields, input.path) ? [input.path] : [],
+  );
+  if (dropped.length === 0 || dropped.length < inputs.length) return;
+
+  const old = dropped[0]!.map(spellName).join('.');
+  const before = type.versions.findLast(({ fields }) => hasPath(fields, dropped[0]!))?.fields ?? [];
+  const added = current.fields.filter(({ name }) => !hasPath(before, [name]));
+  const renamed = added.find(({ aliases }) => aliases?.includes(dropped[0]![0]!));
+  const successor =
+    added.length === 1
+      ? added[0]!.name
+      : nearestName(
+          old,
+          added.map(({ name }) => name),
+        );
+  const column = spellName(slot.member ?? slot.column.name);
+  const help = renamed
+    ? `it has been renamed: write ${column} = ${spellName(renamed.name)}`
+    : `if it has been renamed, write ${column} = coalesce(${successor === undefined ? 'newName' : spellName(successor)}, ${old})`;
+  const message = `${slotName(slot)} is fed only by ${old}, which the current version of ${type.name} (${current.file}) has dropped`;
+  context.forType(type.name, slot.column, slotName(slot))('dropped-field', value.at, message, help);
+}
+
+function hasPath(fields: Field[], [first, ...rest]: string[]): boolean {
+  const field = fields.find(({ name }) => name === first);
+  return field !== undefined && (rest.length === 0 || hasPath(membersOf(field.type), rest));
+}

@@ -1,0 +1,163 @@
+import { findByName } from '../../model/names.ts';
+import type { Column } from '../../model/plan.ts';
+import type { Field, SqlType } from '../../model/types.ts';
+import type { ColumnSyntax, TableStatement } from '../syntax/ast.ts';
+import type { Name } from '../syntax/expr-ast.ts';
+import { spellName } from './expr/spelling.ts';
+import { checkField, checkFields, labelsOf, withoutDuplicates } from './fields.ts';
+import type { Report } from './reporter.ts';
+import { suggest } from './wording.ts';
+
+/** Exported Avro enums have it as their default. */
+const RESERVED_SYMBOL = '_UNKNOWN';
+
+type Condition = (ColumnSyntax['shape'] & { kind: 'block' })['when'][number];
+
+export function checkColumns(
+  table: TableStatement,
+  report: Report,
+): { columns: Column[]; doubtful: Set<Field> } {
+  if (table.columns.length === 0) {
+    report(
+      'empty-declaration',
+      table.name.at,
+      `${table.name.text} has no columns`,
+      'list them in the brackets: (name TYPE, …)',
+    );
+  }
+  const doubtful = new Set<Field>();
+  const declared = withoutDuplicates(table.columns, 'column', true, report).map((syntax) => {
+    const shape = shapeOf(syntax, report);
+    const role = syntax.shape.kind;
+    const column: Column = {
+      ...labelsOf(syntax),
+      type: { kind: 'json' },
+      nullable: true,
+      ...shape,
+      role,
+      when: [],
+      at: syntax.at,
+    };
+    if (shape === undefined) doubtful.add(column);
+    checkName(syntax.name, report);
+    if (hasReservedSymbol(column.type)) {
+      report(
+        'reserved-name',
+        syntax.at,
+        `the symbol ${RESERVED_SYMBOL} is reserved`,
+        'choose another, such as UNKNOWN',
+      );
+    }
+    return { syntax, column };
+  });
+
+  const columns = declared.map(({ column }) => column);
+  for (const { syntax, column } of declared) {
+    if (syntax.shape.kind !== 'block') continue;
+    for (const condition of syntax.shape.when) {
+      const checked = checkCondition(condition, column, columns, doubtful, report);
+      if (checked === undefined) doubtful.add(column);
+      else column.when.push(checked);
+    }
+  }
+  return { columns, doubtful };
+}
+
+function checkName({ text, at }: Name, report: Report): void {
+  if (!text.startsWith('_')) return;
+  const plain = spellName(text.replace(/^_+/, '') || 'name');
+  const help = `call it ${plain}; to fill it from a field ${spellName(text)}, write ${plain} = ${spellName(text)}`;
+  report(
+    'reserved-name',
+    at,
+    "a column's name cannot start with _, which marks the columns that hold a row's origin",
+    help,
+  );
+}
+
+function shapeOf(syntax: ColumnSyntax, report: Report): Pick<Field, 'type' | 'nullable'> | undefined {
+  const { name, shape } = syntax;
+  if (shape.kind === 'value') return checkField(syntax, report);
+  if ((shape.kind === 'block' ? shape.columns : shape.symbols).length === 0) {
+    report(
+      'empty-declaration',
+      name.at,
+      `${name.text} is empty`,
+      `give it at least one ${shape.kind === 'block' ? 'member' : 'symbol'}`,
+    );
+    return undefined;
+  }
+  if (shape.kind === 'block') {
+    const { fields, failed } = checkFields(shape.columns, 'member', report);
+    return failed ? undefined : { type: { kind: 'struct', fields }, nullable: true };
+  }
+  const symbols = withoutDuplicates(
+    shape.symbols.map((symbol) => ({ name: symbol })),
+    'symbol',
+    false,
+    report,
+  );
+  return { type: { kind: 'enum', symbols: symbols.map((symbol) => symbol.name.text) }, nullable: false };
+}
+
+function hasReservedSymbol(type: SqlType): boolean {
+  if (type.kind === 'enum') return type.symbols.includes(RESERVED_SYMBOL);
+  if (type.kind === 'struct') return type.fields.some((field) => hasReservedSymbol(field.type));
+  if (type.kind === 'map') return hasReservedSymbol(type.key) || hasReservedSymbol(type.value);
+  return type.kind === 'list' && hasReservedSymbol(type.element);
+}
+
+function checkCondition(
+  { discriminator: name, symbols, at }: Condition,
+  block: Column,
+  columns: Column[],
+  doubtful: Set<Field>,
+  report: Report,
+): Column['when'][number] | undefined {
+  const column = findByName(columns, name.text, (each) => each.name);
+  if (column === undefined) {
+    const discriminators = columns.filter(({ role }) => role === 'discriminator').map((each) => each.name);
+    report(
+      'unknown-column',
+      name.at,
+      `the table has no column ${name.text}`,
+      ...suggest(name, discriminators, 'discriminators'),
+    );
+    return undefined;
+  }
+  if (doubtful.has(column)) return undefined;
+  if (column.role !== 'discriminator' || column.type.kind !== 'enum') {
+    const help = `declare it as ${spellName(column.name)} DISCRIMINATOR (${symbols.map(({ text }) => spellName(text)).join(', ')}, …)`;
+    report(
+      'bad-block-condition',
+      name.at,
+      `a block's WHEN tests discriminators, and ${column.name} is not one`,
+      help,
+    );
+    return undefined;
+  }
+  if (block.when.some(({ discriminator }) => discriminator === column.name)) {
+    report(
+      'bad-block-condition',
+      at,
+      `this WHEN tests ${column.name} twice`,
+      `for several symbols, write ${spellName(column.name)} IN (A, B)`,
+    );
+    return undefined;
+  }
+  const known = column.type.symbols;
+  const found = symbols.map((symbol) => {
+    const match = findByName(known, symbol.text, (each) => each);
+    if (match === undefined)
+      report(
+        'unknown-symbol',
+        symbol.at,
+        `${column.name} has no symbol ${symbol.text}`,
+        ...suggest(symbol, known, 'symbols'),
+      );
+    return match;
+  });
+  return found.every((symbol) => symbol !== undefined)
+    ? { discriminator: column.name, symbols: [...new Set(found)] }
+    : undefined;
+}

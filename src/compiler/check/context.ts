@@ -1,0 +1,55 @@
+// What the stages of the checker hand to each other.
+import type { EventType, Source, Table } from '../../model/plan.ts';
+import type { Span } from '../../model/span.ts';
+import type { Field } from '../../model/types.ts';
+import type { ProjectFiles } from '../project-files.ts';
+import type { BrokenStatement, SourceStatement } from '../syntax/ast.ts';
+import type { Fix, Reporter } from './reporter.ts';
+import { endOf, type TextPositions } from './text-positions.ts';
+
+export interface Context extends Reporter {
+  files: ProjectFiles;
+  /** For each map file, by path. */
+  positions: Map<string, TextPositions>;
+  /** Whether a statement with a syntax error may be of this kind. */
+  hasBroken(keyword: NonNullable<BrokenStatement['keyword']>): boolean;
+  /** Whether an EVENT was found outside any source, so that any source may lack a type. */
+  strayEvents: boolean;
+}
+
+export interface CheckedSource {
+  source: Source;
+  statement: SourceStatement;
+  /** Whether a mistake already reported may hide some of its types. */
+  incomplete: boolean;
+  /** Types whose fields are in doubt after a mistake. They can be named, but no rule is checked against them. */
+  doubtful: Set<EventType>;
+  /** The names of records that are not event types because they are wrappers or parts of others. */
+  otherRecords: Set<string>;
+  /** The field of TYPE BY UNION, as its schema spells it. */
+  unionField?: string;
+}
+
+export interface CheckedTable {
+  table: Table;
+  nameAt: Span;
+  sources: CheckedSource[];
+  /** Whether a mistake already reported may hide some of its sources. */
+  incomplete: boolean;
+  /** Columns whose declaration has a mistake. They can be named, but nothing is checked against them. */
+  doubtful: Set<Field>;
+}
+
+export interface SourceType {
+  source: CheckedSource;
+  type: EventType;
+}
+
+export function textOf(context: Context, at: Span): string {
+  return context.positions.get(at.file)!.textOf(at);
+}
+
+/** An edit that adds a statement after the one at `at`, which may have left out its semicolon. */
+export function addStatement(context: Context, at: Span, statement: string): Fix {
+  return { at: endOf(at), text: textOf(context, at).endsWith(';') ? `\n${statement};` : `;\n${statement}` };
+}

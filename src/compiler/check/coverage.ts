@@ -1,0 +1,41 @@
+// Every event type needs a rule, so that none is dropped without anyone deciding so.
+import type { CheckedSource, Context } from './context.ts';
+import { addStatement } from './context.ts';
+import { spellName } from './expr/spelling.ts';
+import type { MappedTable } from './mappings.ts';
+import { spellType } from './wording.ts';
+
+export function checkCoverage(
+  sources: CheckedSource[],
+  tables: MappedTable[],
+  strays: boolean,
+  context: Context,
+): void {
+  if (strays || context.hasBroken('from') || tables.some(({ section }) => section.table.incomplete)) return;
+  const named = new Set(
+    tables.flatMap(({ mapped, meant }) => [...mapped.keys(), ...meant].map(({ type }) => type)),
+  );
+
+  for (const checked of sources.filter(({ incomplete }) => !incomplete)) {
+    const { source, statement } = checked;
+    const readers = tables.filter(({ section }) => section.table.sources.includes(checked));
+    if (readers.length === 0) {
+      if (context.hasBroken('table')) continue;
+      const help = `declare one: TABLE name (column TYPE, …) SOURCE ${spellName(source.name)};`;
+      context.report('unread-source', statement.name.at, `no table reads the source ${source.name}`, help);
+      continue;
+    }
+    const lastRule = readers.flatMap(({ section }) => section.rules).at(-1);
+    for (const type of source.types.filter((each) => !named.has(each))) {
+      const name = spellType(type.name);
+      const file = type.versions.at(-1)?.file;
+      context.report(
+        'unmapped-event-type',
+        file === undefined ? type.at : statement.name.at,
+        `no rule takes the event type ${type.name}${file === undefined ? '' : `, from ${file}`}`,
+        `write FROM ${name} EMIT ...; or, to leave it out on purpose, FROM ${name} IGNORE;`,
+        lastRule && addStatement(context, lastRule.at, `FROM ${name} IGNORE`),
+      );
+    }
+  }
+}

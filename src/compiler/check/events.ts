@@ -1,0 +1,121 @@
+import type { EventType } from '../../model/plan.ts';
+import { fileAndLine } from '../../model/span.ts';
+import type { Field } from '../../model/types.ts';
+import type { BrokenStatement, EventStatement } from '../syntax/ast.ts';
+import type { Name } from '../syntax/expr-ast.ts';
+import { textOf, type CheckedSource, type Context } from './context.ts';
+import { checkFields } from './fields.ts';
+import { indexTypes, resolveTypes } from './patterns.ts';
+import { spellType } from './wording.ts';
+
+/** Adds what a source's EVENT statements say to the types from its schemas. */
+export function checkEvents(
+  checked: CheckedSource,
+  statements: (EventStatement | BrokenStatement)[],
+  context: Context,
+): void {
+  const { source } = checked;
+  const events = statements.filter((statement) => statement.kind === 'event');
+  const broken = statements.filter((statement) => statement.kind === 'broken');
+  checked.incomplete ||= broken.length > 0;
+
+  const byName = new Map(
+    source.types.flatMap(
+      (type) =>
+        [
+          [type.name, type],
+          [type.fullName, type],
+        ] as const,
+    ),
+  );
+  const declared = new Map<EventStatement, EventType>();
+  for (const event of events) {
+    if (event.name === undefined || event.fields === undefined) continue;
+    const { fields, failed } = checkFields(event.fields, 'field', context.report);
+    const earlier = byName.get(event.name.text);
+    if (earlier !== undefined) {
+      reportDuplicate(event.name, earlier, context);
+      checked.doubtful.add(earlier);
+      continue;
+    }
+    const type = declaredType(event.name.text, fields, event);
+    if (failed) checked.doubtful.add(type);
+    source.types.push(type);
+    byName.set(type.name, type);
+    declared.set(event, type);
+  }
+  addWireValues(checked, events, declared, context);
+
+  const common = checkFields(
+    events.flatMap((event) => (event.name === undefined && event.fields) || []),
+    'field',
+    context.report,
+  );
+  source.commonFields = common.fields;
+  for (const type of source.types) addCommonFields(type, checked);
+  if (common.failed || broken.some(({ at }) => /^\w+\s*\*/.test(textOf(context, at)))) {
+    for (const type of source.types) checked.doubtful.add(type);
+  }
+}
+
+function declaredType(name: string, fields: Field[], event: EventStatement): EventType {
+  return {
+    name,
+    fullName: name,
+    aliases: [],
+    wireValues: [],
+    fields,
+    envelopeFields: [],
+    versions: [],
+    at: event.name?.at ?? event.at,
+  };
+}
+
+function reportDuplicate(name: Name, earlier: EventType, { report }: Context): void {
+  const help = `to give it another wire value, leave out the fields: EVENT ${spellType(earlier.name)} AS 'value';`;
+  report(
+    'duplicate-event',
+    name.at,
+    `${earlier.name} is already declared, at ${fileAndLine(earlier.at)}`,
+    help,
+  );
+}
+
+function addWireValues(
+  checked: CheckedSource,
+  events: EventStatement[],
+  declared: Map<EventStatement, EventType>,
+  context: Context,
+): void {
+  const index = indexTypes([checked], false);
+  const owners = new Map<string, EventType>();
+  for (const event of events) {
+    if (event.name === undefined) continue;
+    const type = event.fields
+      ? declared.get(event)
+      : resolveTypes({ ...event.name, wildcard: false }, index, context.report).found[0]?.type;
+    if (type === undefined) continue;
+    for (const { value, at } of event.wireValues) {
+      const owner = owners.get(value);
+      if (owner === undefined) {
+        owners.set(value, type);
+        type.wireValues.push(value);
+      } else if (owner !== type) {
+        context.report(
+          'duplicate-wire-value',
+          at,
+          `'${value}' already stands for ${owner.name}`,
+          'a message has one type: remove the value from one of the two',
+        );
+      }
+    }
+  }
+}
+
+function addCommonFields(type: EventType, { source, statement }: CheckedSource): void {
+  const own = new Set(type.fields.map((field) => field.name));
+  const added = source.commonFields.filter((field) => !own.has(field.name));
+  type.fields = [...type.fields, ...added];
+  for (const version of type.versions) version.fields.push(...added);
+  if (statement.typeBy?.kind === 'union') type.envelopeFields.push(...added.map((field) => field.name));
+}

@@ -1,0 +1,72 @@
+// FOR … IGNORE: source fields that are left out on purpose.
+import { findByName } from '../../model/names.ts';
+import type { Field, SqlType } from '../../model/types.ts';
+import type { ForIgnoreStatement } from '../syntax/ast.ts';
+import type { Name } from '../syntax/expr-ast.ts';
+import type { Context, SourceType } from './context.ts';
+import { resolveTypes, type TypeIndex } from './patterns.ts';
+import { suggest } from './wording.ts';
+
+/** Paths, as the schemas spell them. The empty path stands for every field. */
+export type Ignored = string[][];
+
+export function checkIgnores(
+  statements: ForIgnoreStatement[],
+  index: TypeIndex,
+  context: Context,
+): Map<SourceType, Ignored> {
+  const ignored = new Map<SourceType, Ignored>();
+  for (const statement of statements) {
+    const matches = statement.types.map((pattern) => resolveTypes(pattern, index, context.report).found);
+    const types = [...new Set(matches.flat())];
+    const unsure =
+      index.incomplete ||
+      matches.some((found) => found.length === 0) ||
+      types.some(({ source, type }) => source.doubtful.has(type));
+
+    for (const path of statement.paths === 'all' ? [[]] : statement.paths) {
+      const walks = types.map((each) => ({ each, ...walk(each.type.fields, path) }));
+      const complete = walks.filter(({ names }) => names.length === path.length);
+      for (const { each, names } of complete) {
+        if (!ignored.has(each)) ignored.set(each, []);
+        ignored.get(each)!.push(names);
+      }
+      if (complete.length > 0 || unsure) continue;
+      const depth = walks.reduce((deepest, { names }) => Math.max(deepest, names.length), 0);
+      const candidates = walks.flatMap(({ names, fields }) =>
+        names.length === depth ? fields.map(({ name }) => name) : [],
+      );
+      const owner = types.length === 1 ? `${types[0]!.type.name} has no` : 'none of these types has a';
+      const message = `${owner} field ${path
+        .slice(0, depth + 1)
+        .map(({ text }) => text)
+        .join('.')}`;
+      context.report(
+        'unknown-ignored-field',
+        path[depth]!.at,
+        message,
+        ...suggest(path[depth]!, [...new Set(candidates)], 'fields'),
+      );
+    }
+  }
+  return ignored;
+}
+
+/** The fields of a struct, or of the structs in a list. */
+export function membersOf(type: SqlType): Field[] {
+  if (type.kind === 'list') return membersOf(type.element);
+  return type.kind === 'struct' ? type.fields : [];
+}
+
+/** Follows a path as far as it goes. `fields` are those on offer where it stops. */
+function walk(top: Field[], path: Name[]): { names: string[]; fields: Field[] } {
+  const names: string[] = [];
+  let fields = top;
+  for (const { text } of path) {
+    const field = findByName(fields, text, ({ name }) => name);
+    if (field === undefined) break;
+    names.push(field.name);
+    fields = membersOf(field.type);
+  }
+  return { names, fields };
+}

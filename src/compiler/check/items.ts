@@ -1,0 +1,115 @@
+// The items of an EMIT, a SET or a block, with their columns found. Nothing here depends on the event type.
+import { findByName, nearestName } from '../../model/names.ts';
+import type { Span } from '../../model/span.ts';
+import { typeName, type Field } from '../../model/types.ts';
+import type { Item } from '../syntax/ast.ts';
+import type { ExprSyntax, Name } from '../syntax/expr-ast.ts';
+import { spellName } from './expr/spelling.ts';
+import type { Report } from './reporter.ts';
+import { startOf } from './text-positions.ts';
+import { didYouMean, suggest } from './wording.ts';
+
+export interface Items {
+  settings: Map<Field, Setting>;
+  spreads: Spread[];
+  /** Columns that an item with a mistake was probably meant to set. */
+  doubted: Set<Field>;
+  /** Where an edit can put another item, followed by a comma. */
+  insertAt: Span | undefined;
+}
+
+export type Setting = { name: Name; at: Span } & (
+  { kind: 'assign'; value: ExprSyntax } | { kind: 'column' } | { kind: 'block'; items: Items }
+);
+
+export interface Spread {
+  path: Name[];
+  at: Span;
+}
+
+export interface Targets {
+  /** The table, block or struct, as a message names it. */
+  owner: string;
+  noun: 'column' | 'member';
+  fields: readonly Field[];
+  doubtful: ReadonlySet<Field>;
+}
+
+export function resolveItems(items: Item[], targets: Targets, report: Report): Items {
+  const resolved: Items = {
+    settings: new Map(),
+    spreads: [],
+    doubted: new Set(),
+    insertAt: items[0] && startOf(items[0].at),
+  };
+  for (const item of items) {
+    if (item.kind === 'spread') {
+      resolved.spreads.push(item);
+      continue;
+    }
+    const target = findByName(targets.fields, item.column.text, ({ name }) => name);
+    if (target === undefined) {
+      const meant = reportUnknown(item.column, targets, report);
+      if (meant !== undefined) resolved.doubted.add(meant);
+    } else if (resolved.settings.has(target)) {
+      report(
+        'column-set-twice',
+        item.column.at,
+        `${target.name} is set twice here`,
+        'keep one, or choose between the two with coalesce(…) or CASE',
+      );
+    } else {
+      const setting = targets.doubtful.has(target) ? undefined : settingOf(item, target, report);
+      if (setting === undefined) resolved.doubted.add(target);
+      else resolved.settings.set(target, setting);
+    }
+  }
+  return resolved;
+}
+
+function settingOf(
+  item: Exclude<Item, { kind: 'spread' }>,
+  { name, type }: Field,
+  report: Report,
+): Setting | undefined {
+  const place = { name: item.column, at: item.at };
+  if (item.kind === 'assign') return { ...place, kind: 'assign', value: item.value };
+  if (item.kind === 'column') return { ...place, kind: 'column' };
+  if (type.kind !== 'struct') {
+    report(
+      'not-a-block',
+      item.column.at,
+      `${name} is ${typeName(type)}, so it has no members to set in < >`,
+      `write ${spellName(name)} = …`,
+    );
+    return undefined;
+  }
+  const members: Targets = { owner: name, noun: 'member', fields: type.fields, doubtful: new Set() };
+  return { ...place, kind: 'block', items: resolveItems(item.items, members, report) };
+}
+
+/** Returns the column that was probably meant. */
+function reportUnknown(name: Name, { owner, noun, fields }: Targets, report: Report): Field | undefined {
+  const message = `${owner} has no ${noun} ${name.text}`;
+  const renamed = fields.find(({ aliases }) => aliases?.includes(name.text));
+  if (renamed !== undefined) {
+    report('unknown-column', name.at, `${message} any more`, ...didYouMean(spellName(renamed.name), name.at));
+    return renamed;
+  }
+  const holder = fields.find(
+    ({ type }) => type.kind === 'struct' && findByName(type.fields, name.text, (member) => member.name),
+  );
+  if (holder !== undefined) {
+    report(
+      'unknown-column',
+      name.at,
+      message,
+      `it is a member of ${holder.name}: write ${spellName(holder.name)}<${spellName(name.text)} = …, ...>`,
+    );
+    return holder;
+  }
+  const names = fields.map((field) => field.name);
+  report('unknown-column', name.at, message, ...suggest(name, names, `${noun}s`));
+  const near = nearestName(name.text, names);
+  return fields.find((field) => field.name === near);
+}

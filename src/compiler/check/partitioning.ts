@@ -1,0 +1,86 @@
+import { findByName } from '../../model/names.ts';
+import type { Column, PartitionField } from '../../model/plan.ts';
+import { typeName, type Field, type SqlType } from '../../model/types.ts';
+import type { TableStatement } from '../syntax/ast.ts';
+import { spellName } from './expr/spelling.ts';
+import type { Report } from './reporter.ts';
+import { suggest } from './wording.ts';
+
+type Transform = PartitionField['transform'];
+type PartitionSyntax = NonNullable<TableStatement['partitionBy']>[number];
+
+const INSTANTS: SqlType['kind'][] = ['timestamp', 'timestamptz'];
+const ACCEPTED: Record<Transform, SqlType['kind'][]> = {
+  identity: ['boolean', 'int', 'bigint', 'decimal', 'string', 'enum', 'uuid', 'date', 'time', ...INSTANTS],
+  hour: INSTANTS,
+  day: ['date', ...INSTANTS],
+  month: ['date', ...INSTANTS],
+  year: ['date', ...INSTANTS],
+};
+const NAMED: Transform[] = ['hour', 'day', 'month', 'year'];
+
+export function checkPartitioning(
+  { partitionBy = [] }: TableStatement,
+  columns: Column[],
+  doubtful: Set<Field>,
+  report: Report,
+): PartitionField[] {
+  const fields: PartitionField[] = [];
+  for (const syntax of partitionBy) {
+    const transform = transformOf(syntax, report);
+    const column = findByName(columns, syntax.column.text, ({ name }) => name);
+    if (column === undefined) {
+      const advice = suggest(
+        syntax.column,
+        columns.map(({ name }) => name),
+        'columns',
+      );
+      report(
+        'unknown-column',
+        syntax.column.at,
+        `the table declares no column ${syntax.column.text}`,
+        ...advice,
+      );
+    }
+    if (transform === undefined || column === undefined || doubtful.has(column)) continue;
+    if (!ACCEPTED[transform].includes(column.type.kind)) {
+      const how = transform === 'identity' ? 'by' : `by the ${transform} of`;
+      report(
+        'bad-partition',
+        syntax.at,
+        `a table cannot be partitioned ${how} ${column.name}, which is ${typeName(column.type)}`,
+        helpWithType(transform, column),
+      );
+    } else if (fields.some((field) => field.column === column.name)) {
+      report(
+        'bad-partition',
+        syntax.at,
+        `the table is already partitioned by ${column.name}`,
+        'keep only the finer of the two',
+      );
+    } else {
+      fields.push({ column: column.name, transform });
+    }
+  }
+  return fields;
+}
+
+function transformOf({ transform }: PartitionSyntax, report: Report): Transform | undefined {
+  if (transform === undefined) return 'identity';
+  const known = NAMED.find((name) => name === transform.text.toLowerCase());
+  if (known === undefined)
+    report(
+      'bad-partition',
+      transform.at,
+      `there is no transform ${transform.text}`,
+      ...suggest(transform, NAMED, 'transforms'),
+    );
+  return known;
+}
+
+function helpWithType(transform: Transform, { name, type }: Column): string {
+  if (transform === 'identity')
+    return 'choose a column with few distinct values, such as a discriminator, or day(…) of a time';
+  if (type.kind === 'date') return `write day(${spellName(name)})`;
+  return `declare ${name} as TIMESTAMPTZ; a number of milliseconds becomes one through epoch_ms(…)`;
+}

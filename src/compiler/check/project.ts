@@ -1,0 +1,52 @@
+import type { Diagnostic } from '../../model/diagnostic.ts';
+import type { Plan } from '../../model/plan.ts';
+import type { ProjectFiles } from '../project-files.ts';
+import type { MapFile } from '../syntax/ast.ts';
+import { warnOfColumns } from './column-warnings.ts';
+import type { Context } from './context.ts';
+import { checkCoverage } from './coverage.ts';
+import { checkMappings } from './mappings.ts';
+import { createReporter } from './reporter.ts';
+import { sectionsOf } from './sections.ts';
+import { checkSources } from './source.ts';
+import { checkTables } from './table.ts';
+import { checkTest } from './test.ts';
+import { textPositions } from './text-positions.ts';
+import { warnOfUnusedFields } from './unused-fields.ts';
+
+export function checkProject(
+  maps: MapFile[],
+  files: ProjectFiles,
+  syntaxErrors: Diagnostic[],
+): { plan: Plan; diagnostics: Diagnostic[] } {
+  const broken = new Set(
+    maps.flatMap((map) => map.statements.flatMap((each) => (each.kind === 'broken' ? [each.keyword] : []))),
+  );
+  const context: Context = {
+    ...createReporter(syntaxErrors),
+    files,
+    positions: new Map(maps.map(({ path, text }) => [path, textPositions(path, text)])),
+    hasBroken: (keyword) => broken.has(keyword) || broken.has(undefined),
+    strayEvents: false,
+  };
+
+  const sources = checkSources(maps, context);
+  const tables = checkTables(maps, sources, context);
+  const { sections, strays } = sectionsOf(maps, tables, context);
+  const mapped = sections.map((section) => checkMappings(section, context));
+  const tests = mapped.flatMap(({ section, types }) =>
+    section.tests.flatMap((test) => checkTest(test, section.table, types, context) ?? []),
+  );
+  checkCoverage(sources, mapped, strays, context);
+
+  if (!context.hasErrors()) {
+    warnOfUnusedFields(mapped, context);
+    for (const each of mapped) warnOfColumns(each, context);
+  }
+  const plan = {
+    sources: sources.map(({ source }) => source),
+    tables: sections.map(({ table }) => table.table),
+    tests,
+  };
+  return { plan, diagnostics: context.diagnostics() };
+}

@@ -1,0 +1,71 @@
+import { counted } from '../../model/counted.ts';
+import type { Diagnostic } from '../../model/diagnostic.ts';
+import type { Span } from '../../model/span.ts';
+import { CATALOGUE, type Code } from '../diagnostics/catalogue.ts';
+
+export type Fix = NonNullable<Diagnostic['fix']>;
+export type Report = (code: Code, at: Span, message: string, help?: string, fix?: Fix) => void;
+
+export interface Reporter {
+  report: Report;
+  /**
+   * For `text`, a piece of a statement that is checked once for each event type. What goes wrong with the
+   * same `subject` at the same place is reported once, however many types it goes wrong for.
+   */
+  forType(typeName: string, text: object, subject?: string): Report;
+  hasErrors(): boolean;
+  diagnostics(): Diagnostic[];
+}
+
+interface Repeated {
+  diagnostic: Diagnostic;
+  failedFor: Set<string>;
+  triedFor: Set<string>;
+}
+
+export function createReporter(earlier: Diagnostic[] = []): Reporter {
+  const single = [...earlier];
+  const repeated = new Map<string, Repeated>();
+  const tried = new Map<object, Set<string>>();
+
+  const forType: Reporter['forType'] = (typeName, text, subject = '') => {
+    const triedFor = tried.get(text) ?? new Set();
+    tried.set(text, triedFor.add(typeName));
+    return (code, at, message, help, fix) => {
+      const key = JSON.stringify([code, at.file, at.line, at.column, at.endLine, at.endColumn, subject]);
+      const known = repeated.get(key);
+      if (known === undefined) {
+        const diagnostic = diagnosticOf(code, at, message, help, fix);
+        repeated.set(key, { diagnostic, failedFor: new Set([typeName]), triedFor });
+      } else {
+        known.failedFor.add(typeName);
+        if (known.diagnostic.fix?.text !== fix?.text) delete known.diagnostic.fix;
+      }
+    };
+  };
+  const diagnostics = (): Diagnostic[] => [...single, ...[...repeated.values()].map(summarise)];
+  return {
+    report: (...details) => void single.push(diagnosticOf(...details)),
+    forType,
+    hasErrors: () => diagnostics().some(({ severity }) => severity === 'error'),
+    diagnostics,
+  };
+}
+
+function diagnosticOf(...[code, at, message, help, fix]: Parameters<Report>): Diagnostic {
+  const { file, line, column, endLine, endColumn } = at;
+  const { severity } = CATALOGUE[code];
+  return { code, severity, message, file, line, column, endLine, endColumn, help, ...(fix && { fix }) };
+}
+
+function summarise({ diagnostic, failedFor, triedFor }: Repeated): Diagnostic {
+  if (triedFor.size === 1) return diagnostic;
+  const [first, second] = failedFor;
+  const others = failedFor.size === 2 ? second! : counted(failedFor.size - 1, 'other type');
+  let note = failedFor.size === 1 ? ` (for ${first})` : ` (for ${first} and ${others})`;
+  if (diagnostic.message.includes(first!)) note = failedFor.size === 1 ? '' : ` (likewise ${others})`;
+  const summary = { ...diagnostic, message: diagnostic.message + note };
+  // An edit that suits only some of the types would break the rest.
+  if (failedFor.size < triedFor.size) delete summary.fix;
+  return summary;
+}

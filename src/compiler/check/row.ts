@@ -1,0 +1,206 @@
+// Where each column of a row comes from: the EMIT, a SET, a `...path`, a field of the same name, or nowhere.
+import type { Expr } from '../../model/expr.ts';
+import type { Column, Fill } from '../../model/plan.ts';
+import { fileAndLine, type Span } from '../../model/span.ts';
+import type { EnumType, Field } from '../../model/types.ts';
+import { describeWhen, filledWhen, whenHolds } from './blocks.ts';
+import { literal } from './expr/literals.ts';
+import { spellName } from './expr/spelling.ts';
+import type { Items, Setting } from './items.ts';
+import {
+  fieldFor,
+  insertion,
+  reportFor,
+  reportUnset,
+  supplyOf,
+  valueByName,
+  valueOfSetting,
+  type Filling,
+  type Supply,
+} from './values.ts';
+import { spellType } from './wording.ts';
+
+export interface RowItems {
+  emit: Items;
+  sets: Items[];
+  /** Where the rule names the type. */
+  at: Span;
+  /** Whether a mistake already reported leaves it open how a column is filled. */
+  isDoubted(column: Field): boolean;
+}
+
+interface Row extends RowItems {
+  filling: Filling;
+  /** Undefined when one has a mistake. */
+  spreads: Supply[] | undefined;
+}
+
+type Choice =
+  | { by: 'emit' | 'set'; setting: Setting }
+  | { by: 'spread' | 'name'; field: Field; supply: Supply }
+  | { by: 'unset' };
+
+/** Undefined once a mistake is reported. */
+export function fillRow(columns: Column[], items: RowItems, filling: Filling): Fill[] | undefined {
+  const spreads = [items.emit, ...items.sets].flatMap((list) =>
+    list.spreads.filter(({ path }) => path.length > 0).map((spread) => supplyOf(spread, list, filling)),
+  );
+  const row: Row = {
+    ...items,
+    filling,
+    spreads: spreads.every((supply) => supply !== undefined) ? spreads : undefined,
+  };
+
+  const plain = new Map<string, Fill | undefined>();
+  for (const column of columns) {
+    if (column.role !== 'block') plain.set(column.name, fillColumn(column, row));
+  }
+  const fills = columns.map((column) =>
+    column.role === 'block' ? fillBlock(column, plain, row) : plain.get(column.name),
+  );
+  return fills.every((fill) => fill !== undefined) ? fills : undefined;
+}
+
+function choose(column: Column, row: Row): Choice | undefined {
+  const { emit, sets, filling } = row;
+  const shared = sets.flatMap((set) => set.settings.get(column) ?? []);
+  for (const later of shared.slice(1)) reportConflict(column, shared[0]!.at, later, later.name.at, filling);
+  const own = emit.settings.get(column);
+  if (own !== undefined) return { by: 'emit', setting: own };
+  if (shared.length > 1 || emit.doubted.has(column)) return undefined;
+  if (shared.length === 1) return { by: 'set', setting: shared[0]! };
+  if (row.spreads === undefined || row.isDoubted(column) || sets.some((set) => set.doubted.has(column)))
+    return undefined;
+
+  const [first, ...rest] = row.spreads.flatMap((supply) => {
+    const field = fieldFor(column, supply.struct, filling.scope);
+    return field === undefined ? [] : [{ field, supply }];
+  });
+  if (first !== undefined) {
+    const rival =
+      first.supply.items === emit
+        ? undefined
+        : rest.find(({ supply }) => supply.items !== first.supply.items);
+    if (rival === undefined) return { by: 'spread', ...first };
+    reportConflict(column, first.supply.at, rival.supply.items, rival.supply.at, filling);
+    return undefined;
+  }
+  const field = column.role === 'block' ? undefined : fieldFor(column, undefined, filling.scope);
+  return field === undefined ? { by: 'unset' } : { by: 'name', field, supply: eventOf(row) };
+}
+
+function eventOf({ emit, at }: Row): Supply {
+  return { struct: undefined, items: emit, at };
+}
+
+function valueOf(
+  choice: Exclude<Choice, { by: 'unset' }>,
+  target: Field,
+  filling: Filling,
+  mustExist = false,
+): Expr | undefined {
+  return 'setting' in choice
+    ? valueOfSetting(choice.setting, target, filling, mustExist)
+    : valueByName(choice.field, choice.supply, target, filling, mustExist);
+}
+
+function fillColumn(column: Column, row: Row): Fill | undefined {
+  const choice = choose(column, row);
+  if (choice === undefined) return undefined;
+  if (choice.by !== 'unset') {
+    const value = valueOf(choice, column, row.filling);
+    return value && { value, by: choice.by };
+  }
+  if (column.nullable) return { value: literal(null, column.type, row.at), by: 'unset' };
+  if (column.role === 'discriminator') reportNoSymbol(column, row);
+  else reportUnset(column, column.name, [...row.spreads!, eventOf(row)], eventOf(row), row.filling);
+  return undefined;
+}
+
+function fillBlock(block: Column, plain: Map<string, Fill | undefined>, row: Row): Fill | undefined {
+  const { filling, at } = row;
+  const choice = choose(block, row);
+  if (choice === undefined) return undefined;
+  const holds = whenHolds(block, plain, filling.scope.report);
+  const setting = 'setting' in choice ? choice.setting : undefined;
+  const isUnset = choice.by === 'unset' || (setting?.kind === 'assign' && setting.value.kind === 'null');
+
+  if (holds === false) {
+    if (isUnset || setting === undefined) return { value: literal(null, block.type, at), by: 'unset' };
+    reportAgainstWhen(block, setting, plain, filling);
+    return undefined;
+  }
+  if (isUnset) {
+    if (holds === true) reportMissing(block, row);
+    return typeof holds === 'object'
+      ? { value: filledWhen(holds, block, undefined, at), by: 'unset' }
+      : undefined;
+  }
+  const value = valueOf(choice, { ...block, nullable: false }, filling, holds !== true);
+  if (value === undefined || holds === undefined) return undefined;
+  return { value: holds === true ? value : filledWhen(holds, block, value, at), by: choice.by };
+}
+
+function reportConflict(
+  column: Column,
+  earlier: Span,
+  text: Setting | Items,
+  at: Span,
+  filling: Filling,
+): void {
+  const message = `${column.name} is already set for ${filling.scope.owner}, at ${fileAndLine(earlier)}`;
+  const help = 'FOR statements have no order, so narrow one of them; an exception to a FOR goes in the EMIT';
+  reportFor(filling, text, column)('conflicting-sets', at, message, help);
+}
+
+function reportNoSymbol(column: Column, { emit, at, filling }: Row): void {
+  const { owner } = filling.scope;
+  const { symbols } = column.type as EnumType;
+  const fold = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+  const likely = symbols.filter((symbol) => fold(owner).includes(fold(symbol)));
+  const item = `${spellName(column.name)} = ${likely.length === 1 ? spellName(likely[0]!) : '…'}`;
+  const help = `add ${item} to the EMIT, or write FOR ${spellType(owner)} SET ${item};`;
+  const message = `nothing sets the discriminator ${column.name} for ${owner}`;
+  reportFor(filling, emit, column)(
+    'unset-discriminator',
+    at,
+    message,
+    help,
+    likely.length === 1 ? insertion(emit, item) : undefined,
+  );
+}
+
+function reportMissing(block: Column, { emit, at, filling }: Row): void {
+  const { owner } = filling.scope;
+  const item = `${spellName(block.name)}<...>`;
+  const message = `${block.name} must be filled when ${describeWhen(block)}, but nothing sets it for ${owner}`;
+  const help = `add ${item} to the EMIT, or write FOR ${spellType(owner)} SET ${item};`;
+  reportFor(filling, emit, block)(
+    'missing-block',
+    at,
+    message,
+    help,
+    emit.settings.has(block) ? undefined : insertion(emit, item),
+  );
+}
+
+function reportAgainstWhen(
+  block: Column,
+  setting: Setting,
+  plain: Map<string, Fill | undefined>,
+  filling: Filling,
+): void {
+  const found = block.when.flatMap(({ discriminator, symbols }) => {
+    const value = plain.get(discriminator)?.value;
+    return value?.op === 'literal' && !symbols.includes(value.value as string)
+      ? [`${discriminator} = ${value.value as string}`]
+      : [];
+  });
+  const message = `${block.name} is filled only when ${describeWhen(block)}, but ${filling.scope.owner} has ${found.join(' and ')}`;
+  reportFor(filling, setting, block)(
+    'block-against-when',
+    setting.name.at,
+    message,
+    'leave the block out for that type, or change its discriminator',
+  );
+}

@@ -1,0 +1,77 @@
+// One FROM, checked against one event type.
+import type { Expr } from '../../model/expr.ts';
+import type { Column, Rule } from '../../model/plan.ts';
+import { typeName, type Field } from '../../model/types.ts';
+import type { FromStatement } from '../syntax/ast.ts';
+import type { SourceType } from './context.ts';
+import { checkCondition, checkExpr } from './expr/check.ts';
+import { describe } from './expr/names.ts';
+import { narrow } from './expr/narrow.ts';
+import type { Scope } from './expr/scope.ts';
+import { metaOf } from './meta.ts';
+import type { Report, Reporter } from './reporter.ts';
+import { fillRow, type RowItems } from './row.ts';
+
+/** Undefined once a mistake is reported. */
+export function checkRule(
+  statement: FromStatement,
+  { source, type }: SourceType,
+  columns: Column[],
+  items: RowItems,
+  reporter: Reporter,
+): Rule | undefined {
+  const { action, at } = statement;
+  const report = reporter.forType(type.name, statement);
+  let scope: Scope = {
+    owner: type.name,
+    fields: type.fields,
+    variables: [],
+    meta: metaOf(source.source),
+    report,
+  };
+
+  let unnest: { list: Expr; name: string } | undefined;
+  if (statement.unnest !== undefined) {
+    const list = checkExpr(statement.unnest.list, scope);
+    const element = list && elementOf(list, statement.unnest.name.text, report);
+    if (list === undefined || element === undefined) return undefined;
+    unnest = { list, name: element.name };
+    scope = { ...scope, variables: [element] };
+  }
+
+  const where = statement.where && checkCondition(statement.where, scope);
+  const whereFailed = statement.where !== undefined && where === undefined;
+  if (action.kind !== 'emit') {
+    if (whereFailed) return undefined;
+    return action.kind === 'ignore'
+      ? { action: 'ignore', where, at }
+      : { action: 'reject', why: action.why.value, where, at };
+  }
+  const fills = fillRow(columns, items, {
+    scope: where === undefined ? scope : narrow(scope, where),
+    reporter: whereFailed ? lenientWithNulls(reporter) : reporter,
+  });
+  return fills === undefined || whereFailed ? undefined : { action: 'emit', unnest, where, fills, at };
+}
+
+function elementOf(list: Expr, name: string, report: Report): Field | undefined {
+  const { type } = list;
+  if (type.kind === 'list') return { name, type: type.element, nullable: type.elementNullable };
+  const help =
+    type.kind === 'struct'
+      ? `to use its fields, drop the UNNEST and write EMIT ...${describe(list)}`
+      : 'name a field that is a list, or drop the UNNEST';
+  report('unnest-not-list', list.at, `UNNEST needs a list, and ${describe(list)} is ${typeName(type)}`, help);
+  return undefined;
+}
+
+/** A WHERE with a mistake may have been meant to rule NULLs out. */
+function lenientWithNulls(reporter: Reporter): Reporter {
+  return {
+    ...reporter,
+    forType: (...about) => {
+      const report = reporter.forType(...about);
+      return (code, ...details) => (code === 'nullable-value' ? undefined : report(code, ...details));
+    },
+  };
+}

@@ -1,0 +1,105 @@
+// From the paths in a SOURCE to the schemas in them.
+import { posix } from 'node:path';
+import { inNaturalOrder } from '../../schemas/natural-order.ts';
+import type { SchemaFailure, SchemaFile, SchemaReader } from '../../schemas/reader.ts';
+import { languageOf } from '../../schemas/readers.ts';
+import { SchemaError } from '../../schemas/schema-error.ts';
+import type { Text } from '../syntax/ast.ts';
+import type { Context } from './context.ts';
+import { spellString } from './expr/spelling.ts';
+import { textPositions } from './text-positions.ts';
+import { suggest, type Advice } from './wording.ts';
+
+export interface Schemas {
+  files: SchemaFile[];
+  /** Whether all that the globs ask for was read. */
+  complete: boolean;
+  mayLack(name: string): boolean;
+}
+
+export function readSchemas(globs: Text[], context: Context): Schemas {
+  const byReader = new Map<SchemaReader, Set<string>>();
+  let complete = true;
+  for (const glob of globs) {
+    const paths = context.files.glob(patternOf(glob));
+    complete = checkMatches(glob, paths, context) && complete;
+    for (const path of paths) {
+      const read = languageOf(path)?.read;
+      if (read !== undefined) byReader.set(read, (byReader.get(read) ?? new Set<string>()).add(path));
+    }
+  }
+  const folder = {
+    list: (extension: string) => [
+      ...new Set(globs.flatMap((glob) => context.files.glob(posix.join(folderOf(glob), `**/*${extension}`)))),
+    ],
+    read: (path: string) => context.files.read(path),
+  };
+  const sets = [...byReader].map(([read, paths]) => read(inNaturalOrder(paths), folder));
+  const failures = sets.flatMap((set) => set.failures);
+  for (const failure of failures) reportFailure(failure, context);
+  return {
+    files: sets.flatMap((set) => set.files),
+    complete: complete && failures.length === 0,
+    mayLack: (name) => sets.some((set) => set.mayLack(name)),
+  };
+}
+
+/** Relative to the project. The map file's own folder is no pattern, whatever its name. */
+function patternOf({ value, at }: Text, pattern = value): string {
+  return posix.join(posix.dirname(at.file).replace(/[\\*?[\]{}()!|]/g, '\\$&'), pattern);
+}
+
+/** The folder that a glob names before its first wildcard. */
+function folderOf(glob: Text): string {
+  const folders = glob.value.split('/').slice(0, -1);
+  const wild = folders.findIndex((name) => /[*?[{]/.test(name));
+  return patternOf(glob, (wild < 0 ? folders : folders.slice(0, wild)).join('/'));
+}
+
+function checkMatches(glob: Text, paths: string[], context: Context): boolean {
+  const unsupported = paths.find(
+    (path) => languageOf(path) !== undefined && languageOf(path)?.read === undefined,
+  );
+  if (unsupported !== undefined) {
+    const message = `${languageOf(unsupported)!.name} files, such as ${unsupported}, are not supported`;
+    const help =
+      'use Avro schemas in files named *.avsc, or declare JSON events with EVENT Name (field TYPE, …);';
+    context.report('unsupported-schema', glob.at, message, help);
+    return false;
+  }
+  if (paths.some(languageOf)) return true;
+  context.report(
+    'no-schema-files',
+    glob.at,
+    `'${glob.value}' matches no schema file`,
+    ...helpWithGlob(glob, context),
+  );
+  return false;
+}
+
+function helpWithGlob(glob: Text, context: Context): Advice {
+  const here = posix.dirname(glob.at.file);
+  const nearby = context.files
+    .glob(patternOf(glob, '**/*.avsc'))
+    .map((path) => path.slice(here === '.' ? 0 : here.length + 1));
+  const folders = [...new Set(nearby.map((path) => posix.join(posix.dirname(path), '*.avsc')))];
+  const [help, fix] = suggest(
+    { text: glob.value, at: glob.at },
+    glob.value.includes('*') || !languageOf(glob.value) ? folders : nearby,
+    'schemas nearby',
+    spellString,
+  );
+  const rule = `a path is relative to ${here}/, has forward slashes, and ends in .avsc`;
+  return fix === undefined ? [nearby.length === 0 ? rule : `${rule}; ${help}`] : [help, fix];
+}
+
+function reportFailure({ path, text = '', error }: SchemaFailure, context: Context): void {
+  const range = (error instanceof SchemaError && error.range) || { offset: 0, length: 1 };
+  // Several sources may read the same file.
+  context.forType('', context)(
+    'bad-schema',
+    textPositions(path, text).spanOf(range),
+    error.message,
+    error.help,
+  );
+}

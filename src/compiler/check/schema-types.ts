@@ -1,0 +1,76 @@
+// The event types that a source's SCHEMAS give it.
+import type { EventType } from '../../model/plan.ts';
+import type { Field } from '../../model/types.ts';
+import { envelopedRecords, eventRecords, topRecords, type EventRecord } from '../../schemas/event-records.ts';
+import type { SchemaFile } from '../../schemas/reader.ts';
+import { mergeVersions } from '../../schemas/versions.ts';
+import type { Name } from '../syntax/expr-ast.ts';
+import type { CheckedSource, Context } from './context.ts';
+import { readSchemas } from './schema-files.ts';
+import { textPositions, type TextPositions } from './text-positions.ts';
+import { suggest } from './wording.ts';
+
+export function schemaTypes(checked: CheckedSource, keyPath: string | undefined, context: Context): void {
+  const { schemas: globs, typeBy } = checked.statement;
+  if (globs === undefined) return;
+  const schemas = readSchemas(globs, context);
+  const files = schemas.files.filter((file) => file.path !== keyPath);
+  const records = typeBy?.kind === 'union' ? envelopedRecords(files, typeBy.field.text) : eventRecords(files);
+  checked.incomplete ||= !schemas.complete;
+  if (typeBy?.kind === 'union' && records.length === 0 && schemas.complete) {
+    reportNoEnvelope(typeBy.field, files, context);
+    checked.incomplete = true;
+  }
+
+  const positions = new Map<string, TextPositions>();
+  const types = records.map((record) => eventTypeOf(record, positions));
+  const fullNames = new Set(types.map((type) => type.fullName));
+  const counts = new Map<string, number>();
+  for (const { name } of types) counts.set(name, (counts.get(name) ?? 0) + 1);
+  for (const type of types) {
+    if (schemas.mayLack(type.name)) checked.doubtful.add(type);
+    if (counts.get(type.name)! > 1) type.name = type.fullName;
+    type.aliases = type.aliases.filter((alias) => !fullNames.has(alias));
+  }
+  checked.source.types = types;
+  checked.unionField = records[0]?.envelopes[0]?.unionField;
+  checked.otherRecords = new Set(
+    topRecords(files).flatMap(({ name, fullName }) => (fullNames.has(fullName) ? [] : [name, fullName])),
+  );
+}
+
+function eventTypeOf({ versions, envelopes }: EventRecord, positions: Map<string, TextPositions>): EventType {
+  const { name, fullName, path, text, range } = versions.at(-1)!;
+  if (!positions.has(path)) positions.set(path, textPositions(path, text));
+  const own = mergeVersions(versions.map((version) => version.fields));
+  const taken = new Set(own.map((field) => field.name));
+  const outer = envelopes.map(({ record, unionField }) =>
+    record.fields.filter((field) => field.name !== unionField && !taken.has(field.name)),
+  );
+  const inherited: Field[] = mergeVersions(outer);
+  return {
+    name,
+    fullName,
+    aliases: [...new Set(versions.flatMap((version) => version.aliases))],
+    wireValues: [],
+    fields: [...own, ...inherited],
+    envelopeFields: inherited.map((field) => field.name),
+    versions: versions.map((version) => ({
+      file: version.path,
+      fields: [...version.fields, ...(outer.at(-1) ?? [])],
+    })),
+    at: positions.get(path)!.spanOf(range),
+  };
+}
+
+function reportNoEnvelope(field: Name, files: SchemaFile[], context: Context): void {
+  const unions = topRecords(files).flatMap((record) =>
+    [...record.choices].flatMap(([name, choices]) => (choices.length > 0 ? [name] : [])),
+  );
+  context.report(
+    'bad-type-by',
+    field.at,
+    `no record in SCHEMAS has a field ${field.text} that is a union of records`,
+    ...suggest(field, [...new Set(unions)], 'union fields'),
+  );
+}

@@ -1,0 +1,100 @@
+// Which table each rule and test belongs to.
+import { findByName } from '../../model/names.ts';
+import type {
+  ForIgnoreStatement,
+  ForSetStatement,
+  FromStatement,
+  IntoStatement,
+  MapFile,
+  Statement,
+  TableStatement,
+  TestStatement,
+} from '../syntax/ast.ts';
+import type { CheckedTable, Context } from './context.ts';
+import { listed, spellName } from './expr/spelling.ts';
+import { suggest } from './wording.ts';
+
+export interface Section {
+  table: CheckedTable;
+  rules: FromStatement[];
+  sets: ForSetStatement[];
+  ignores: ForIgnoreStatement[];
+  tests: TestStatement[];
+  /** Whether a mistake already reported may hide a FOR of this table. */
+  mayLackSets: boolean;
+}
+
+/** `strays` is whether a mistake already reported has left a FROM without a table. */
+export function sectionsOf(
+  maps: MapFile[],
+  tables: Map<TableStatement, CheckedTable>,
+  context: Context,
+): { sections: Section[]; strays: boolean } {
+  const byStatement = new Map<TableStatement, Section>();
+  for (const [statement, table] of tables) {
+    byStatement.set(statement, { table, rules: [], sets: [], ignores: [], tests: [], mayLackSets: false });
+  }
+  const sections = [...byStatement.values()];
+  let [strays, straySets] = [false, false];
+
+  for (const { statements } of maps) {
+    let current: Section | 'undecided' | 'unknown' = 'undecided';
+    for (const statement of statements) {
+      const keyword = statement.kind === 'broken' ? statement.keyword : statement.kind;
+      if (keyword === 'source' || keyword === 'event') continue;
+      if (statement.kind === 'table') current = byStatement.get(statement) ?? 'unknown';
+      else if (statement.kind === 'into') current = namedSection(statement, sections, context) ?? 'unknown';
+      else if (keyword === 'table' || keyword === 'into') current = 'unknown';
+      else {
+        if (current === 'undecided') current = onlySection(statement, sections, context) ?? 'unknown';
+        const maySet = keyword === 'for-set' || keyword === 'for' || keyword === undefined;
+        if (current === 'unknown') [strays, straySets] = [strays || keyword === 'from', straySets || maySet];
+        else if (statement.kind === 'broken') current.mayLackSets ||= maySet;
+        else add(statement, current);
+      }
+    }
+  }
+  if (straySets) for (const section of sections) section.mayLackSets = true;
+  return { sections, strays };
+}
+
+function add(statement: Statement, section: Section): void {
+  if (statement.kind === 'from') section.rules.push(statement);
+  else if (statement.kind === 'for-set') section.sets.push(statement);
+  else if (statement.kind === 'for-ignore') section.ignores.push(statement);
+  else if (statement.kind === 'test') section.tests.push(statement);
+}
+
+const nameOf = (section: Section): string => section.table.table.name;
+
+function namedSection({ table }: IntoStatement, sections: Section[], context: Context): Section | undefined {
+  const section = findByName(sections, table.text, nameOf);
+  if (section === undefined && !context.hasBroken('table')) {
+    context.report(
+      'unknown-table',
+      table.at,
+      `there is no table ${table.text}`,
+      ...suggest(table, sections.map(nameOf), 'tables'),
+    );
+  }
+  return section;
+}
+
+function onlySection(statement: Statement, sections: Section[], context: Context): Section | undefined {
+  // A broken TABLE may be the one that is meant, but a broken statement of no known kind rarely is.
+  if (context.hasBroken('table') && (sections.length !== 1 || !context.hasBroken('into'))) return undefined;
+  if (sections.length === 1) return sections[0];
+  if (statement.kind === 'broken') return undefined;
+  const choices = sections.map((section) => spellName(nameOf(section)));
+  context.report(
+    'undecided-table',
+    statement.at,
+    sections.length === 0
+      ? 'this statement needs a table, and the project has none'
+      : 'the project has several tables, and this statement does not say which it belongs to',
+    sections.length === 0
+      ? 'declare one above it: TABLE name (column TYPE, …);'
+      : `write INTO ${choices[0]}; above it (the tables are ${listed(choices)})`,
+  );
+  return undefined;
+}

@@ -1,0 +1,121 @@
+import type { Source } from '../../model/plan.ts';
+import { fileAndLine } from '../../model/span.ts';
+import type { SqlType } from '../../model/types.ts';
+import type { BrokenStatement, EventStatement, MapFile, SourceStatement } from '../syntax/ast.ts';
+import type { CheckedSource, Context } from './context.ts';
+import { checkEvents } from './events.ts';
+import { resolveType } from './expr/resolve-type.ts';
+import { readSchemas } from './schema-files.ts';
+import { schemaTypes } from './schema-types.ts';
+import { checkStart, checkTopics } from './topics.ts';
+import { checkTypeBy } from './type-by.ts';
+
+type Declaration = { statement: SourceStatement; events: (EventStatement | BrokenStatement)[] };
+
+export function checkSources(maps: MapFile[], context: Context): CheckedSource[] {
+  const byName = new Map<string, CheckedSource>();
+  for (const declaration of maps.flatMap((map) => declarationsIn(map, context))) {
+    const checked = checkSource(declaration, context);
+    const { name } = declaration.statement;
+    const earlier = byName.get(name.text.toLowerCase());
+    if (earlier === undefined) byName.set(name.text.toLowerCase(), checked);
+    else {
+      earlier.incomplete = true;
+      const message = `the source ${earlier.source.name} is already declared, at ${fileAndLine(earlier.source.at)}`;
+      context.report('duplicate-source', name.at, message, 'rename one of them, or merge the two');
+    }
+  }
+  return [...byName.values()];
+}
+
+function declarationsIn({ statements }: MapFile, context: Context): Declaration[] {
+  const declarations: Declaration[] = [];
+  let events: Declaration['events'] | undefined;
+  for (const statement of statements) {
+    if (statement.kind === 'source') {
+      declarations.push({ statement, events: (events = []) });
+    } else if (statement.kind === 'broken') {
+      if (statement.keyword === 'source') events = [];
+      else if (statement.keyword === 'event' || statement.keyword === undefined)
+        (events ??= []).push(statement);
+    } else if (statement.kind === 'event') {
+      if (events === undefined) {
+        const help = 'move it below the SOURCE whose messages it describes';
+        context.report(
+          'event-without-source',
+          statement.at,
+          'this EVENT has no SOURCE above it in its file',
+          help,
+        );
+        context.strayEvents = true;
+      }
+      (events ??= []).push(statement);
+    }
+  }
+  return declarations;
+}
+
+function checkSource({ statement, events }: Declaration, context: Context): CheckedSource {
+  const key = checkKey(statement, context);
+  const source: Source = {
+    name: statement.name.text,
+    topics: checkTopics(statement, context.report),
+    start: checkStart(statement, context.report),
+    format: statement.format?.value,
+    typeBy: { kind: 'schema' },
+    key: key.type,
+    types: [],
+    commonFields: [],
+    at: statement.at,
+  };
+  const checked: CheckedSource = {
+    source,
+    statement,
+    incomplete: context.strayEvents,
+    doubtful: new Set(),
+    otherRecords: new Set(),
+  };
+  schemaTypes(checked, key.path, context);
+  checkEvents(checked, events, context);
+  source.typeBy = checkTypeBy(checked, context);
+  checkFormat(statement, context);
+
+  if (key.failed) for (const type of source.types) checked.doubtful.add(type);
+  if (source.types.length === 0 && !checked.incomplete) {
+    checked.incomplete = true;
+    context.report(
+      'no-event-types',
+      statement.name.at,
+      `the source ${source.name} has no event types`,
+      "give it schemas that have records, with SCHEMAS 'schemas/*.avsc', or declare one below it: EVENT Name (field TYPE, …);",
+    );
+  }
+  return checked;
+}
+
+function checkKey(
+  { key }: SourceStatement,
+  context: Context,
+): { type?: SqlType; path?: string; failed: boolean } {
+  if (key === undefined) return { failed: false };
+  if (key.kind === 'type') {
+    const type = resolveType(key.type, context.report);
+    return { type, failed: type === undefined };
+  }
+  const file = readSchemas([key.path], context).files.at(-1);
+  return { type: file?.type, path: file?.path, failed: file === undefined };
+}
+
+function checkFormat({ format, schemas }: SourceStatement, { report }: Context): void {
+  if (format?.value === 'protobuf') {
+    report(
+      'unsupported-schema',
+      format.at,
+      'Protobuf messages are not supported',
+      'a source can read Avro or JSON',
+    );
+  } else if (format?.value === 'avro' && schemas === undefined) {
+    const help = "add SCHEMAS 'schemas/*.avsc', or leave FORMAT out for messages framed by a Schema Registry";
+    report('no-schema-files', format.at, 'bare Avro cannot be read without its schema', help);
+  }
+}

@@ -1,0 +1,199 @@
+import { findByName } from '../../model/names.ts';
+import type { CompatibilityLevel, Table } from '../../model/plan.ts';
+import { fileAndLine } from '../../model/span.ts';
+import { REJECTS_SUFFIX } from '../../model/stored-columns.ts';
+import type { MapFile, TableStatement, Text } from '../syntax/ast.ts';
+import type { Name } from '../syntax/expr-ast.ts';
+import { checkColumns } from './columns.ts';
+import type { CheckedSource, CheckedTable, Context } from './context.ts';
+import { listed, spellName } from './expr/spelling.ts';
+import { checkPartitioning } from './partitioning.ts';
+import type { Report } from './reporter.ts';
+import { suggest } from './wording.ts';
+
+const MAX_NAME_BYTES = 128;
+const FOLDER_NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_-]*$/u;
+const WINDOWS_DEVICE = /^(con|prn|aux|nul|com\d|lpt\d)$/i;
+const AVRO_NAME = /^[A-Za-z_]\w*(\.[A-Za-z_]\w*)*$/;
+const LEVELS: CompatibilityLevel[] = [
+  'NONE',
+  'BACKWARD',
+  'BACKWARD_TRANSITIVE',
+  'FORWARD',
+  'FORWARD_TRANSITIVE',
+  'FULL',
+  'FULL_TRANSITIVE',
+];
+
+/** A table whose name is taken is checked, and then left out. */
+export function checkTables(
+  maps: MapFile[],
+  sources: CheckedSource[],
+  context: Context,
+): Map<TableStatement, CheckedTable> {
+  const tables = new Map<TableStatement, CheckedTable>();
+  const byName = new Map<string, Table>();
+  for (const map of maps) {
+    for (const statement of map.statements.filter((each) => each.kind === 'table')) {
+      const checked = checkTable(statement, sourcesOf(statement, map, sources, context), context.report);
+      const key = statement.name.text.normalize().toLowerCase();
+      const earlier = byName.get(key);
+      if (earlier === undefined) {
+        byName.set(key, checked.table);
+        tables.set(statement, checked);
+      } else {
+        const message = `the table ${earlier.name} is already declared, at ${fileAndLine(earlier.at)}`;
+        context.report(
+          'duplicate-table',
+          statement.name.at,
+          message,
+          `to add rules to it, write INTO ${spellName(earlier.name)};`,
+        );
+      }
+    }
+  }
+  return tables;
+}
+
+function checkTable(
+  statement: TableStatement,
+  { sources, incomplete }: Pick<CheckedTable, 'sources' | 'incomplete'>,
+  report: Report,
+): CheckedTable {
+  checkName(statement.name, report);
+  checkTopicsDiffer(statement, sources, report);
+  const { columns, doubtful } = checkColumns(statement, report);
+  const table: Table = {
+    name: statement.name.text,
+    columns,
+    sources: sources.map(({ source }) => source.name),
+    partitionBy: checkPartitioning(statement, columns, doubtful, report),
+    record: statement.record && checkRecordName(statement.record, report),
+    compatibility: checkCompatibility(statement.compatibility, report),
+    owner: statement.owner?.value,
+    comment: statement.comment?.value,
+    mappings: [],
+    at: statement.at,
+  };
+  return { table, nameAt: statement.name.at, sources, incomplete, doubtful };
+}
+
+function checkName({ text, at }: Name, report: Report): void {
+  if (text.toLowerCase().endsWith(REJECTS_SUFFIX)) {
+    report(
+      'reserved-name',
+      at,
+      `a table's name cannot end in ${REJECTS_SUFFIX}`,
+      'choose another name: each table keeps its rejects under such a name',
+    );
+  } else if (
+    !FOLDER_NAME.test(text) ||
+    WINDOWS_DEVICE.test(text) ||
+    Buffer.byteLength(text) > MAX_NAME_BYTES
+  ) {
+    const help = WINDOWS_DEVICE.test(text)
+      ? 'choose another name: Windows keeps this one for a device'
+      : `use letters, digits, _ and -, up to ${MAX_NAME_BYTES} bytes`;
+    report(
+      'bad-table-name',
+      at,
+      "this cannot be a table's name, because that is also the name of its folder",
+      help,
+    );
+  }
+}
+
+function checkRecordName({ value, at }: Text, report: Report): string {
+  if (!AVRO_NAME.test(value)) {
+    const help = "use A-Z, a-z, digits and _, with dots between the parts, as in 'com.example.Order'";
+    report('bad-record-name', at, `'${value}' is not a valid Avro name`, help);
+  }
+  return value;
+}
+
+function checkCompatibility(name: Name | undefined, report: Report): CompatibilityLevel {
+  const level = LEVELS.find((each) => each === name?.text.toUpperCase());
+  if (name !== undefined && level === undefined) {
+    report(
+      'unknown-compatibility',
+      name.at,
+      `there is no compatibility level ${name.text}`,
+      ...suggest(name, LEVELS, 'levels'),
+    );
+  }
+  return level ?? 'FULL_TRANSITIVE';
+}
+
+const nameOf = ({ source }: CheckedSource): string => source.name;
+
+function sourcesOf(
+  statement: TableStatement,
+  map: MapFile,
+  all: CheckedSource[],
+  context: Context,
+): Pick<CheckedTable, 'sources' | 'incomplete'> {
+  const unsure = context.hasBroken('source');
+  if (statement.sources !== undefined) {
+    const named = statement.sources.map((name) => {
+      const source = findByName(all, name.text, nameOf);
+      if (source === undefined && !unsure) {
+        context.report(
+          'unknown-source',
+          name.at,
+          `there is no source ${name.text}`,
+          ...suggest(name, all.map(nameOf), 'sources'),
+        );
+      }
+      return source;
+    });
+    return {
+      sources: [...new Set(named.filter((source) => source !== undefined))],
+      incomplete: named.includes(undefined),
+    };
+  }
+
+  const local = all.filter(({ source }) => source.at.file === map.path);
+  const candidates = local.length > 0 ? local : all;
+  const brokenHere = map.statements.some((each) => each.kind === 'broken' && each.keyword === 'source');
+  if (candidates.length === 1 && !brokenHere) return { sources: candidates, incomplete: false };
+  if (!unsure) {
+    const { text, at } = statement.name;
+    const names = all.map((source) => spellName(nameOf(source)));
+    if (names.length === 0) {
+      context.report(
+        'undecided-source',
+        at,
+        `${text} needs a source, and the project has none`,
+        "declare one: SOURCE name TOPIC 'topic' SCHEMAS 'schemas/*.avsc';",
+      );
+    } else {
+      const help = `after its columns, write SOURCE and one or more of ${listed(names)}`;
+      context.report(
+        'undecided-source',
+        at,
+        `there are several sources, and ${text} does not say which it reads`,
+        help,
+      );
+    }
+  }
+  return { sources: [], incomplete: true };
+}
+
+/** A table keeps one position for each topic, so two sources on one topic would take each other's messages. */
+function checkTopicsDiffer(statement: TableStatement, sources: CheckedSource[], report: Report): void {
+  const readers = new Map<string, string>();
+  for (const { source } of sources) {
+    for (const topic of source.topics !== undefined && 'names' in source.topics ? source.topics.names : []) {
+      const earlier = readers.get(topic);
+      readers.set(topic, source.name);
+      if (earlier === undefined) continue;
+      const message = `${statement.name.text} would read the topic ${topic} twice, through ${earlier} and through ${source.name}`;
+      report(
+        'topic-read-twice',
+        statement.name.at,
+        message,
+        "describe all of a topic's event types in one SOURCE",
+      );
+    }
+  }
+}

@@ -1,0 +1,78 @@
+import type { Expectation, Source, Table, Test } from '../../model/plan.ts';
+import type { ExpectSyntax, TestStatement } from '../syntax/ast.ts';
+import { textOf, type CheckedTable, type Context, type SourceType } from './context.ts';
+import { checkCondition } from './expr/check.ts';
+import { listed } from './expr/spelling.ts';
+import { checkGivenFields, checkHeaders } from './given.ts';
+import { resolveTypes, type TypeIndex } from './patterns.ts';
+
+/** Undefined once a mistake is reported. */
+export function checkTest(
+  statement: TestStatement,
+  checked: CheckedTable,
+  types: TypeIndex,
+  context: Context,
+): Test | undefined {
+  const { table } = checked;
+  const expect = statement.expect.map((each) =>
+    checked.doubtful.size > 0 ? undefined : checkExpectation(each, table, context),
+  );
+  const headers = statement.headers === undefined ? [] : checkHeaders(statement.headers, context);
+
+  const found =
+    statement.type && resolveTypes({ ...statement.type, wildcard: false }, types, context.report).found;
+  const source = sourceOf(
+    statement,
+    (found?.map((each) => each.source) ?? checked.sources).map((each) => each.source),
+    context,
+  );
+  const given: SourceType | undefined = found?.find((each) => each.source.source === source);
+  if (given !== undefined && !given.source.doubtful.has(given.type))
+    checkGivenFields(statement.body, given, context);
+  if (source === undefined || !expect.every((each) => each !== undefined)) return undefined;
+
+  const { title, body, key, at } = statement;
+  return {
+    title: title.value,
+    table: table.name,
+    source: source.name,
+    type: given?.type.name,
+    body: body.json,
+    headers,
+    key: key?.json,
+    expect,
+    at,
+  };
+}
+
+/** Of several sources, a test takes the one declared last above it in its file. */
+function sourceOf(
+  { at, type, body }: TestStatement,
+  candidates: Source[],
+  context: Context,
+): Source | undefined {
+  if (candidates.length <= 1) return candidates[0];
+  const above = candidates.filter((source) => source.at.file === at.file && source.at.line < at.line);
+  if (above.length === 0) {
+    const message = `this event could come from any of the sources ${listed(candidates.map(({ name }) => name))}`;
+    context.report(
+      'undecided-source',
+      (type ?? body).at,
+      message,
+      'move the test below the SOURCE that it is for, in the same file',
+    );
+  }
+  return above.sort((a, b) => a.at.line - b.at.line).at(-1);
+}
+
+function checkExpectation(syntax: ExpectSyntax, table: Table, context: Context): Expectation | undefined {
+  if (syntax.kind !== 'condition') return syntax;
+  const condition = checkCondition(syntax.condition, {
+    owner: table.name,
+    fields: table.columns,
+    variables: [],
+    meta: {},
+    report: context.report,
+  });
+  return condition && { kind: 'condition', condition, text: textOf(context, syntax.at), at: syntax.at };
+}

@@ -1,0 +1,73 @@
+import { findByName } from '../../model/names.ts';
+import type { TypeBy } from '../../model/plan.ts';
+import { typeName, type Field } from '../../model/types.ts';
+import type { ExprSyntax } from '../syntax/expr-ast.ts';
+import { textOf, type CheckedSource, type Context } from './context.ts';
+import { assign } from './expr/assign.ts';
+import { checkExpr } from './expr/check.ts';
+import { metaOf } from './meta.ts';
+
+const TYPE_NAME: Field = { name: 'TYPE BY', type: { kind: 'string' }, nullable: true };
+
+export function checkTypeBy({ source, statement, unionField }: CheckedSource, context: Context): TypeBy {
+  const { typeBy } = statement;
+  const { report } = context;
+  if (typeBy === undefined) return { kind: 'schema' };
+  if (typeBy.kind === 'union') return { kind: 'union', field: unionField ?? typeBy.field.text };
+
+  const paths = pathsIn(typeBy.expr, []);
+  if (paths.length > 0 && source.format === 'avro') {
+    const help = "use header('name') or $topic, or TYPE BY UNION field";
+    report('bad-type-by', typeBy.expr.at, 'TYPE BY can read the fields of JSON messages only', help);
+  }
+  const fields: Field[] = [];
+  const known = source.types.flatMap((type) => type.fields);
+  for (const path of paths) addPath(fields, path, known);
+  const meta = { ...metaOf(source), type: undefined };
+  const value = checkExpr(typeBy.expr, { owner: 'the message', fields, variables: [], meta, report });
+  if (value === undefined) return { kind: 'schema' };
+  if (value.type.kind !== 'string' && value.type.kind !== 'enum') {
+    const text = `CAST(${textOf(context, typeBy.expr.at)} AS STRING)`;
+    report(
+      'bad-type-by',
+      typeBy.expr.at,
+      `TYPE BY must give a STRING, and this is ${typeName(value.type)}`,
+      `write ${text}`,
+      { at: typeBy.expr.at, text },
+    );
+    return { kind: 'schema' };
+  }
+  return { kind: 'expr', expr: assign(value, TYPE_NAME, report) ?? value, fields };
+}
+
+/** The paths of plain names in an expression, but for those that start at one of the lambda `params`. */
+function pathsIn(node: unknown, params: string[]): string[][] {
+  if (typeof node !== 'object' || node === null) return [];
+  const syntax = node as ExprSyntax;
+  const path = pathOf(syntax);
+  if (path !== undefined) return params.includes(path[0]!.toLowerCase()) ? [] : [path];
+  const hidden =
+    syntax.kind === 'lambda' ? [...params, ...syntax.params.map(({ text }) => text.toLowerCase())] : params;
+  return Object.values(node).flatMap((child) => pathsIn(child, hidden));
+}
+
+function pathOf(syntax: ExprSyntax): string[] | undefined {
+  if (syntax.kind === 'name') return [syntax.name.text];
+  if (syntax.kind !== 'member') return undefined;
+  const parent = pathOf(syntax.of);
+  return parent && [...parent, syntax.name.text];
+}
+
+/** A name takes the spelling of the `known` field that it matches. */
+function addPath(fields: Field[], [written, ...rest]: string[], known: Field[]): void {
+  const name =
+    findByName([...new Set(known.map((field) => field.name))], written!, (each) => each) ?? written!;
+  let field = fields.find((each) => each.name === name);
+  if (field === undefined) fields.push((field = { name, type: { kind: 'string' }, nullable: true }));
+  if (rest.length === 0) return;
+  if (field.type.kind !== 'struct') field.type = { kind: 'struct', fields: [] };
+  const members = known.flatMap((each) =>
+    each.name === name && each.type.kind === 'struct' ? each.type.fields : [],
+  );
+  addPath(field.type.fields, rest, members);
+}

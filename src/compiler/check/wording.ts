@@ -1,0 +1,29 @@
+import type { Diagnostic } from '../../model/diagnostic.ts';
+import { nearestName } from '../../model/names.ts';
+import type { Span } from '../../model/span.ts';
+import { listed, spellName } from './expr/spelling.ts';
+
+export type Advice = [help: string, fix?: Diagnostic['fix']];
+
+/** An event type's name as it must be typed. It may be a full name with dots. */
+export function spellType(name: string): string {
+  return name.split('.').every((part) => spellName(part) === part) ? name : spellName(name);
+}
+
+/** The help and the edit for a name that is not among `candidates`, which are the `nouns` on offer. */
+export function suggest(
+  name: { text: string; at: Span },
+  candidates: readonly string[],
+  nouns: string,
+  spell = spellName,
+): Advice {
+  const near = nearestName(name.text, candidates);
+  if (near !== undefined) return didYouMean(spell(near), name.at);
+  return [
+    candidates.length === 0 ? `there are no ${nouns}` : `the ${nouns} are ${listed(candidates.map(spell))}`,
+  ];
+}
+
+export function didYouMean(text: string, at: Span): Advice {
+  return [`did you mean ${text}?`, { at, text }];
+}

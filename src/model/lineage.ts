@@ -1,0 +1,87 @@
+// What feeds each column of a row.
+import { childrenOf, type Expr } from './expr.ts';
+import type { Column, Rule } from './plan.ts';
+import type { StructType } from './types.ts';
+
+export type EmitRule = Rule & { action: 'emit' };
+
+/** What an expression reads. A field's path steps through lists, so `items.sku` is in each of the `items`. */
+export type Input = { kind: 'field'; path: string[] } | { kind: 'meta' | 'header'; name: string };
+
+/** A column, or one member of a block. */
+export interface Slot {
+  column: Column;
+  member: string | undefined;
+}
+
+export function slotsOf(columns: readonly Column[]): Slot[] {
+  return columns.flatMap((column): Slot[] =>
+    column.role === 'block'
+      ? (column.type as StructType).fields.map(({ name }) => ({ column, member: name }))
+      : [{ column, member: undefined }],
+  );
+}
+
+export function slotName({ column, member }: Slot): string {
+  return member === undefined ? column.name : `${column.name}.${member}`;
+}
+
+/** The value of each slot, in the order of `slotsOf`. Undefined where the rule never gives it one. */
+export function slotValues(columns: readonly Column[], { fills }: EmitRule): (Expr | undefined)[] {
+  return columns
+    .flatMap((column, index) => {
+      const { value } = fills[index]!;
+      if (column.role !== 'block') return [value];
+      // Under a computed discriminator, a block is one CASE around its struct.
+      const isGuarded = value.op === 'case' && value.nullable;
+      return membersOf(isGuarded ? value.arms[0]!.then : value, column.type as StructType);
+    })
+    .map((value) => (value === undefined || isNull(value) ? undefined : value));
+}
+
+function membersOf(struct: Expr, { fields }: StructType): (Expr | undefined)[] {
+  if (struct.op === 'struct') return struct.values;
+  if (struct.op === 'fail' || isNull(struct)) return fields.map(() => undefined);
+  return fields.map(({ name, type, nullable }) => ({
+    op: 'member',
+    of: struct,
+    name,
+    type,
+    nullable,
+    at: struct.at,
+  }));
+}
+
+function isNull(value: Expr): boolean {
+  return value.op === 'literal' && value.value === null;
+}
+
+/** In reading order, with repeats. */
+export function inputsOf(expr: Expr, unnest: EmitRule['unnest']): Input[] {
+  switch (expr.op) {
+    case 'field':
+      return [{ kind: 'field', path: [expr.name] }];
+    case 'meta':
+    case 'header':
+      return [{ kind: expr.op, name: expr.name }];
+    case 'variable':
+      return expr.name === unnest?.name ? inputsOf(unnest.list, undefined) : [];
+    case 'lambda':
+      return inputsOf(expr.body, unnest && expr.params.includes(unnest.name) ? undefined : unnest);
+    case 'member':
+      return inputsOf(expr.of, unnest).map((input) =>
+        input.kind === 'field' && isPath(expr.of, unnest)
+          ? { ...input, path: [...input.path, expr.name] }
+          : input,
+      );
+    default:
+      return childrenOf(expr).flatMap((child) => inputsOf(child, unnest));
+  }
+}
+
+function isPath(expr: Expr, unnest: EmitRule['unnest']): boolean {
+  if (expr.op === 'member') return isPath(expr.of, unnest);
+  if (expr.op === 'call' && expr.name === 'required') return isPath(expr.args[0]!, unnest);
+  if (expr.op === 'variable') return unnest !== undefined && isPath(unnest.list, undefined);
+  return expr.op === 'field';
+}

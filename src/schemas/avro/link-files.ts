@@ -1,0 +1,105 @@
+// Resolves references between Avro files, whatever their order.
+import { posix } from 'node:path';
+import { UserError } from '../../model/errors.ts';
+import { inNaturalOrder } from '../natural-order.ts';
+import type { SchemaFailure, SchemaFolder } from '../reader.ts';
+import { UndefinedTypeError } from '../schema-error.ts';
+import { declareAvroSchema, type DeclaredSchema } from './parse.ts';
+import type { AvroType } from './schema.ts';
+
+export interface AvroFile {
+  path: string;
+  text: string | undefined;
+  declared: DeclaredSchema | undefined;
+  /** Undefined when this file, or one that it refers to, has failed. */
+  type: AvroType | undefined;
+  error: UserError | undefined;
+  usedBy: AvroFile[];
+}
+
+/** The files asked for, in order, and then those that they refer to. */
+export function linkAvroFiles(
+  paths: string[],
+  folder: SchemaFolder,
+): { files: AvroFile[]; failures: SchemaFailure[] } {
+  const asked = paths.map((path) => declareFile(path, folder));
+  const index = indexByName(asked);
+  let nearby: { files: AvroFile[]; index: Map<string, AvroFile[]> } | undefined;
+  const needed = new Set(asked);
+
+  // Other files are read only once a name is missing, and their mistakes count only if they are used.
+  const lookNearby = (): NonNullable<typeof nearby> => {
+    if (nearby !== undefined) return nearby;
+    const taken = new Set(paths);
+    const others = inNaturalOrder(folder.list('.avsc').filter((path) => !taken.has(path)));
+    const files = others.map((path) => declareFile(path, folder));
+    return (nearby = { files, index: indexByName(files) });
+  };
+
+  for (const file of needed) {
+    const get = (fullName: string): AvroType | undefined => {
+      const candidates = index.get(fullName) ?? lookNearby().index.get(fullName) ?? [];
+      const here = posix.dirname(file.path);
+      const owner = candidates.findLast(({ path }) => posix.dirname(path) === here) ?? candidates.at(-1);
+      if (owner === undefined) return undefined;
+      needed.add(owner);
+      owner.usedBy.push(file);
+      return owner.declared!.defined.get(fullName);
+    };
+    try {
+      file.type = file.declared?.link({ get, keys: () => [...index.keys(), ...lookNearby().index.keys()] });
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      const cause =
+        error instanceof UndefinedTypeError
+          ? unreadableDefiner(error, [...asked, ...lookNearby().files])
+          : undefined;
+      if (cause === undefined) file.error = error;
+      else needed.add(cause);
+    }
+  }
+
+  const failed = new Set([...needed].filter((file) => file.type === undefined));
+  for (const file of failed) {
+    file.type = undefined;
+    for (const user of file.usedBy) failed.add(user);
+  }
+  const failures = [...failed].flatMap(({ path, text, error }) => (error ? [{ path, text, error }] : []));
+  return { files: [...needed], failures };
+}
+
+function declareFile(path: string, folder: SchemaFolder): AvroFile {
+  const file: AvroFile = {
+    path,
+    text: undefined,
+    declared: undefined,
+    type: undefined,
+    error: undefined,
+    usedBy: [],
+  };
+  try {
+    file.text = folder.read(path);
+    file.declared = declareAvroSchema(file.text);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    file.error = error;
+  }
+  return file;
+}
+
+function indexByName(files: AvroFile[]): Map<string, AvroFile[]> {
+  const index = new Map<string, AvroFile[]>();
+  for (const file of files) {
+    for (const fullName of file.declared?.defined.keys() ?? []) {
+      if (!index.has(fullName)) index.set(fullName, []);
+      index.get(fullName)!.push(file);
+    }
+  }
+  return index;
+}
+
+/** The malformed file that is the likely reason why a type is missing. */
+function unreadableDefiner({ typeName }: UndefinedTypeError, files: AvroFile[]): AvroFile | undefined {
+  const name = typeName.slice(typeName.lastIndexOf('.') + 1);
+  return files.find(({ declared, text }) => declared === undefined && text?.includes(`${name}"`));
+}
