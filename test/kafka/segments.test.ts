@@ -138,6 +138,12 @@ test('leaves a batch that is cut short anywhere for the next fetch', async () =>
   }
 });
 
+test('reads a zstd batch of several frames', async () => {
+  const pack = (bytes) => Buffer.concat([bytes.subarray(0, 5), bytes.subarray(5)].map(PACKERS.zstd));
+  const bytes = batch({ records: recordsOf('a', 'b'), attributes: ATTRIBUTES.zstd, pack });
+  expect((await read([bytes])).values).toEqual(['a', 'b']);
+});
+
 test('opens a batch only when its segment is taken', async () => {
   const bad = batch({ baseOffset: 1, records: recordsOf('b'), attributes: ATTRIBUTES.gzip });
   const bytes = Buffer.concat([batch({ records: recordsOf('a') }), bad]);

@@ -1,7 +1,7 @@
 import zlib from 'node:zlib';
 import { codeOf, messageOf, UserError } from '../../../../model/errors.ts';
 import { damaged, describeBatch, type Batch } from './batch.ts';
-import { lz4SizeBound, snappyBlocks, snappySize, zstdSizeBound } from './frames.ts';
+import { lz4Frames, snappyBlocks, zstdFrames, type Piece } from './frames.ts';
 
 /** Producers batch a megabyte or so, and brokers by default take no more than that once compressed. */
 export const MAX_BATCH_BYTES = 256 * 2 ** 20;
@@ -11,7 +11,7 @@ type Decompressor = (bytes: Buffer) => Buffer | undefined;
 
 /** By the number in a batch's attributes; 0 is no compression. */
 const CODECS = new Map<number, { name: string; load(): Promise<Decompressor> | Decompressor }>([
-  [1, { name: 'gzip', load: () => capped(zlib.gunzipSync) }],
+  [1, { name: 'gzip', load: () => gunzip }],
   [2, { name: 'snappy', load: loadSnappy }],
   [3, { name: 'lz4', load: loadLz4 }],
   [4, { name: 'zstd', load: loadZstd }],
@@ -47,18 +47,26 @@ export function decompress(batch: Batch): Buffer {
   );
 }
 
-type Unzip = (bytes: Buffer, options: zlib.ZlibOptions) => Buffer;
+function gunzip(bytes: Buffer): Buffer | undefined {
+  try {
+    return zlib.gunzipSync(bytes, { ...roomFor(bytes), maxOutputLength: MAX_BATCH_BYTES });
+  } catch (error) {
+    if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') return undefined;
+    throw error;
+  }
+}
 
-function capped(unzip: Unzip): Decompressor {
+/** Room for the usual ratio saves node:zlib joining many small chunks. */
+function roomFor(bytes: Buffer): zlib.ZlibOptions {
+  return { chunkSize: Math.min(1024 + 6 * bytes.length, 2 ** 22) };
+}
+
+function byPieces(split: (bytes: Buffer) => Piece[], unpack: (bytes: Buffer) => Buffer): Decompressor {
   return (bytes) => {
-    // Room for the usual ratio saves joining many small chunks.
-    const chunkSize = Math.min(1024 + 6 * bytes.length, 2 ** 22);
-    try {
-      return unzip(bytes, { maxOutputLength: MAX_BATCH_BYTES, chunkSize });
-    } catch (error) {
-      if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') return undefined;
-      throw error;
-    }
+    const pieces = split(bytes);
+    if (pieces.reduce((sum, piece) => sum + piece.maxBytes, 0) > MAX_BATCH_BYTES) return undefined;
+    const parts = pieces.map((piece) => unpack(piece.bytes));
+    return parts.length === 1 ? parts[0] : Buffer.concat(parts);
   };
 }
 
@@ -66,23 +74,19 @@ async function loadSnappy(): Promise<Decompressor> {
   const { uncompressSync } = await import('snappy');
   // A copy is V8's own, and is freed without waiting for the event loop.
   const options = { asBuffer: true, copyOutputData: true };
-  return (bytes) => {
-    const blocks = snappyBlocks(bytes);
-    if (blocks.reduce((sum, block) => sum + snappySize(block), 0) > MAX_BATCH_BYTES) return undefined;
-    const parts = blocks.map((block) => uncompressSync(block, options) as Buffer);
-    return parts.length === 1 ? parts[0] : Buffer.concat(parts);
-  };
+  return byPieces(snappyBlocks, (block) => uncompressSync(block, options) as Buffer);
 }
 
 async function loadLz4(): Promise<Decompressor> {
-  const { decompressFrameSync } = await import('lz4-napi');
-  return (bytes) => (lz4SizeBound(bytes) > MAX_BATCH_BYTES ? undefined : decompressFrameSync(bytes));
+  return byPieces(lz4Frames, (await import('lz4-napi')).decompressFrameSync);
 }
 
 async function loadZstd(): Promise<Decompressor> {
   // Node has had it since 22.15.
-  if ('zstdDecompressSync' in zlib) return capped(zlib.zstdDecompressSync as Unzip);
-  const { Decoder } = await import('@toondepauw/node-zstd');
-  const decoder = new Decoder();
-  return (bytes) => (zstdSizeBound(bytes) > MAX_BATCH_BYTES ? undefined : decoder.decodeSync(bytes));
+  if ('zstdDecompressSync' in zlib) {
+    const unpack = zlib.zstdDecompressSync as typeof zlib.gunzipSync;
+    return byPieces(zstdFrames, (frame) => unpack(frame, roomFor(frame)));
+  }
+  const decoder = new (await import('@toondepauw/node-zstd')).Decoder();
+  return byPieces(zstdFrames, (frame) => decoder.decodeSync(frame));
 }

@@ -1,29 +1,35 @@
-// The framing of compressed records. The libraries take no limit, so the size is found here before they run.
+// The framing of compressed records. Most of the libraries take no limit, so the size is found here before they run.
 // A read past the end throws a RangeError.
 
 const XERIAL_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1');
 const XERIAL_HEADER_BYTES = 16;
 
+/** Bytes that decompress on their own, to at most `maxBytes`. */
+export interface Piece {
+  bytes: Buffer;
+  maxBytes: number;
+}
+
 /** Java frames snappy as a header and blocks with their lengths; librdkafka sends one bare block. */
-export function snappyBlocks(bytes: Buffer): Buffer[] {
-  if (!bytes.subarray(0, XERIAL_MAGIC.length).equals(XERIAL_MAGIC)) return [bytes];
-  const blocks: Buffer[] = [];
+export function snappyBlocks(bytes: Buffer): Piece[] {
+  if (!bytes.subarray(0, XERIAL_MAGIC.length).equals(XERIAL_MAGIC)) return [snappyBlock(bytes)];
+  const blocks: Piece[] = [];
   for (let at = XERIAL_HEADER_BYTES; at < bytes.length;) {
     const end = at + 4 + bytes.readUInt32BE(at);
     if (end > bytes.length) throw new RangeError('a block is cut short');
-    blocks.push(bytes.subarray(at + 4, end));
+    blocks.push(snappyBlock(bytes.subarray(at + 4, end)));
     at = end;
   }
   return blocks;
 }
 
 /** A block starts with its decompressed size, as a varint. */
-export function snappySize(block: Buffer): number {
+function snappyBlock(bytes: Buffer): Piece {
   let size = 0;
   for (let at = 0; at < 5; at++) {
-    const byte = block.readUInt8(at);
+    const byte = bytes.readUInt8(at);
     size += (byte & 0x7f) * 0x80 ** at;
-    if (byte < 0x80) return size;
+    if (byte < 0x80) return { bytes, maxBytes: size };
   }
   throw new RangeError('a block has no size');
 }
@@ -31,8 +37,8 @@ export function snappySize(block: Buffer): number {
 const LZ4_MAGIC = 0x184d2204;
 const LZ4_MAX_RATIO = 255;
 
-/** The most that an LZ4 frame can unpack to. */
-export function lz4SizeBound(bytes: Buffer): number {
+/** Every producer writes one frame. */
+export function lz4Frames(bytes: Buffer): Piece[] {
   if (bytes.readUInt32LE(0) !== LZ4_MAGIC) throw new RangeError('no frame starts here');
   const flags = bytes.readUInt8(4);
   const maxBlockBytes = 256 * 4 ** ((bytes.readUInt8(5) >> 4) & 7);
@@ -45,7 +51,7 @@ export function lz4SizeBound(bytes: Buffer): number {
     bound += Math.min(maxBlockBytes, size * LZ4_MAX_RATIO);
     at += 4 + size + checksumBytes;
   }
-  return bound;
+  return [{ bytes, maxBytes: bound }];
 }
 
 const ZSTD_MAGIC = 0xfd2fb528;
@@ -53,10 +59,12 @@ const ZSTD_MAX_BLOCK_BYTES = 128 * 1024;
 const ZSTD_RUN_BLOCK = 1;
 const ZSTD_COMPRESSED_BLOCK = 2;
 
-/** The most that Zstandard frames can unpack to. Java's producer does not state their size. */
-export function zstdSizeBound(bytes: Buffer): number {
-  let bound = 0;
+/** Java's producer does not state a frame's size, so it is bounded by counting blocks. */
+export function zstdFrames(bytes: Buffer): Piece[] {
+  const frames: Piece[] = [];
   for (let at = 0; at < bytes.length;) {
+    const start = at;
+    let bound = 0;
     if (bytes.readUInt32LE(at) !== ZSTD_MAGIC) throw new RangeError('no frame starts here');
     const flags = bytes.readUInt8(at + 4);
     const windowBytes = flags & 0x20 ? 0 : 1;
@@ -72,6 +80,8 @@ export function zstdSizeBound(bytes: Buffer): number {
       last = (header & 1) === 1;
     }
     if (flags & 0x04) at += 4; // checksum
+    if (at > bytes.length) throw new RangeError('a frame is cut short');
+    frames.push({ bytes: bytes.subarray(start, at), maxBytes: bound });
   }
-  return bound;
+  return frames;
 }
