@@ -43,7 +43,7 @@ async function answer(request: QueryRequest): Promise<void> {
     const summary = await execute(catalog, request, sendRows);
     send({ kind: 'done', summary, reusable: isLean() });
   } catch (error) {
-    const failure = failureOf(error, request.sql, options.memoryBytes);
+    const failure = failureOf(error, request.sql, options);
     send({ kind: 'failed', failure, reusable: isLean() && failure.code !== 'engine-failed' });
   } finally {
     clearInterval(memoryCheck);

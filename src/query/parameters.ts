@@ -32,7 +32,9 @@ function scalar(name: string, value: unknown): Parameter {
   if (typeof value === 'number' || typeof value === 'bigint' || value instanceof LosslessNumber) {
     return { kind: 'number', text: value.toString() };
   }
-  if (value instanceof Date) return { kind: 'declared', type: 'TIMESTAMPTZ', text: value.toJSON() };
+  if (value instanceof Date && !Number.isNaN(value.getTime())) {
+    return { kind: 'declared', type: 'TIMESTAMPTZ', text: value.toISOString() };
+  }
   if (
     value === null ||
     typeof value === 'boolean' ||

@@ -35,6 +35,9 @@ const CATALOG_VIEWS = new Set(['tables', 'columns', 'schemata'].map((name) => `i
 const BARRED_FUNCTION =
   /^(__internal.*|json_(de)?serialize_(sql|plan)|pg_get_viewdef|write_log|nextval|setval|index_key|combine|finalize|to_aggregate_state)$/;
 
+/** Whether a folded name is that of a common table expression in scope. */
+type Ctes = (name: string) => boolean;
+
 export interface Reads {
   /** Names that must be tables of ours. */
   tables: { name: string; position: Position | undefined }[];
@@ -70,8 +73,11 @@ export function checkAllowed({ root, text }: ParsedQuery): Reads {
       visit(value, ctes);
       names.add(folded(key));
     }
-    if (node.cte_name) names.add(folded(node.cte_name));
-    for (const child of childrenOf(node)) if (child !== node.cte_map) visit(child, ctes);
+    // A recursive CTE can name itself only after its UNION.
+    const withItself: Ctes = (name) => name === folded(node.cte_name!) || ctes(name);
+    for (const child of childrenOf(node)) {
+      if (child !== node.cte_map) visit(child, node.cte_name && child === node.right ? withItself : ctes);
+    }
   }
 
   function checkReference(node: TableReference, ctes: Ctes): void {
@@ -105,6 +111,3 @@ export function checkAllowed({ root, text }: ParsedQuery): Reads {
   visit(root, () => false);
   return { tables: [...tables.values()], catalog };
 }
-
-/** Whether a folded name is that of a common table expression in scope. */
-type Ctes = (name: string) => boolean;

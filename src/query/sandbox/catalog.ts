@@ -12,6 +12,8 @@ import { declaredTables } from './declared-tables.ts';
 import { folded } from './tree.ts';
 import { createViewSql, type ViewSource } from './view.ts';
 
+const UNREADABLE: Field = { name: 'unreadable', type: { kind: 'string' }, nullable: true };
+
 export interface QueriedTables {
   /** By folded name. */
   columns: Map<string, readonly Field[]>;
@@ -67,9 +69,13 @@ export class Catalog {
     }
 
     const isRead = (name: string): boolean => reads.catalog || wanted.has(folded(name));
-    const snapshots = await Promise.all(
-      this.#written.filter(isRead).map((name) => readTable(warehouse, name)),
-    );
+    const read = (name: string): Promise<ViewSource | undefined> =>
+      readTable(warehouse, name).catch((error: unknown) => {
+        if (wanted.has(folded(name))) throw error;
+        // It is only being listed, and must not hide the others.
+        return { name, columns: [UNREADABLE], fieldIds: [], files: [] };
+      });
+    const snapshots = await Promise.all(this.#written.filter(isRead).map(read));
     const tables = [
       ...snapshots.filter((table) => table !== undefined),
       ...unwritten.filter(({ name }) => isRead(name)),

@@ -1,6 +1,9 @@
 import { messageOf, UserError } from '../../model/errors.ts';
 import { positionIn, QueryError, type Position, type QueryFailure } from '../errors.ts';
 import { mebibytes } from '../limits.ts';
+import type { ChildOptions } from '../protocol.ts';
+
+const DAMAGED_PARQUET = /TProtocolException|decompression fail/i;
 
 /** As `errors_as_json` writes it. */
 interface DuckDbError {
@@ -9,7 +12,7 @@ interface DuckDbError {
   location?: string;
 }
 
-export function duckdbErrorOf(error: unknown): DuckDbError | undefined {
+function duckdbErrorOf(error: unknown): DuckDbError | undefined {
   const text = messageOf(error);
   const start = text.indexOf('{"exception_type"');
   if (start < 0) return undefined;
@@ -35,7 +38,11 @@ export function outOfMemory(memoryBytes: number): QueryFailure {
 }
 
 /** Sorts whatever a query threw into the asker's faults and ours. */
-export function failureOf(error: unknown, sql: string, memoryBytes: number): QueryFailure {
+export function failureOf(
+  error: unknown,
+  sql: string,
+  { warehouse, memoryBytes }: ChildOptions,
+): QueryFailure {
   if (error instanceof QueryError) {
     return { code: error.code, message: error.message, help: error.help, position: error.position };
   }
@@ -44,6 +51,9 @@ export function failureOf(error: unknown, sql: string, memoryBytes: number): Que
   const duckdb = duckdbErrorOf(error);
   if (!duckdb) return { code: 'engine-failed', message: messageOf(error) };
   const [message = '', ...advice] = duckdb.exception_message.trim().split('\n');
+  // DuckDB calls a damaged file invalid input, as it does many a mistake in a query.
+  if (message.includes(`'${warehouse}`) || DAMAGED_PARQUET.test(message))
+    return { code: 'unreadable-table', message };
   switch (duckdb.exception_type) {
     case 'Out of Memory':
       return outOfMemory(memoryBytes);

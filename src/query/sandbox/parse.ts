@@ -87,9 +87,12 @@ function withPivotValues(sql: Buffer, tokens: Token[]): Buffer {
     let state = levels.pop() ?? 'outside';
     const inColumns = state === 'column' || state === 'values';
     if (inColumns && (word === ',' || AFTER_PIVOT_COLUMNS.has(word))) {
-      // The line break ends any comment.
-      if (state === 'column')
-        pieces.push(sql.subarray(copied, (copied = startByte)), Buffer.from('\nIN (NULL) '));
+      if (state === 'column') {
+        // Only at the very end may a line break go in, to close a last comment.
+        const values = startByte === sql.length ? '\nIN (NULL)' : ' IN (NULL) ';
+        pieces.push(sql.subarray(copied, startByte), Buffer.from(values));
+        copied = startByte;
+      }
       state = word === ',' ? 'column' : 'outside';
     } else if (word === 'PIVOT') state = 'source';
     else if (word === 'ON' && state === 'source') state = 'column';

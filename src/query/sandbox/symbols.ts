@@ -23,7 +23,7 @@ const EQUALITIES = new Set(
 );
 
 /** A type is known only for a column that comes unchanged from a table. Undefined: not even the names are known. */
-type Columns = { name: string; type: SqlType | undefined }[] | undefined;
+type Columns = readonly { name: string; type: SqlType | undefined }[] | undefined;
 
 interface Relation {
   alias: string;
@@ -71,6 +71,7 @@ export function checkSymbols(
     let columns: Columns;
     if (from.subquery) columns = visitQuery(from.subquery.node, lookup);
     else if (path.length === 1) columns = lookup(name);
+    else if (folded(path.at(-2) ?? '') === 'main') columns = tables.get(name);
     else visit(from, () => undefined, lookup);
     return [
       { alias: folded(from.alias) || name, columns: from.column_name_alias?.length ? undefined : columns },
@@ -111,7 +112,7 @@ export function checkSymbols(
     return parameter?.kind === 'value' && typeof parameter.value === 'string' ? parameter.value : undefined;
   }
 
-  visitQuery(root, (name) => tables.get(name)?.slice());
+  visitQuery(root, (name) => tables.get(name));
 }
 
 function columnsOf(item: Expression, relations: Relation[]): Columns {

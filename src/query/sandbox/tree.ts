@@ -45,6 +45,7 @@ export interface QueryNode {
   type: string;
   cte_map: { map: { key: string; value: { aliases: string[]; query_node: QueryNode } }[] };
   cte_name?: string;
+  right?: QueryNode;
   select_list?: Expression[];
   from_table?: TableReference;
 }

@@ -1,0 +1,58 @@
+import { expect, onTestFinished, test } from 'vitest';
+import type { QueryLimits } from '../../src/query/limits.ts';
+import { openPool, sharedProject } from './tables.ts';
+
+const FOREVER = 'SELECT sum(hash(i)) FROM range(1000000000000000) t(i)';
+const project = sharedProject();
+
+function open(limits: Partial<QueryLimits>) {
+  const pool = openPool(project, limits);
+  onTestFinished(pool.close);
+  return pool;
+}
+
+test('a runaway query harms no other, and leaves when cancelled', async () => {
+  const { rows } = open({ processes: 2, timeoutMs: Infinity });
+  const leave = new AbortController();
+  const runaway = rows(FOREVER, [], leave.signal);
+  expect(await rows('SELECT 1 a')).toEqual([{ a: 1 }]);
+  leave.abort();
+  await expect(runaway).rejects.toMatchObject({ code: 'cancelled' });
+});
+
+test('a query is stopped at the time limit', async () => {
+  await expect(open({ timeoutMs: 300 }).rows(FOREVER)).rejects.toMatchObject({ code: 'timeout' });
+});
+
+test.each([
+  ['that DuckDB counts', 'SELECT len(list(i)) FROM range(200000000) t(i)'],
+  ['that it does not', "SELECT sum(length(repeat('x', 1000000 + i::INT))) FROM range(2000) t(i)"],
+])('a query is stopped at the limit on memory %s, and the next one runs', async (_, sql) => {
+  const { rows } = open({ processes: 1, memoryBytes: 400 * 2 ** 20 });
+  await expect(rows(sql)).rejects.toMatchObject({ code: 'out-of-memory' });
+  expect(await rows('SELECT 1 a')).toEqual([{ a: 1 }]);
+});
+
+test('the queue is bounded, keeps its order, and forgets those who leave', async () => {
+  const { rows } = open({ processes: 1, queueLength: 2, timeoutMs: Infinity });
+  const [first, second] = [new AbortController(), new AbortController()];
+  const order: unknown[] = [];
+  const ask = (n: number) => rows(`SELECT ${n} n`).then(([row]) => order.push(row!.n));
+  const running = rows(FOREVER, [], first.signal).catch(() => order.push('running'));
+  const waiting = rows(FOREVER, [], second.signal);
+  const third = ask(3);
+  await expect(ask(4)).rejects.toMatchObject({ code: 'busy' });
+  second.abort();
+  await expect(waiting).rejects.toMatchObject({ code: 'cancelled' });
+  const fifth = ask(5);
+  first.abort();
+  await Promise.all([running, third, fifth]);
+  expect(order).toEqual(['running', 3, 5]);
+});
+
+test('a failure after many rows is a failure, and the next result is whole', async () => {
+  const { rows, csv } = open({ processes: 1 });
+  const failing = "SELECT CASE WHEN i = 1500000 THEN error('late') ELSE i END FROM range(2000000) t(i)";
+  await expect(csv(failing)).rejects.toThrow('late');
+  expect(await rows('FROM range(5000)')).toHaveLength(5000);
+});
