@@ -1,6 +1,6 @@
 // The type that two values take when they meet, by DuckDB's rules.
 import type { Expr } from '../model/expr.ts';
-import type { Field, SqlType, StructType } from '../model/types.ts';
+import type { DecimalType, Field, SqlType, StructType } from '../model/types.ts';
 import {
   asDecimal,
   decimal,
@@ -21,16 +21,18 @@ export function takesTextLiteral(type: SqlType): boolean {
   return type.kind !== 'null' && type.kind !== 'enum' && !isNested(type);
 }
 
-export function commonType(a: SqlType, b: SqlType): SqlType | undefined {
+/** Where two DECIMALs need over 38 digits, values that are `compared` keep those after the point. */
+export function commonType(a: SqlType, b: SqlType, compared = false): SqlType | undefined {
   if (a.kind === 'null') return b;
   if (b.kind === 'null') return a;
   for (const kinds of [NUMERIC_KINDS, INSTANT_KINDS]) {
     if (!kinds.includes(a.kind) || !kinds.includes(b.kind)) continue;
     const wider = kinds.indexOf(a.kind) > kinds.indexOf(b.kind) ? a : b;
-    return wider.kind === 'decimal' ? commonDecimal(a, b) : wider;
+    return wider.kind === 'decimal' ? commonDecimal(a, b, compared) : wider;
   }
   if (a.kind === 'enum' && b.kind === 'enum') {
-    const same = a.symbols.length === b.symbols.length && a.symbols.every((symbol, i) => symbol === b.symbols[i]);
+    const same =
+      a.symbols.length === b.symbols.length && a.symbols.every((symbol, i) => symbol === b.symbols[i]);
     return same ? a : STRING;
   }
   if ([a, b].every(({ kind }) => kind === 'enum' || kind === 'string')) return STRING;
@@ -46,12 +48,11 @@ export function commonType(a: SqlType, b: SqlType): SqlType | undefined {
   return a.kind === b.kind ? a : undefined;
 }
 
-function commonDecimal(a: SqlType, b: SqlType): SqlType {
+export function commonDecimal(a: SqlType, b: SqlType, keepScale: boolean): DecimalType {
   const whole = Math.max(wholeDigitsOf(a), wholeDigitsOf(b));
   const scale = Math.max(asDecimal(a).scale, asDecimal(b).scale);
   if (whole + scale <= MAX_PRECISION) return decimal(whole + scale, scale);
-  // Two decimals give up digits after the point; beside an integer, a decimal keeps them.
-  return decimal(MAX_PRECISION, a.kind === b.kind ? MAX_PRECISION - whole : scale);
+  return decimal(MAX_PRECISION, keepScale || a.kind !== b.kind ? scale : MAX_PRECISION - whole);
 }
 
 function commonStruct(a: StructType, b: StructType): SqlType | undefined {

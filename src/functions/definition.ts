@@ -4,8 +4,8 @@ import type { ScalarKind, SqlType, TimeType } from '../model/types.ts';
 
 export type PlainKind = ScalarKind | TimeType['kind'];
 
-/** All the `T`s of a call are converted to one type. `text` is a string literal. */
-export type Param = PlainKind | 'decimal' | 'list' | 'map' | 'lambda' | 'text' | 'any' | 'T';
+/** All the `T`s of a call are converted to one type. `text` is a string literal; a `scalar` is cast to STRING. */
+export type Param = PlainKind | 'decimal' | 'list' | 'map' | 'lambda' | 'text' | 'scalar' | 'any' | 'T';
 
 /** A function in support/, which generated code calls. */
 export type SupportFunction = (...args: never[]) => unknown;
@@ -14,6 +14,8 @@ export type SupportFunction = (...args: never[]) => unknown;
 export interface Site {
   /** A string literal that names the file and line, for a support function that can fail. */
   at: string;
+  /** The identifier of a support function. */
+  name(support: SupportFunction): string;
   call(support: SupportFunction, ...args: (string | number)[]): string;
   /** The name of a constant that is computed once, when the program loads. */
   once(hint: string, code: string): string;
@@ -22,6 +24,10 @@ export interface Site {
 export interface Call extends Site {
   args: Expr[];
   type: SqlType;
+  /** A variable to assign to. */
+  temporary(): string;
+  /** Evaluates each of `codes` once, and hands `use` names that it may repeat. */
+  named(codes: string[], use: (...names: string[]) => string): string;
 }
 
 export interface Refusal {
@@ -38,6 +44,8 @@ export interface Signature {
   returns: PlainKind | 'T' | ((args: Expr[]) => SqlType);
   /** How the reference names a computed result type. */
   returnsText?: string;
+  /** A further condition for picking this signature. It must still hold once the arguments are converted. */
+  only?(args: Expr[]): boolean;
   /** The types to convert the arguments to, where `params` does not say enough. */
   targets?(args: Expr[]): SqlType[];
   refuse?(args: Expr[]): Refusal | undefined;
@@ -45,8 +53,8 @@ export interface Signature {
   nullable?(args: Expr[]): boolean;
   /** Without it, a NULL argument gives NULL and `code` never sees one. */
   takesNull?: true;
-  /** JavaScript that needs no brackets around it, and that names each argument once. */
-  code(call: Call, ...args: string[]): string;
+  /** JavaScript that needs no brackets around it, and that names each argument once. Absent where the checker rewrites the call. */
+  code?(call: Call, ...args: string[]): string;
 }
 
 export interface Definition {

@@ -2,9 +2,7 @@ import type { Expr } from '../model/expr.ts';
 import type { SqlType } from '../model/types.ts';
 import { isTextLiteral } from './common-type.ts';
 import type { Definition, Param, Signature } from './definition.ts';
-import { asDecimal, INSTANT_KINDS, NUMERIC_KINDS } from './sql-types.ts';
-
-const TEXT_READ_AS: Param[] = ['interval', 'json'];
+import { asDecimal, INSTANT_KINDS, isNested, NUMERIC_KINDS, STRING } from './sql-types.ts';
 
 export function paramAt({ params }: Signature, index: number): Param {
   return params[Math.min(index, params.length - 1)]!;
@@ -15,7 +13,9 @@ export function pickSignature(definition: Definition, args: Expr[]): Signature |
   return definition.signatures.find((signature) => {
     const { length } = signature.params;
     const counted = signature.repeats ? args.length >= length : args.length === length;
-    return counted && args.every((arg, i) => fits(arg, paramAt(signature, i)));
+    return (
+      counted && args.every((arg, i) => fits(arg, paramAt(signature, i))) && (signature.only?.(args) ?? true)
+    );
   });
 }
 
@@ -26,9 +26,11 @@ function fits(arg: Expr, param: Param): boolean {
   if (param === 'any' || param === 'T' || param === kind) return true;
   if (kind === 'null') return param !== 'list' && param !== 'map';
   if (param === 'string') return kind === 'enum' || kind === 'json';
-  if (isTextLiteral(arg) && TEXT_READ_AS.includes(param)) return true;
+  if (param === 'scalar') return !isNested(arg.type);
+  if (param === 'json') return kind === 'string';
+  if (param === 'interval') return isTextLiteral(arg);
   return [NUMERIC_KINDS, INSTANT_KINDS].some(
-    (kinds) => kinds.includes(kind) && kinds.indexOf(kind) < kinds.indexOf(param),
+    (kinds) => kinds.includes(kind) && kinds.indexOf(kind) < kinds.findIndex((wider) => wider === param),
   );
 }
 
@@ -39,6 +41,8 @@ export function targetOf(param: Param, arg: Expr, common: SqlType): SqlType {
       return common;
     case 'decimal':
       return asDecimal(arg.type);
+    case 'scalar':
+      return STRING;
     case 'list':
     case 'map':
     case 'lambda':

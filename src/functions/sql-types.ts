@@ -7,6 +7,7 @@ export const INT: SqlType = { kind: 'int' };
 export const BIGINT: SqlType = { kind: 'bigint' };
 export const DOUBLE: SqlType = { kind: 'double' };
 export const STRING: SqlType = { kind: 'string' };
+export const JSON_TYPE: SqlType = { kind: 'json' };
 export const INTERVAL: SqlType = { kind: 'interval' };
 
 export const MAX_PRECISION = 38;

@@ -9,12 +9,17 @@ export const EXPRESSION_CODES = {
   'unknown-data-type': error('A type is misspelled, or is not one that a table can store.'),
   'invalid-data-type': error('A type has impossible arguments, or repeats a field or a symbol.'),
   'invalid-literal': error('A literal is not a value of the type that it must have.'),
-  'wrong-arguments': error('A function or an operator does not take this number or these types of arguments.'),
+  'wrong-arguments': error(
+    'A function or an operator does not take this number or these types of arguments.',
+  ),
   'invalid-argument': error('An argument that must be a constant, such as a pattern, is not a valid one.'),
   'type-mismatch': error('A value has a type that cannot be used there, or mixed with the one beside it.'),
   'unsupported-cast': error('There is no CAST between the two types.'),
   'lossy-conversion': error('Storing the value in the column could lose information.'),
   'nullable-value': error('A value that can be NULL fills something that is NOT NULL.'),
+  'expression-too-large': error(
+    'An expression has over 50,000 parts, counting those that `CASE x` and `nullif` repeat.',
+  ),
   'null-comparison': error('A comparison with NULL is never true.'),
 } as const;
 

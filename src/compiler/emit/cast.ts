@@ -1,8 +1,9 @@
 import { conversionOf } from '../../functions/casts.ts';
-import { sourceFieldOf } from '../../functions/sql-types.ts';
+import { JSON_TYPE, sourceFieldOf, STRING } from '../../functions/sql-types.ts';
 import { castFailed } from '../../functions/support/failure.ts';
+import { jsonAsText, jsonElements, jsonOrNull } from '../../functions/support/json-path.ts';
 import type { Expr } from '../../model/expr.ts';
-import { sameType, typeName, type SqlType } from '../../model/types.ts';
+import { sameType, typeName, type ListType, type SqlType } from '../../model/types.ts';
 import { arrow, objectLiteral, property, unlessNull, withNames } from './javascript.ts';
 import { quote, type Program } from './program.ts';
 import { siteOf } from './scope.ts';
@@ -13,7 +14,35 @@ export function emitCast(cast: Expr & { op: 'cast' }, value: string, program: Pr
   function convert(code: string, nullable: boolean, from: SqlType, to: SqlType): string {
     if (from.kind === 'null') return 'null';
     if (sameType(from, to)) return code;
-    return unlessNull([{ code, nullable }], program, (present) => convertPresent(present, from, to));
+    return unlessNull([{ code, nullable }], program, (present) => {
+      if (from.kind !== 'json' || to.kind === 'string') return convertPresent(present, from, to);
+      const json = { code: site.call(jsonOrNull, present), nullable: true };
+      return unlessNull([json], program, (name) => convertPresent(name, from, to));
+    });
+  }
+
+  /** What `attempt` makes of a value, where null from it means a failure. */
+  function orFail(code: string, from: SqlType, to: SqlType, attempt: (name: string) => string): string {
+    if (cast.mode === 'try') return attempt(code);
+    return withNames([code], program, (name) => {
+      const text = conversionOf(from, STRING)!.code(site, name);
+      return `(${attempt(name)} ?? ${site.call(castFailed, text, quote(typeName(to)), site.at)})`;
+    });
+  }
+
+  function convertJsonArray(code: string, to: ListType): string {
+    const item = program.fresh('item');
+    const element = (): string => {
+      if (to.element.kind === 'string') return site.call(jsonAsText, item);
+      return to.element.kind === 'json'
+        ? site.call(jsonOrNull, item)
+        : convert(item, false, JSON_TYPE, to.element);
+    };
+    const elements = {
+      code: orFail(code, JSON_TYPE, to, (name) => site.call(jsonElements, name)),
+      nullable: cast.mode === 'try',
+    };
+    return unlessNull([elements], program, (list) => `${list}.map(${arrow([item], program, element)})`);
   }
 
   function convertPresent(code: string, from: SqlType, to: SqlType): string {
@@ -21,6 +50,7 @@ export function emitCast(cast: Expr & { op: 'cast' }, value: string, program: Pr
       const item = program.fresh('item');
       return `${code}.map(${arrow([item], program, () => convert(item, from.elementNullable, from.element, to.element))})`;
     }
+    if (from.kind === 'json' && to.kind === 'list') return convertJsonArray(code, to);
     if (from.kind === 'map' && to.kind === 'map') {
       const [key, item] = [program.fresh('key'), program.fresh('item')];
       const entry = (): string =>
@@ -32,17 +62,17 @@ export function emitCast(cast: Expr & { op: 'cast' }, value: string, program: Pr
         const entries = to.fields.map((field): [string, string] => {
           const source = sourceFieldOf(from, field);
           if (!source) return [field.name, 'null'];
-          return [field.name, convert(property(struct, source.name), source.nullable, source.type, field.type)];
+          return [
+            field.name,
+            convert(property(struct, source.name), source.nullable, source.type, field.type),
+          ];
         });
         return `(${objectLiteral(entries)})`;
       });
     }
     const conversion = conversionOf(from, to, cast.mode === 'assign')!;
-    if (!conversion.fails || cast.mode === 'try') return conversion.code(site, code);
-    return withNames([code], program, (name) => {
-      const text = conversionOf(from, { kind: 'string' })!.code(site, name);
-      return `(${conversion.code(site, name)} ?? ${site.call(castFailed, text, quote(typeName(to)), site.at)})`;
-    });
+    const attempt = (value: string): string => conversion.code(site, value);
+    return conversion.fails ? orFail(code, from, to, attempt) : attempt(code);
   }
 
   return convert(value, cast.of.nullable, cast.of.type, cast.type);

@@ -7,5 +7,7 @@ import { unbound } from './scope.ts';
 /** The value of an expression that names nothing. It throws a Rejection where a run would. */
 export function evaluateConstant(expr: Expr): Value {
   const program = new Program();
-  return program.build(emitExpr(expr, { program, field: unbound, variable: unbound, meta: '', typeName: '' }));
+  return program.build(
+    emitExpr(expr, { program, field: unbound, variable: unbound, meta: '', typeName: '' }),
+  );
 }

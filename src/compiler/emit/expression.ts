@@ -1,10 +1,11 @@
 import { definitionOf } from '../../functions/catalogue.ts';
+import type { Call } from '../../functions/definition.ts';
 import { pickSignature } from '../../functions/signatures.ts';
 import { fail } from '../../functions/support/failure.ts';
 import type { Expr } from '../../model/expr.ts';
 import type { StructType } from '../../model/types.ts';
 import { emitCast } from './cast.ts';
-import { arrow, objectLiteral, property, unlessNull, valueLiteral } from './javascript.ts';
+import { arrow, objectLiteral, property, unlessNull, valueLiteral, withNames } from './javascript.ts';
 import { quote } from './program.ts';
 import { siteOf, withVariable, type EmitScope } from './scope.ts';
 
@@ -59,9 +60,16 @@ export function emitExpr(expr: Expr, scope: EmitScope): string {
 
 function emitCall({ name, args, type, at }: Expr & { op: 'call' }, scope: EmitScope): string {
   const signature = pickSignature(definitionOf(name), args)!;
-  const call = { ...siteOf(scope.program, at), args, type };
+  const { program } = scope;
+  const call: Call = {
+    ...siteOf(program, at),
+    args,
+    type,
+    temporary: () => program.temporary(),
+    named: (codes, use) => withNames(codes, program, use),
+  };
   const codes = args.map((arg) => emitExpr(arg, scope));
-  if (signature.takesNull) return signature.code(call, ...codes);
+  if (signature.takesNull) return signature.code!(call, ...codes);
   const operands = args.map(({ nullable }, i) => ({ code: codes[i]!, nullable }));
-  return unlessNull(operands, scope.program, (...values) => signature.code(call, ...values));
+  return unlessNull(operands, program, (...values) => signature.code!(call, ...values));
 }

@@ -51,7 +51,11 @@ export function withNames(codes: string[], program: Program, use: (...names: str
 }
 
 /** Null if an operand is, else what `use` makes of them. */
-export function unlessNull(operands: Operand[], program: Program, use: (...values: string[]) => string): string {
+export function unlessNull(
+  operands: Operand[],
+  program: Program,
+  use: (...values: string[]) => string,
+): string {
   const codes = operands.map((operand) => operand.code);
   if (!operands.some((operand) => operand.nullable)) return use(...codes);
   return withNames(codes, program, (...names) => {

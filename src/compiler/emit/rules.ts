@@ -31,7 +31,8 @@ export function emitRules(mapping: Mapping, scope: EmitScope, rows: RowWriter): 
 
 function emitAction(rule: Rule, scope: EmitScope, rows: RowWriter): string {
   if (rule.action === 'ignore') return rows.done;
-  if (rule.action === 'reject') return emitRejection('rejected_by_rule', `${fileAndLine(rule.at)}: ${rule.why}`, scope);
+  if (rule.action === 'reject')
+    return emitRejection('rejected_by_rule', `${fileAndLine(rule.at)}: ${rule.why}`, scope);
   if (!rule.unnest) return `${rows.emit(rule, scope, '0')}\n${rows.done}`;
 
   const { program } = scope;
@@ -48,6 +49,10 @@ function emitAction(rule: Rule, scope: EmitScope, rows: RowWriter): string {
   ].join('\n');
 }
 
-function emitRejection(reason: Parameters<typeof reject>[0], message: string, { program }: EmitScope): string {
+function emitRejection(
+  reason: Parameters<typeof reject>[0],
+  message: string,
+  { program }: EmitScope,
+): string {
   return `return ${program.constant(reject)}(${quote(reason)}, ${quote(message)});`;
 }

@@ -20,6 +20,7 @@ export function withVariable(scope: EmitScope, name: string, code: string): Emit
 export function siteOf(program: Program, at: Span): Site {
   return {
     at: quote(fileAndLine(at)),
+    name: (support) => program.constant(support),
     call: (support, ...args) => `${program.constant(support)}(${args.join(', ')})`,
     once: (hint, code) => program.once(hint, code),
   };

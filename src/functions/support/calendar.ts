@@ -1,5 +1,6 @@
 // Dates are days since 1970 and timestamps are microseconds, in the proleptic Gregorian calendar at UTC.
-import { fail } from './failure.ts';
+import { fail, overflow } from './failure.ts';
+import { doubleToBigint } from './numbers.ts';
 
 export const MICROS_PER_DAY = 86_400_000_000n;
 const MAX_MICROS = 2n ** 63n - 2n;
@@ -26,7 +27,11 @@ export function daysOf(year: number, month: number, day: number): number {
 export function civilOf(days: number): Civil {
   const cycles = Math.floor(days / DAYS_PER_400_YEARS);
   const date = new Date((days - cycles * DAYS_PER_400_YEARS) * 86_400_000);
-  return { year: date.getUTCFullYear() + cycles * 400, month: date.getUTCMonth() + 1, day: date.getUTCDate() };
+  return {
+    year: date.getUTCFullYear() + cycles * 400,
+    month: date.getUTCMonth() + 1,
+    day: date.getUTCDate(),
+  };
 }
 
 export function daysInMonth(year: number, month: number): number {
@@ -66,5 +71,36 @@ export function midnightOf(days: number): bigint | null {
 }
 
 export function fromEpochMs(millis: bigint, at: string): bigint {
-  return timestampInRange(millis * 1000n) ?? fail(`${millis} milliseconds is out of the range of a timestamp`, at);
+  return (
+    timestampInRange(millis * 1000n) ?? fail(`${millis} milliseconds is out of the range of a timestamp`, at)
+  );
+}
+
+export function checkedTimestamp(micros: bigint, at: string): bigint {
+  return timestampInRange(micros) ?? overflow('TIMESTAMP', at);
+}
+
+export function checkedDate(days: number, at: string): number {
+  return dateInRange(days) ?? overflow('DATE', at);
+}
+
+export function fromEpochSeconds(seconds: number, at: string): bigint {
+  const micros = doubleToBigint(seconds * 1e6);
+  return (micros === null ? null : timestampInRange(micros)) ?? overflow('TIMESTAMPTZ', at);
+}
+
+export function makeTimestamp(
+  parts: [bigint, bigint, bigint, bigint, bigint],
+  seconds: number,
+  at: string,
+): bigint {
+  const [year, month, day, hour, minute] = parts.map(Number) as [number, number, number, number, number];
+  const days = validDate(year, month, day);
+  const whole = Math.trunc(seconds);
+  const micros = (hour * 3600 + minute * 60 + whole) * 1e6 + Math.round((seconds - whole) * 1e6);
+  const inDay = hour < 24 ? minute < 60 && seconds < 61 : micros === 86_400e6;
+  if (days === null || !inDay || hour < 0 || minute < 0 || !(seconds > -5e-7)) {
+    return fail(`there is no time ${year}-${month}-${day} ${hour}:${minute}:${seconds}`, at);
+  }
+  return checkedTimestamp(BigInt(days) * MICROS_PER_DAY + BigInt(micros), at);
 }

@@ -1,6 +1,7 @@
 import { Rejection } from '../../model/rejects.ts';
 
 const MAX_SHOWN = 80;
+const MAX_TEXT_LENGTH = 2 ** 26;
 
 /** Rejects the event. `at` is the file and line of the expression. */
 export function fail(message: string, at: string): never {
@@ -11,8 +12,8 @@ export function reject(reason: 'no_rule' | 'rejected_by_rule', message: string):
   throw new Rejection(reason, message);
 }
 
-export function required<T>(value: T | null, at: string): T {
-  return value ?? fail('a required value is NULL', at);
+export function required<T>(value: T | null, what: string, at: string): T {
+  return value ?? fail(`${what} is required, but is NULL`, at);
 }
 
 /** Text from an event, short enough for a message. */
@@ -22,4 +23,13 @@ export function shown(text: string): string {
 
 export function castFailed(text: string, type: string, at: string): never {
   return fail(`cannot convert ${shown(text)} to ${type}`, at);
+}
+
+export function overflow(type: string, at: string): never {
+  return fail(`the result is out of the range of ${type}`, at);
+}
+
+/** Replacing can square the size of a text, which would take the whole process down. */
+export function limitLength(length: number, at: string): void {
+  if (length > MAX_TEXT_LENGTH) fail(`the result is longer than ${MAX_TEXT_LENGTH} characters`, at);
 }

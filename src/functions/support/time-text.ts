@@ -1,17 +1,21 @@
 // Dates and times to and from text. A parser gives null for text that is not one.
 import { civilOf, dateOf, MICROS_PER_DAY, timeOf, timestampInRange, validDate } from './calendar.ts';
+import { trimBlanks } from './text.ts';
+import { offsetFrom, zoneOffset } from './time-zone.ts';
 
-const DATE = String.raw`(-?\d{2,7})([-/ ])(\d{1,2})\2(\d{1,2})( \(BC\))?`;
-const CLOCK = String.raw`(\d{1,2}):(\d{1,2})(?::(\d{1,2})(?:\.(\d*))?)?`;
-const ZONE = String.raw`(?:Z| UTC|([+-])(\d\d)(?::?(\d\d)(?::(\d\d))?)?)?`;
-const TIMESTAMP = new RegExp(`^${DATE}(?:[T ]${CLOCK}${ZONE})?$`);
+const DATE = String.raw`(-?\d{1,7})([-/\\ ])(\d\d?)\2(\d\d?)( \([Bb][Cc]\))?`;
+const CLOCK = String.raw`(\d\d?):(\d\d?)(?::(\d\d?)(?:\.(\d*))?)?`;
+const ZONE = String.raw`(?:Z|([+-])(\d\d)(?:(?::|(?=\d\d$))(\d\d)(?::(\d\d))?)?| ([A-Za-z][\w/+-]{0,40}))?`;
+const TIMESTAMP = new RegExp(`^${DATE}(?:[T ] *${CLOCK}${ZONE})?$`);
 const TIME = new RegExp(`^${CLOCK}${ZONE}$`);
 
 type Groups = (string | undefined)[];
 
-function dateFrom([year, , month, day, era]: Groups): number | null {
-  if (era && Number(year) <= 0) return null;
-  return validDate(era ? 1 - Number(year) : Number(year), Number(month), Number(day));
+interface Written {
+  days: number;
+  /** Since midnight. */
+  micros: number;
+  zone: Groups;
 }
 
 function clockFrom([hour = '0', minute = '0', second = '0', fraction = '']: Groups): number | null {
@@ -21,34 +25,55 @@ function clockFrom([hour = '0', minute = '0', second = '0', fraction = '']: Grou
   return micros <= 86_400e6 ? micros : null;
 }
 
-function offsetFrom([sign, hours = '0', minutes = '0', seconds = '0']: Groups): number {
-  return (sign === '-' ? -1e6 : 1e6) * (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds));
+/** DuckDB takes PM for the name of a zone, and so reads the time twelve hours early. */
+function isHalfOfDay(name: string | undefined): boolean {
+  return name !== undefined && /^[ap]m$/i.test(name);
+}
+
+function read(text: string): Written | null {
+  const match = TIMESTAMP.exec(trimBlanks(text));
+  if (!match) return null;
+  const [, year, , month, day, era] = match;
+  if ((era && Number(year) <= 0) || isHalfOfDay(match[14])) return null;
+  const days = validDate(era ? 1 - Number(year) : Number(year), Number(month), Number(day));
+  const micros = clockFrom(match.slice(6, 10));
+  return days === null || micros === null ? null : { days, micros, zone: match.slice(10) };
+}
+
+function localOf({ days, micros }: Written): bigint {
+  return BigInt(days) * MICROS_PER_DAY + BigInt(micros);
 }
 
 /** Takes a timestamp too, and keeps its date as written. */
 export function parseDate(text: string): number | null {
-  const match = TIMESTAMP.exec(text.trim());
-  return match && clockFrom(match.slice(6)) !== null ? dateFrom(match.slice(1)) : null;
+  return read(text)?.days ?? null;
 }
 
+/** Takes a timestamp too, and keeps its time as written. */
 export function parseTime(text: string): bigint | null {
-  const match = TIME.exec(text.trim());
-  const micros = match && clockFrom(match.slice(1));
+  const match = TIME.exec(trimBlanks(text));
+  if (!match) {
+    const timestamp = parseTimestamp(text);
+    return timestamp === null ? null : timeOf(timestamp);
+  }
+  const micros = isHalfOfDay(match[9]) ? null : clockFrom(match.slice(1));
   return micros === null ? null : BigInt(micros);
 }
 
-/** An offset, if there is one, is applied. */
+/** Keeps the date and the time as written, and drops an offset. */
 export function parseTimestamp(text: string): bigint | null {
-  const match = TIMESTAMP.exec(text.trim());
-  if (!match) return null;
-  const [days, micros] = [dateFrom(match.slice(1)), clockFrom(match.slice(6))];
-  if (days === null || micros === null) return null;
-  return timestampInRange(BigInt(days) * MICROS_PER_DAY + BigInt(micros - offsetFrom(match.slice(10))));
+  const written = read(text);
+  return written && timestampInRange(localOf(written));
 }
 
-/** Text without an offset is at UTC. */
+/** Text with neither an offset nor a zone is at UTC. */
 export function parseTimestampTz(text: string): bigint | null {
-  return parseTimestamp(text);
+  const written = read(text);
+  if (!written) return null;
+  const local = localOf(written);
+  const name = written.zone[4];
+  const offset = name === undefined || name === 'UTC' ? offsetFrom(written.zone) : zoneOffset(name, local);
+  return offset === null ? null : timestampInRange(local - BigInt(offset));
 }
 
 function padded(value: number | bigint, width = 2): string {

@@ -24,12 +24,14 @@ export function checkAccess(syntax: SyntaxOf<'member' | 'index'>, scope: Context
 
   const { name } = syntax;
   if (type.kind === 'struct') return checkMember(of, type.fields, name, at, scope);
-  if (type.kind === 'map') return applyCall('[]', [of, literal(name.text, STRING, name.at)], at, scope.report);
+  if (type.kind === 'map')
+    return applyCall('[]', [of, literal(name.text, STRING, name.at)], at, scope.report);
   if (type.kind === 'json') {
     const path = `$."${name.text.replace(/["\\]/g, '\\$&')}"`;
     return applyCall('->', [of, literal(path, STRING, name.at)], at, scope.report);
   }
-  const help = type.kind === 'list' ? 'pick an element with [1], or make a row of each with UNNEST' : undefined;
+  const help =
+    type.kind === 'list' ? 'pick an element with [1], or make a row of each with UNNEST' : undefined;
   scope.report('type-mismatch', name.at, `${describe(of)} is ${typeName(type)}, which has no fields`, help);
   return undefined;
 }

@@ -1,6 +1,5 @@
 // CASE, lists and structs, and the one type that several values must share.
-import { NULL } from '../../../functions/sql-types.ts';
-import type { Expr } from '../../../model/expr.ts';
+import { childrenOf, type Expr } from '../../../model/expr.ts';
 import { findByName } from '../../../model/names.ts';
 import type { SqlType } from '../../../model/types.ts';
 import type { ExprSyntax } from '../../syntax/expr-ast.ts';
@@ -47,12 +46,15 @@ export function checkPeers(peers: Peer[], expected: SqlType | 'compared' | undef
 export function checkCase(syntax: SyntaxOf<'case'>, outer: Context, expected?: SqlType): Expr | undefined {
   const { operand, at } = syntax;
   const { report } = outer;
-  if (operand && operand.kind !== 'name' && !outer.check(operand, outer)) return undefined;
+  const subject = operand && outer.check(operand, outer);
+  if (operand && !subject) return undefined;
   const conditions: (Expr | undefined)[] = [];
   const results: Peer[] = [];
   let scope = outer;
   for (const { when, then } of syntax.arms) {
-    const test: ExprSyntax = operand ? { kind: 'binary', operator: '=', left: operand, right: when, at: when.at } : when;
+    const test: ExprSyntax = operand
+      ? { kind: 'binary', operator: '=', left: operand, right: when, at: when.at }
+      : when;
     const value = scope.check(test, scope);
     const condition = value && asCondition(value, report);
     conditions.push(condition);
@@ -62,13 +64,23 @@ export function checkCase(syntax: SyntaxOf<'case'>, outer: Context, expected?: S
   if (syntax.otherwise) results.push({ syntax: syntax.otherwise, scope });
 
   const given = checkPeers(results, expected);
-  if (given && !syntax.otherwise) given.push(literal(null, NULL, at));
   const type = given && unify(given, report, 'mix');
   const values = type && allChecked(given.map((value) => coerce(value, type, report)));
   const whens = allChecked(conditions);
   if (!values || !whens) return undefined;
   const arms = whens.map((when, i) => ({ when, then: values[i]! }));
-  return { op: 'case', arms, otherwise: values.at(-1)!, type, nullable: values.some((v) => v.nullable), at };
+  const complete = syntax.otherwise ?? (subject && coversEverySymbol(subject, whens));
+  const otherwise = complete ? values.at(-1)! : literal(null, type, at);
+  if (complete && !syntax.otherwise) arms.pop();
+  return { op: 'case', arms, otherwise, type, nullable: !complete || values.some((v) => v.nullable), at };
+}
+
+/** Then the last arm needs no test, and the CASE needs no ELSE. */
+function coversEverySymbol({ type, nullable }: Expr, conditions: Expr[]): boolean {
+  if (type.kind !== 'enum' || nullable) return false;
+  const compared = conditions.map((condition) => childrenOf(condition)[1]);
+  const covered = new Set(compared.map((value) => value?.op === 'literal' && value.value));
+  return type.symbols.every((symbol) => covered.has(symbol));
 }
 
 export function checkList(syntax: SyntaxOf<'list'>, scope: Context, expected?: SqlType): Expr | undefined {
@@ -81,7 +93,11 @@ export function checkList(syntax: SyntaxOf<'list'>, scope: Context, expected?: S
   return { op: 'list', items, type, nullable: false, at: syntax.at };
 }
 
-export function checkStruct(syntax: SyntaxOf<'struct'>, scope: Context, expected?: SqlType): Expr | undefined {
+export function checkStruct(
+  syntax: SyntaxOf<'struct'>,
+  scope: Context,
+  expected?: SqlType,
+): Expr | undefined {
   const wanted = expected?.kind === 'struct' ? expected.fields : [];
   const values = allChecked(
     syntax.fields.map(({ name, value }) =>

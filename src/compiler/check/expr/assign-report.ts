@@ -1,5 +1,5 @@
 // Says why a value cannot be stored, and what to write instead.
-import { castType } from '../../../functions/casts.ts';
+import { castType } from '../../../functions/cast-type.ts';
 import { isNumeric, sourceFieldOf } from '../../../functions/sql-types.ts';
 import type { Expr } from '../../../model/expr.ts';
 import { typeName, type Field, type SqlType } from '../../../model/types.ts';
@@ -20,7 +20,13 @@ export function reportNullable(value: Expr, target: Field, report: Report, part 
     const otherwise = value.op === 'case' && value.otherwise.op === 'literal' && value.otherwise.nullable;
     const fallback = otherwise ? 'add an ELSE' : `coalesce(${path ?? '…'}, …) to give a default`;
     const help = `write ${text} to reject such an event, or ${fallback}`;
-    report('nullable-value', value.at, `${column}, but ${describe(value)} can be NULL`, help, fixOf(value, text));
+    report(
+      'nullable-value',
+      value.at,
+      `${column}, but ${describe(value)} can be NULL`,
+      help,
+      fixOf(value, text),
+    );
   }
   return undefined;
 }
@@ -39,7 +45,12 @@ export function reportUnassignable(value: Expr, target: Field, report: Report): 
     const help = `${lossOf(from, to)}write ${text} to convert it on purpose, or change the type of ${target.name}`;
     report('lossy-conversion', value.at, message, help, fixOf(value, text));
   } else {
-    report('type-mismatch', value.at, message, `${lossOf(from, to)}change the value, or the type of ${target.name}`);
+    report(
+      'type-mismatch',
+      value.at,
+      message,
+      `${lossOf(from, to)}change the value, or the type of ${target.name}`,
+    );
   }
   return undefined;
 }

@@ -1,6 +1,6 @@
 // Storing a value in a column converts only what loses nothing.
 import { isTextLiteral } from '../../../functions/common-type.ts';
-import { isNumeric, sourceFieldOf, wholeDigitsOf } from '../../../functions/sql-types.ts';
+import { asDecimal, isNumeric, sourceFieldOf, wholeDigitsOf } from '../../../functions/sql-types.ts';
 import type { Expr } from '../../../model/expr.ts';
 import { sameType, type Field, type SqlType, type StructType } from '../../../model/types.ts';
 import { reportNullable, reportUnassignable } from './assign-report.ts';
@@ -8,7 +8,20 @@ import { allChecked, coerce, foldCast } from './coerce.ts';
 import { literal } from './literals.ts';
 import type { Report } from './scope.ts';
 
-const WRITTEN_AS_TEXT = new Set(['enum', 'date', 'time', 'timestamp', 'timestamptz', 'uuid', 'json', 'bytes']);
+const WRITTEN_AS_TEXT = new Set([
+  'enum',
+  'date',
+  'time',
+  'timestamp',
+  'timestamptz',
+  'uuid',
+  'json',
+  'bytes',
+]);
+
+const CHOICES = new Set(['coalesce', 'least', 'greatest']);
+
+const quietly: Report = () => undefined;
 
 /** The value as the target stores it: of exactly its type, and nullable only if it is. */
 export function assign(value: Expr, target: Field, report: Report): Expr | undefined {
@@ -28,11 +41,13 @@ export function canAssign(from: SqlType, to: SqlType): boolean {
       return from.kind === 'int' || from.kind === 'float' || from.kind === 'double';
     case 'decimal':
       if (from.kind !== 'int' && from.kind !== 'decimal') return false;
-      return wholeDigitsOf(from) <= wholeDigitsOf(to) && (from.kind === 'int' || from.scale <= to.scale);
+      return wholeDigitsOf(from) <= wholeDigitsOf(to) && asDecimal(from).scale <= to.scale;
     case 'string':
       return from.kind === 'string' || from.kind === 'enum' || from.kind === 'uuid';
     case 'enum':
-      return from.kind === 'string' || (from.kind === 'enum' && from.symbols.every((s) => to.symbols.includes(s)));
+      return (
+        from.kind === 'string' || (from.kind === 'enum' && from.symbols.every((s) => to.symbols.includes(s)))
+      );
     case 'timestamp':
     case 'timestamptz':
       return from.kind === 'date' || from.kind === 'timestamp' || from.kind === 'timestamptz';
@@ -88,7 +103,7 @@ function convert(value: Expr, target: Field, report: Report): Expr | undefined {
     return items && { ...value, items, type };
   }
   if (!canAssign(value.type, type)) {
-    return fitLiterals(value, type) ?? reportUnassignable(value, target, report);
+    return fitParts(value, type) ?? reportUnassignable(value, target, report);
   }
   const part = nullablePart(value.type, type);
   if (part) return reportNullable(value, target, report, part);
@@ -100,38 +115,47 @@ function convert(value: Expr, target: Field, report: Report): Expr | undefined {
 function convertStruct(value: Expr & { op: 'struct' }, target: Field, to: StructType, report: Report) {
   const from = value.type as StructType;
   const sources = to.fields.map((field) => sourceFieldOf(from, field));
-  if (!from.fields.every((field) => sources.includes(field))) return reportUnassignable(value, target, report);
+  if (!from.fields.every((field) => sources.includes(field)))
+    return reportUnassignable(value, target, report);
   const values = allChecked(
     to.fields.map((field, i) => {
-      const given = sources[i] ? value.values[from.fields.indexOf(sources[i])]! : literal(null, field.type, value.at);
+      const given = sources[i]
+        ? value.values[from.fields.indexOf(sources[i])]!
+        : literal(null, field.type, value.at);
       return assign(given, { ...field, name: `${target.name}.${field.name}` }, report);
     }),
   );
   return values && { ...value, values, type: to };
 }
 
-/** A number that is written out may fit where its type would not, and so may a choice between such numbers. */
-function fitLiterals(value: Expr, type: SqlType): Expr | undefined {
-  const fit = (choice: Expr): Expr | undefined => fitLiterals(choice, type);
-  if (value.op === 'case') {
-    const results = allChecked([...value.arms.map((arm) => arm.then), value.otherwise].map(fit));
-    if (!results) return undefined;
-    const arms = value.arms.map(({ when }, i) => ({ when, then: results[i]! }));
-    return { ...value, arms, otherwise: results.at(-1)!, type };
-  }
-  if (value.op === 'call' && value.name === 'if') {
-    const results = allChecked(value.args.slice(1).map(fit));
-    return results && { ...value, args: [value.args[0]!, ...results], type };
-  }
-  if (value.op !== 'literal') return undefined;
-  if (value.value === null) return literal(null, type, value.at);
+/** A number that is written out may fit where its type would not, and so may each side of a choice. */
+function fitParts(value: Expr, type: SqlType): Expr | undefined {
   if (!isNumeric(value.type) || !isNumeric(type)) return undefined;
-  const quietly: Report = () => undefined;
+  const fit = (part: Expr): Expr | undefined => convert(part, { name: '', type, nullable: true }, quietly);
+  switch (value.op) {
+    case 'literal':
+      return fitLiteral(value, type);
+    case 'cast':
+      return value.mode === 'assign' ? fit(value.of) : undefined;
+    case 'case': {
+      const results = allChecked([...value.arms.map((arm) => arm.then), value.otherwise].map(fit));
+      const arms = results && value.arms.map(({ when }, i) => ({ when, then: results[i]! }));
+      return arms && { ...value, arms, otherwise: results.at(-1)!, type };
+    }
+    case 'call': {
+      const args = CHOICES.has(value.name) ? allChecked(value.args.map(fit)) : undefined;
+      return args && { ...value, args, type };
+    }
+    default:
+      return undefined;
+  }
+}
+
+function fitLiteral(value: Expr & { op: 'literal' }, type: SqlType): Expr | undefined {
   const there = coerce(value, type, quietly);
   // 0.1 is no DOUBLE, but whoever writes it means the nearest one.
-  if (value.type.kind !== 'int' && value.type.kind !== 'bigint' && (type.kind === 'float' || type.kind === 'double')) {
-    return there;
-  }
+  const whole = value.type.kind === 'int' || value.type.kind === 'bigint';
+  if (!whole && (type.kind === 'float' || type.kind === 'double')) return there;
   const back = there && coerce(there, value.type, quietly);
   return back?.op === 'literal' && back.value === value.value ? there : undefined;
 }

@@ -16,7 +16,8 @@ export function applyCall(name: string, given: Expr[], at: Span, report: Report)
   const alike = given.filter((_, i) => paramAt(signature, i) === 'T');
   const common = unify(alike, report, signature.returns === 'boolean' ? 'compare' : 'mix');
   if (!common) return undefined;
-  const targets = signature.targets?.(given) ?? given.map((arg, i) => targetOf(paramAt(signature, i), arg, common));
+  const targets =
+    signature.targets?.(given) ?? given.map((arg, i) => targetOf(paramAt(signature, i), arg, common));
   const args = allChecked(given.map((arg, i) => coerce(arg, targets[i]!, report)));
   if (!args) return undefined;
 
@@ -27,7 +28,8 @@ export function applyCall(name: string, given: Expr[], at: Span, report: Report)
     return undefined;
   }
   const { returns } = signature;
-  const type: SqlType = typeof returns === 'function' ? returns(args) : returns === 'T' ? common : { kind: returns };
+  const type: SqlType =
+    typeof returns === 'function' ? returns(args) : returns === 'T' ? common : { kind: returns };
   const nullable = signature.nullable?.(args) ?? args.some((arg) => arg.nullable);
   return { op: 'call', name: definition.name, args, type, nullable, at };
 }

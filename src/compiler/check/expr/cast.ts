@@ -1,5 +1,5 @@
 // CAST, TRY_CAST and INTERVAL as written.
-import { castHelp, castType } from '../../../functions/casts.ts';
+import { castHelp, castType } from '../../../functions/cast-type.ts';
 import { INTERVAL, STRING } from '../../../functions/sql-types.ts';
 import type { Expr } from '../../../model/expr.ts';
 import { sameType, typeName } from '../../../model/types.ts';
@@ -21,7 +21,8 @@ export function checkCast(syntax: SyntaxOf<'cast'>, scope: Context): Expr | unde
     return undefined;
   }
   // A string that has been cast no longer takes the type of its neighbours, so it stays a cast.
-  if (of.op === 'literal' && !orNull && wanted.kind !== 'string') return coerce({ ...of, at }, wanted, scope.report);
+  if (of.op === 'literal' && !orNull && wanted.kind !== 'string')
+    return coerce({ ...of, at }, wanted, scope.report);
   if (of.op !== 'literal' && sameType(of.type, wanted)) return { ...of, at };
   return { op: 'cast', of, mode: orNull ? 'try' : 'cast', ...result, at };
 }

@@ -14,9 +14,16 @@ import { checkMeta, checkName, checkSymbol } from './names.ts';
 import { checkOperator } from './operators.ts';
 import type { Scope } from './scope.ts';
 
+const MAX_NODES = 50_000;
+
 /** `expected` only tells what a bare symbol means; `assign` converts to it. */
 export function checkExpr(syntax: ExprSyntax, scope: Scope, expected?: SqlType): Expr | undefined {
-  return checkNode(syntax, { ...scope, check: checkNode }, expected);
+  const budget = { nodes: MAX_NODES };
+  const checked = checkNode(syntax, { ...scope, budget, check: checkNode }, expected);
+  if (budget.nodes >= 0) return checked;
+  const help = 'split it over several rules or columns';
+  scope.report('expression-too-large', syntax.at, `this expression comes to over ${MAX_NODES} parts`, help);
+  return undefined;
 }
 
 export function checkCondition(syntax: ExprSyntax, scope: Scope): Expr | undefined {
@@ -26,6 +33,7 @@ export function checkCondition(syntax: ExprSyntax, scope: Scope): Expr | undefin
 
 function checkNode(syntax: ExprSyntax, scope: Context, expected?: SqlType): Expr | undefined {
   const { at } = syntax;
+  if (--scope.budget.nodes < 0) return undefined;
   switch (syntax.kind) {
     case 'null':
       return literal(null, NULL, at);

@@ -1,6 +1,6 @@
 // The conversions that an expression makes by itself, as when an INT meets a DOUBLE.
 import { commonType, isTextLiteral, takesTextLiteral } from '../../../functions/common-type.ts';
-import { STRING } from '../../../functions/sql-types.ts';
+import { isNumeric, STRING } from '../../../functions/sql-types.ts';
 import type { Expr } from '../../../model/expr.ts';
 import { Rejection } from '../../../model/rejects.ts';
 import { sameType, typeName, type SqlType } from '../../../model/types.ts';
@@ -15,7 +15,7 @@ const LITERAL_FORMS: Partial<Record<SqlType['kind'], string>> = {
   timestamp: "'2024-01-31 13:45:00'",
   timestamptz: "'2024-01-31 13:45:00+00'",
   uuid: "'123e4567-e89b-12d3-a456-426614174000'",
-  json: `'{"a": 1}', or to_json('text')`,
+  json: `'{"a": 1}' or '"text"'; to get text out of JSON, write ->> 'key'`,
   interval: "'90 minutes'",
 };
 
@@ -23,7 +23,9 @@ const LITERAL_FORMS: Partial<Record<SqlType['kind'], string>> = {
 export function coerce(value: Expr, type: SqlType, report: Report): Expr | undefined {
   if (sameType(value.type, type)) return value;
   const { at, nullable } = value;
-  const cast: Expr = { op: 'cast', of: value, mode: 'cast', type, nullable, at };
+  // Widening a number is what assignment does too, and `assign` may undo it.
+  const mode = isNumeric(value.type) && isNumeric(type) ? 'assign' : 'cast';
+  const cast: Expr = { op: 'cast', of: value, mode, type, nullable, at };
   if (value.op !== 'literal') return cast;
   if (type.kind === 'enum' && isTextLiteral(value)) return checkSymbol(value.value, at, type, report);
   return foldCast(cast, report);
@@ -43,16 +45,21 @@ export function foldCast(cast: Expr, report: Report): Expr | undefined {
 }
 
 /** The type that all the values can take. A string literal takes that of the others. */
-export function unify(values: Expr[], report: Report, doing: string): SqlType | undefined {
+export function unify(values: Expr[], report: Report, doing: 'compare' | 'mix'): SqlType | undefined {
   let type: SqlType = { kind: 'null' };
   const texts = values.filter(isTextLiteral);
   for (const value of [...values.filter((other) => !isTextLiteral(other)), ...texts]) {
     if (isTextLiteral(value) && takesTextLiteral(type)) continue;
-    const common = commonType(type, value.type);
+    const common = commonType(type, value.type, doing === 'compare');
     if (!common) {
       const other = sameType(value.type, STRING) ? type : value.type;
       const help = `convert one of them, as in CAST(… AS ${typeName(other)})`;
-      report('type-mismatch', value.at, `cannot ${doing} ${typeName(type)} and ${typeName(value.type)}`, help);
+      report(
+        'type-mismatch',
+        value.at,
+        `cannot ${doing} ${typeName(type)} and ${typeName(value.type)}`,
+        help,
+      );
       return undefined;
     }
     type = common;

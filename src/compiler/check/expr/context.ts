@@ -5,6 +5,8 @@ import type { Scope } from './scope.ts';
 
 /** A scope with the way back into the checker, so that its parts need not import it. */
 export interface Context extends Scope {
+  /** How many more nodes may be checked. CASE x and nullif repeat a part, which nesting would multiply. */
+  budget: { nodes: number };
   check(syntax: ExprSyntax, scope: Context, expected?: SqlType): Expr | undefined;
 }
 

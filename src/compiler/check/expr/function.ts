@@ -1,14 +1,15 @@
 import { findFunction, FUNCTION_NAMES } from '../../../functions/catalogue.ts';
+import { textOf } from '../../../functions/definition.ts';
 import { BIGINT, STRING } from '../../../functions/sql-types.ts';
 import type { Expr } from '../../../model/expr.ts';
 import { typeName, type SqlType } from '../../../model/types.ts';
+import type { ExprSyntax } from '../../syntax/expr-ast.ts';
 import { checkPeers } from './alternatives.ts';
 import { applyCall } from './call.ts';
 import { allChecked } from './coerce.ts';
-import { asCondition } from './condition.ts';
 import type { Context, SyntaxOf } from './context.ts';
 import { describe } from './names.ts';
-import { narrow, narrowed, narrowOtherwise, withVariables } from './narrow.ts';
+import { narrowed, withVariables } from './narrow.ts';
 import { reportUnknown } from './spelling.ts';
 
 /** What analysts bring from other dialects. */
@@ -22,7 +23,11 @@ const ELSEWHERE: [names: string[], help: string][] = [
   [['unnest', 'explode'], 'write FROM type UNNEST list AS name'],
 ];
 
-export function checkFunction(syntax: SyntaxOf<'call'>, scope: Context, expected?: SqlType): Expr | undefined {
+export function checkFunction(
+  syntax: SyntaxOf<'call'>,
+  scope: Context,
+  expected?: SqlType,
+): Expr | undefined {
   const { name, at } = syntax;
   const definition = findFunction(name.text);
   if (!definition) {
@@ -35,27 +40,33 @@ export function checkFunction(syntax: SyntaxOf<'call'>, scope: Context, expected
       otherwise: known ?? `the functions are ${FUNCTION_NAMES.join(', ')}`,
     });
   }
+  const choice = asCase(definition.name, syntax);
+  if (choice) return scope.check(choice, scope, definition.name === 'if' ? expected : undefined);
   const args = checkArguments(definition.name, syntax, scope, expected);
   const call = args && applyCall(definition.name, args, at, scope.report);
   return call && definition.name === 'header' ? checkHeader(args[0]!, call, scope) : call;
+}
+
+/** `if` and `nullif` are CASEs in DuckDB too. */
+function asCase(name: string, { args, at }: SyntaxOf<'call'>): ExprSyntax | undefined {
+  const [first, second, third] = args;
+  if (!first || !second) return undefined;
+  if (name === 'if' && args.length === 3)
+    return { kind: 'case', arms: [{ when: first, then: second }], otherwise: third, at };
+  if (name !== 'nullif' || third) return undefined;
+  return {
+    kind: 'case',
+    operand: first,
+    arms: [{ when: second, then: { kind: 'null', at } }],
+    otherwise: first,
+    at,
+  };
 }
 
 function checkArguments(name: string, { args }: SyntaxOf<'call'>, scope: Context, expected?: SqlType) {
   const peers = args.map((syntax) => ({ syntax, scope }));
   const [first, second] = args;
   if (name === 'coalesce' || name === 'required') return checkPeers(peers, expected);
-  if (name === 'nullif') return checkPeers(peers, 'compared');
-  if (name === 'if' && first) {
-    const value = scope.check(first, scope);
-    const condition = value && asCondition(value, scope.report);
-    if (!condition) return undefined;
-    const scopes = [narrow(scope, condition), narrowOtherwise(scope, condition)];
-    const results = checkPeers(
-      args.slice(1).map((syntax, i) => ({ syntax, scope: scopes[i] ?? scope })),
-      expected,
-    );
-    return results && [condition, ...results];
-  }
   if (name.startsWith('list_') && first && second?.kind === 'lambda' && args.length === 2) {
     const list = scope.check(first, scope);
     const hint = name === 'list_transform' && expected?.kind === 'list' ? expected.element : undefined;
@@ -73,14 +84,23 @@ function checkLambda(syntax: SyntaxOf<'lambda'>, list: Expr, scope: Context, exp
   const params = syntax.params.map((param) => param.text);
   if (params.length > 2 || params[0] === params[1]) {
     const help = 'write lambda x: …, or lambda x, i: …';
-    scope.report('wrong-arguments', syntax.at, 'a lambda takes an element and, if you like, its position', help);
+    scope.report(
+      'wrong-arguments',
+      syntax.at,
+      'a lambda takes an element and, if you like, its position',
+      help,
+    );
     return undefined;
   }
   const variables = params.map((name, i) =>
-    i === 0 ? { name, type: type.element, nullable: type.elementNullable } : { name, type: BIGINT, nullable: false },
+    i === 0
+      ? { name, type: type.element, nullable: type.elementNullable }
+      : { name, type: BIGINT, nullable: false },
   );
   const body = scope.check(syntax.body, withVariables(scope, variables), expected);
-  return body && ({ op: 'lambda', params, body, type: body.type, nullable: false, at: syntax.at } satisfies Expr);
+  return (
+    body && ({ op: 'lambda', params, body, type: body.type, nullable: false, at: syntax.at } satisfies Expr)
+  );
 }
 
 function checkHeader(name: Expr, { at }: Expr, scope: Context): Expr | undefined {
@@ -88,6 +108,6 @@ function checkHeader(name: Expr, { at }: Expr, scope: Context): Expr | undefined
     scope.report('unknown-metadata', at, 'header() cannot be used here');
     return undefined;
   }
-  const text = (name as Expr & { value: string }).value;
+  const text = textOf(name);
   return narrowed({ op: 'header', name: text, type: STRING, nullable: true, at }, scope);
 }

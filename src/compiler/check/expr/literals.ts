@@ -20,7 +20,8 @@ export function checkNumber(text: string, at: Span, report: Report): Expr | unde
     return undefined;
   }
   const value = BigInt(sign + whole + (fraction ?? ''));
-  if (fraction !== undefined) return literal(value, { kind: 'decimal', precision, scale: fraction.length }, at);
+  if (fraction !== undefined)
+    return literal(value, { kind: 'decimal', precision, scale: fraction.length }, at);
   if (BigInt.asIntN(32, value) === value) return literal(Number(value), INT, at);
   if (BigInt.asIntN(64, value) === value) return literal(value, BIGINT, at);
   const help = 'end it with .0 for a DECIMAL';

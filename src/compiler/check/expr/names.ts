@@ -16,7 +16,8 @@ const nameOf = (field: Field): string => field.name;
 function lookUp(text: string, scope: Scope): { op: 'variable' | 'field'; field: Field } | undefined {
   const variable = findByName(scope.variables, text, nameOf);
   const field = findByName(scope.fields, text, nameOf);
-  if (variable && (variable.name === text || field?.name !== text)) return { op: 'variable', field: variable };
+  if (variable && (variable.name === text || field?.name !== text))
+    return { op: 'variable', field: variable };
   return field && { op: 'field', field };
 }
 
@@ -108,7 +109,12 @@ function reportUnknownField(name: Name, owner: string, fields: readonly Field[],
   const names = fields.map(nameOf);
   const alike = names.filter((candidate) => candidate.toLowerCase() === text.toLowerCase());
   if (alike.length > 1) {
-    report('ambiguous-name', at, `${text} could be ${alike.join(' or ')}`, 'write it in the same letter case');
+    report(
+      'ambiguous-name',
+      at,
+      `${text} could be ${alike.join(' or ')}`,
+      'write it in the same letter case',
+    );
     return undefined;
   }
   const quoting = name.quoted ? `for text, use single quotes: ${spellString(text)}` : undefined;

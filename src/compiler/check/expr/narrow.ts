@@ -25,7 +25,10 @@ export function withVariables<S extends Scope>(scope: S, variables: Scope['varia
   const hidden = variables.map(({ name }) => step('variable', name));
   return {
     ...scope,
-    variables: [...variables, ...scope.variables.filter((old) => !variables.some((v) => v.name === old.name))],
+    variables: [
+      ...variables,
+      ...scope.variables.filter((old) => !variables.some((v) => v.name === old.name)),
+    ],
     present: new Set([...(scope.present ?? [])].filter((path) => !hidden.some((h) => path.startsWith(h)))),
   };
 }

@@ -59,7 +59,10 @@ export function resolveType(syntax: TypeSyntax, report: Report): SqlType | undef
   }
 }
 
-function resolveNamed({ name, args, at }: TypeSyntax & { kind: 'named' }, report: Report): SqlType | undefined {
+function resolveNamed(
+  { name, args, at }: TypeSyntax & { kind: 'named' },
+  report: Report,
+): SqlType | undefined {
   const kind = KINDS.get(name);
   if (kind === undefined) {
     const text = STAND_INS.find(([, names]) => names.includes(name))?.[0];
@@ -81,7 +84,13 @@ function resolveNamed({ name, args, at }: TypeSyntax & { kind: 'named' }, report
   if (kind === 'decimal') {
     // A bare DECIMAL is DuckDB's default.
     const [precision = 18, scale = args.length === 0 ? 3 : 0] = args;
-    if (args.length <= 2 && args.every(Number.isInteger) && precision >= 1 && precision <= 38 && scale <= precision) {
+    if (
+      args.length <= 2 &&
+      args.every(Number.isInteger) &&
+      precision >= 1 &&
+      precision <= 38 &&
+      scale <= precision
+    ) {
       return { kind, precision, scale };
     }
     const help = 'write DECIMAL(p,s) with p from 1 to 38 digits in all, s of them after the point';
@@ -127,7 +136,8 @@ export function areDistinct(
   const seen = new Set<string>();
   for (const { text, at } of names) {
     const key = what === 'field' ? text.toLowerCase() : text;
-    if (seen.has(key)) report('invalid-data-type', at, `the ${what} ${text} is there twice`, 'remove or rename one');
+    if (seen.has(key))
+      report('invalid-data-type', at, `the ${what} ${text} is there twice`, 'remove or rename one');
     seen.add(key);
   }
   return names.length > 0 && seen.size === names.length;

@@ -1,0 +1,65 @@
+// The signatures of +, - and * on dates, times and intervals.
+import { tries, type Call, type Param, type Signature } from '../definition.ts';
+import { checkedDate, timeOf } from '../support/calendar.ts';
+import { addIntervals, addToTimestamp, multiplyInterval, timestampDifference } from '../support/intervals.ts';
+
+function swapped(signature: Signature): Signature {
+  return {
+    ...signature,
+    params: signature.params.toReversed(),
+    code: (call, a, b) => signature.code!(call, b, a),
+  };
+}
+
+function negated(call: Call, interval: string): string {
+  return call.call(multiplyInterval, interval, '-1n', call.at);
+}
+
+function shifts(operator: '+' | '-'): Signature[] {
+  const signed = (call: Call, interval: string): string =>
+    operator === '+' ? interval : negated(call, interval);
+  return [
+    {
+      params: ['date', 'int'],
+      returns: 'date',
+      code: (call, a, b) => call.call(checkedDate, `${a} ${operator} ${b}`, call.at),
+    },
+    ...(['timestamp', 'timestamptz'] as const).map((kind): Signature => ({
+      params: [kind, 'interval'],
+      returns: kind,
+      code: (call, a, b) => call.call(addToTimestamp, a, signed(call, b), call.at),
+    })),
+    {
+      params: ['time', 'interval'],
+      returns: 'time',
+      code: (call, a, b) => call.call(timeOf, `${a} ${operator} ${b}.micros`),
+    },
+    {
+      params: ['interval', 'interval'],
+      returns: 'interval',
+      code: (call, a, b) => call.call(addIntervals, a, signed(call, b), call.at),
+    },
+  ];
+}
+
+const INSTANTS: Param[] = ['timestamp', 'timestamptz'];
+const PRODUCT = tries(['interval', 'bigint'], 'interval', multiplyInterval);
+
+/** Two string literals would otherwise be read as two intervals. */
+function withoutBareText(signatures: Signature[]): Signature[] {
+  return signatures.map((signature) => ({
+    ...signature,
+    only: (args) => args.some(({ type }) => /date|time|interval/.test(type.kind)),
+  }));
+}
+
+export const TIME_SUMS = withoutBareText([...shifts('+'), ...shifts('+').slice(0, -1).map(swapped)]);
+
+export const TIME_DIFFERENCES = withoutBareText([
+  { params: ['date', 'date'], returns: 'bigint', code: (_, a, b) => `BigInt(${a} - ${b})` },
+  ...INSTANTS.map((kind) => tries([kind, kind], 'interval', timestampDifference)),
+  ...shifts('-'),
+  { params: ['interval'], returns: 'interval', code: negated },
+]);
+
+export const TIME_PRODUCTS = withoutBareText([PRODUCT, swapped(PRODUCT)]);

@@ -1,0 +1,36 @@
+// Orders that differ from JavaScript's. Each gives a number below, at or above zero.
+
+/** NaN equals itself, and is above everything else. */
+export function compareDoubles(a: number, b: number): number {
+  if (a === b) return 0;
+  return a < b ? -1 : a > b ? 1 : Number(Number.isNaN(a)) - Number(Number.isNaN(b));
+}
+
+/** By code point, which is the order of UTF-8. */
+export function compareText(a: string, b: string): number {
+  const shared = Math.min(a.length, b.length);
+  for (let i = 0; i < shared; i++) {
+    if (a.charCodeAt(i) !== b.charCodeAt(i)) return a.codePointAt(i)! - b.codePointAt(i)!;
+  }
+  return a.length - b.length;
+}
+
+export function compareBytes(a: Uint8Array, b: Uint8Array): number {
+  const shared = Math.min(a.length, b.length);
+  for (let i = 0; i < shared; i++) {
+    if (a[i] !== b[i]) return a[i]! - b[i]!;
+  }
+  return a.length - b.length;
+}
+
+export function compareNatively<T>(a: T, b: T): number {
+  return a < b ? -1 : a > b ? 1 : 0;
+}
+
+/** The greatest value for a `direction` of 1, the least for -1. NULLs are left out. */
+export function extreme<T>(direction: 1 | -1, compare: (a: T & {}, b: T & {}) => number, values: T[]): T {
+  return values.reduce((best, value) => {
+    if (value === null || value === undefined) return best;
+    return best === null || best === undefined || compare(value, best) * direction > 0 ? value : best;
+  });
+}

@@ -1,0 +1,5 @@
+import { createHash } from 'node:crypto';
+
+export function hexDigest(algorithm: 'md5' | 'sha256', value: string | Uint8Array): string {
+  return createHash(algorithm).update(value).digest('hex');
+}

@@ -1,0 +1,88 @@
+// SQL counts characters, where JavaScript counts UTF-16 units.
+import { fail, limitLength } from './failure.ts';
+
+const SURROGATE = /[\ud800-\udfff]/;
+const NOT_ASCII = /[\u0080-\uffff]/;
+const SPACE = /\p{Zs}/u;
+const MAX_POSITION = 2n ** 32n;
+
+/** Something to index by character, which is the text itself where it can be. */
+function charactersOf(text: string): string | string[] {
+  return SURROGATE.test(text) ? [...text] : text;
+}
+
+function joined(characters: string | string[]): string {
+  return typeof characters === 'string' ? characters : characters.join('');
+}
+
+function trimWhere(characters: string | string[], unwanted: (character: string) => boolean): string {
+  let [start, end] = [0, characters.length];
+  while (start < end && unwanted(characters[start]!)) start++;
+  while (end > start && unwanted(characters[end - 1]!)) end--;
+  return joined(characters.slice(start, end));
+}
+
+/** What a cast ignores around a number or a date. */
+export function trimBlanks(text: string): string {
+  return trimWhere(text, (character) => character === ' ' || (character >= '\t' && character <= '\r'));
+}
+
+export function trimSpaces(text: string): string {
+  return trimWhere(text, (character) => SPACE.test(character));
+}
+
+export function trimCharacters(text: string, characters: string): string {
+  const unwanted = new Set(characters);
+  return trimWhere(charactersOf(text), (character) => unwanted.has(character));
+}
+
+export function textLength(text: string): bigint {
+  return BigInt(charactersOf(text).length);
+}
+
+export function substring(text: string, position: bigint, length: bigint, at: string): string {
+  for (const number of [position, length]) {
+    if (number >= MAX_POSITION || number < -MAX_POSITION) fail(`${number} is too large for substring`, at);
+  }
+  const characters = charactersOf(text);
+  const from = Number(position) + (position < 0n ? characters.length : -1);
+  const to = from + Number(length);
+  return joined(characters.slice(Math.max(0, Math.min(from, to)), Math.max(0, from, to)));
+}
+
+export function replaceText(text: string, from: string, to: string, at: string): string {
+  if (from === '') return text;
+  const parts = text.split(from);
+  limitLength(text.length + (parts.length - 1) * (to.length - from.length), at);
+  return parts.join(to);
+}
+
+export function splitPart(text: string, separator: string, position: bigint): string {
+  if (position === 0n) return '';
+  const parts = separator === '' ? [...text] : text.split(separator);
+  return parts.at(Number(position > 0n ? position - 1n : position)) ?? '';
+}
+
+// DuckDB maps each character to one character, whatever is beside it. JavaScript may give several.
+
+export function upper(text: string): string {
+  return NOT_ASCII.test(text) ? Array.from(text, upperCharacter).join('') : text.toUpperCase();
+}
+
+export function lower(text: string): string {
+  return NOT_ASCII.test(text) ? Array.from(text, lowerCharacter).join('') : text.toLowerCase();
+}
+
+function upperCharacter(character: string): string {
+  const mapped = character.toUpperCase();
+  if (mapped.length === character.length) return mapped;
+  if (character === 'ß') return 'ẞ';
+  // Greek letters with an iota below.
+  const code = character.charCodeAt(0);
+  if (code >= 0x1f80 && code <= 0x1faf) return String.fromCharCode(code | 8);
+  return 'ᾳῃῳ'.includes(character) ? String.fromCharCode(code + 9) : character;
+}
+
+function lowerCharacter(character: string): string {
+  return character === 'İ' ? 'i' : character.toLowerCase();
+}

@@ -1,0 +1,40 @@
+import { daysOf, floorDivide } from './calendar.ts';
+
+const DAY_MS = 86_400_000;
+// Beyond these, Intl writes years with an era, or refuses them.
+const [FIRST_MS, LAST_MS] = [daysOf(1000, 1, 1) * DAY_MS, daysOf(200_000, 1, 1) * DAY_MS];
+const formats = new Map<string, Intl.DateTimeFormat>();
+
+function formatOf(zone: string): Intl.DateTimeFormat | undefined {
+  const key = zone.toLowerCase();
+  try {
+    if (!formats.has(key))
+      formats.set(key, new Intl.DateTimeFormat('en-US', { timeZone: zone, timeZoneName: 'longOffset' }));
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+  }
+  return formats.get(key);
+}
+
+/** The microseconds of an offset that was matched as sign, hours, minutes and seconds. */
+export function offsetFrom([sign, hours = '0', minutes = '0', seconds = '0']: (
+  string | undefined
+)[]): number {
+  return (sign === '-' ? -1e6 : 1e6) * (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds));
+}
+
+/**
+ * How far a clock in a zone such as Europe/Paris is ahead of UTC when it shows `local`. Null for an unknown zone.
+ * A time that is shown twice is the later one; a time that is skipped keeps the earlier offset.
+ */
+export function zoneOffset(zone: string, local: bigint): number | null {
+  const format = formatOf(zone);
+  if (!format) return null;
+  const offsetAt = (ms: number): number => {
+    const text = format.format(Math.min(Math.max(ms, FIRST_MS), LAST_MS));
+    return offsetFrom(/GMT([+-])(\d\d):(\d\d)(?::(\d\d))?/.exec(text)?.slice(1) ?? []);
+  };
+  const ms = Number(floorDivide(local, 1000n));
+  const after = offsetAt(ms + DAY_MS);
+  return offsetAt(ms - after / 1000) === after ? after : offsetAt(ms - DAY_MS);
+}
