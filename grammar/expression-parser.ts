@@ -30,7 +30,11 @@ export class ExpressionParser extends TypeParser {
 
   identity = this.RULE('identity', () => {
     this.SUBRULE(this.comparison, OPERAND);
-    this.MANY(() => this.SUBRULE(this.isTest, { LABEL: 'suffix' }));
+    this.OPTION(() => this.SUBRULE(this.isTest, { LABEL: 'suffix' }));
+    this.MANY({
+      GATE: () => this.sees(2, K.NULL) || this.sees(3, K.NULL),
+      DEF: () => this.SUBRULE2(this.isTest, { LABEL: 'suffix' }),
+    });
   });
 
   isTest = this.RULE('isTest', () => {

@@ -17,13 +17,15 @@ const JsonStart = T.token('JsonStart', {
 });
 const JsonEnd = T.token('JsonEnd', { ...T.matching(/;|(?:expect|from)\b(?!\s*:)/iy), pop_mode: true });
 
+/** Whether `tokens` end with `TEST 'title' GIVEN a.Type`, however its words are misspelt or quoted. */
 function endsWithGivenType(tokens: IToken[]): boolean {
-  let index = tokens.length - 2;
-  while (T.is(tokens[index], T.Dot) && T.is(tokens[index - 1], T.Identifier)) index -= 2;
-  return (
-    tokens[index]?.image.toUpperCase() === 'GIVEN' &&
-    T.is(tokens[index - 1], T.StringLiteral, T.QuotedName, T.Invalid)
-  );
+  let index = tokens.length - 1;
+  while (T.is(tokens[index], T.PatternPart, T.Minus, T.QuotedName, T.StringLiteral, T.WrongQuotes)) {
+    const isTitle = !T.is(tokens[index], T.PatternPart, T.Minus) && index < tokens.length - 1;
+    index--;
+    if (isTitle && tokens[index]?.image.toUpperCase() === 'TEST') return true;
+  }
+  return false;
 }
 
 const first = [Space, Comment, T.UnclosedComment];
@@ -49,8 +51,11 @@ const lexer = new Lexer(
 );
 
 /** Never fails: text that the language has no use for becomes Invalid tokens. */
-export function tokenize(text: string): { tokens: IToken[]; comments: IToken[] } {
-  const { tokens, groups } = lexer.tokenize(text);
+export function tokenize(
+  text: string,
+  mode: 'map' | 'json' = 'map',
+): { tokens: IToken[]; comments: IToken[] } {
+  const { tokens, groups } = lexer.tokenize(text, mode);
   tokens.forEach((token, index) => {
     token.tokenType = finalType(token, tokens[index - 1]);
     token.tokenTypeIdx = token.tokenType.tokenTypeIdx!;

@@ -167,14 +167,11 @@ export class MapParser extends ExpressionParser {
   /** To the lexer `a.b*C` is five tokens, as in an expression. Touching makes them one pattern. */
   pattern = this.RULE('pattern', () => {
     const part = { LABEL: 'part' };
-    const startsPattern = (): boolean =>
-      this.sees(1, T.Name, T.Star) ||
-      (this.sees(1, T.Reserved) && this.sees(2, T.PatternPart) && T.touches(this.LA(1), this.LA(2)));
     this.OR({
       DEF: [
         { ALT: () => this.CONSUME(T.QuotedName) },
         {
-          GATE: startsPattern,
+          GATE: () => T.startsPattern(this.LA(1), this.LA(2)),
           ALT: () => {
             this.CONSUME(T.PatternPart, part);
             this.MANY({

@@ -28,6 +28,13 @@ export function touches(left: IToken, right: IToken): boolean {
   return left.startOffset + left.image.length === right.startOffset;
 }
 
+/** A reserved word can begin a pattern, as in `End*` or `in.example.Paid`, but cannot be all of it. */
+export function startsPattern(first: IToken | undefined, second: IToken | undefined): boolean {
+  return (
+    is(first, Name, Star) || (is(first, Reserved) && is(second, PatternPart) && touches(first!, second!))
+  );
+}
+
 // Categories.
 export const PatternPart = token('PatternPart', { label: 'an event type or a pattern' });
 export const Name = token('Name', { label: 'a name' });

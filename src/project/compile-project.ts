@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { compile } from '../compiler/compile.ts';
 import { syntaxError } from '../compiler/diagnostics/syntax-codes.ts';
+import { startOf } from '../compiler/syntax/cst.ts';
 import type { Diagnostic } from '../model/diagnostic.ts';
 import { UserError } from '../model/errors.ts';
 import type { Plan } from '../model/plan.ts';
@@ -31,7 +32,7 @@ export function compileProject(dir: string): CompiledProject {
       return [{ path, text: read(path) }];
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      unreadable.push(unreadableMap(path, error));
+      unreadable.push(syntaxError('unreadable-map', startOf(path), error.message, error.help));
       return [];
     }
   });
@@ -39,9 +40,4 @@ export function compileProject(dir: string): CompiledProject {
   if (unreadable.length > 0)
     return { plan: { sources: [], tables: [], tests: [] }, diagnostics: unreadable, texts };
   return { ...compile({ maps, glob: (pattern) => findFiles(root, pattern), read }), texts };
-}
-
-function unreadableMap(file: string, error: UserError): Diagnostic {
-  const at = { file, line: 1, column: 1, endLine: 1, endColumn: 1 };
-  return syntaxError('unreadable-map', at, error.message, error.help);
 }

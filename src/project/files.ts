@@ -4,6 +4,8 @@ import { basename, dirname, join } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { UserError } from '../model/errors.ts';
 
+export const MAP_FILES = '**/*.[mM][aA][pP]';
+
 /** Files that match, relative to `dir` and in path order. */
 export function findFiles(dir: string, pattern: string): string[] {
   return globSync(pattern, { cwd: dir, expandDirectories: false }).sort();
@@ -13,7 +15,7 @@ export function findFiles(dir: string, pattern: string): string[] {
 export function findMaps(dir: string): string[] {
   if (!existsSync(dir))
     throw new UserError(`the folder ${dir} does not exist`, 'check the path given to --project');
-  const paths = findFiles(dir, 'mappings/**/*.[mM][aA][pP]');
+  const paths = findFiles(dir, `mappings/${MAP_FILES}`);
   if (paths.length > 0) return paths;
   throw new UserError(`there is no .map file in ${join(dir, 'mappings')}`, adviceForEmpty(dir));
 }

@@ -12,12 +12,14 @@ export interface Failure {
   tooDeep: boolean;
 }
 
+export type StartRule = 'statement' | 'expression';
+
 export type Attempt = { cst: CstNode; failure?: undefined } | { cst?: undefined; failure: Failure };
 
 const parser = new MapParser();
 
 /** Parses all of `tokens` as one statement or one expression. */
-export function attempt(rule: 'statement' | 'expression', tokens: IToken[]): Attempt {
+export function attempt(rule: StartRule, tokens: IToken[]): Attempt {
   parser.input = tokens;
   try {
     const cst = parser[rule]();

@@ -1,40 +1,145 @@
+// Text in, syntax tree out: tokenize, split into statements, parse each, and explain those that fail.
+import type { CstNode, IToken } from 'chevrotain';
 import { tokenize } from '../../../grammar/lexer.ts';
+import { is, K, Name, Semicolon, Star } from '../../../grammar/tokens.ts';
+import { counted } from '../../model/counted.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import { syntaxError } from '../diagnostics/syntax-codes.ts';
-import type { MapFile, Statement } from './ast.ts';
-import { attempt } from './attempt.ts';
+import type { BrokenStatement, MapFile, Statement } from './ast.ts';
+import { attempt, type Failure } from './attempt.ts';
 import { buildExpr } from './build-expr.ts';
 import { buildStatement } from './build-statement.ts';
-import { spanOf } from './cst.ts';
+import { spanOf, startOf } from './cst.ts';
+import { diagnose, missingSemicolon, type Reading } from './errors/diagnose.ts';
 import type { ExprSyntax } from './expr-ast.ts';
-import { statementEnd } from './split.ts';
+import { checkDepth, MAX_MAP_CHARACTERS, MAX_SYNTAX_ERRORS } from './limits.ts';
+import { STATEMENT_KEYWORDS, statementEnd } from './split.ts';
 
-export function parseMapFile(path: string, text: string): { file: MapFile; diagnostics: Diagnostic[] } {
-  const { tokens } = tokenize(text);
-  const statements: Statement[] = [];
-  const diagnostics: Diagnostic[] = [];
-  for (let start = 0; start < tokens.length;) {
-    const own = tokens.slice(start, statementEnd(tokens, start));
-    start += own.length;
-    const { cst, failure } = attempt('statement', own);
-    if (cst) {
-      statements.push(buildStatement(path, cst, diagnostics));
-    } else {
-      const at = spanOf(path, own[failure.index] ?? own.at(-1)!);
-      diagnostics.push(syntaxError('unexpected-token', at, `expected ${failure.expected}`));
-      statements.push({ kind: 'broken', keyword: undefined, at });
-    }
+const REPAIR_EFFORT_TOKENS = 200_000;
+
+interface FileReading extends Reading {
+  statements: Statement[];
+  diagnostics: Diagnostic[];
+  onTree: ((cst: CstNode) => void) | undefined;
+}
+
+/** `onTree` is given the concrete tree of each statement that parses, which the formatter needs. */
+export function parseMapFile(
+  path: string,
+  saved: string,
+  onTree?: (cst: CstNode) => void,
+): { file: MapFile; diagnostics: Diagnostic[] } {
+  const text = saved.replace(/^\uFEFF/, '');
+  const reading: FileReading = {
+    file: path,
+    text,
+    rule: 'statement',
+    effortLeft: REPAIR_EFFORT_TOKENS,
+    statements: [],
+    diagnostics: [],
+    onTree,
+  };
+  if (text.length > MAX_MAP_CHARACTERS) {
+    const message = `the file is longer than ${counted(MAX_MAP_CHARACTERS, 'character')}`;
+    giveUp(reading, syntaxError('map-too-large', startOf(path), message, 'split it into several files'));
+  } else {
+    readStatements(reading, tokenize(text).tokens);
   }
-  return { file: { path, text, statements }, diagnostics };
+  return { file: { path, text, statements: reading.statements }, diagnostics: reading.diagnostics };
 }
 
 export function parseExpression(text: string): { expr: ExprSyntax | undefined; diagnostics: Diagnostic[] } {
-  const file = 'expression';
-  const { cst, failure } = attempt('expression', tokenize(text).tokens);
-  if (cst) return { expr: buildExpr(file, cst), diagnostics: [] };
-  const at = { file, line: 1, column: 1, endLine: 1, endColumn: 1 };
+  const reading: Reading = { file: 'expression', text, rule: 'expression', effortLeft: REPAIR_EFFORT_TOKENS };
+  const { tokens } = tokenize(text);
+  const { cst, failure } = attempt('expression', tokens);
+  if (failure) return { expr: undefined, diagnostics: [diagnose(reading, tokens, failure).diagnostic] };
+  const expr = buildExpr(reading.file, cst);
+  const tooDeep = checkDepth(expr);
+  return tooDeep ? { expr: undefined, diagnostics: [tooDeep] } : { expr, diagnostics: [] };
+}
+
+function readStatements(reading: FileReading, tokens: IToken[]): void {
+  let [start, end] = [0, 0];
+  while (start < tokens.length && reading.diagnostics.length <= MAX_SYNTAX_ERRORS) {
+    if (is(tokens[start], Semicolon)) {
+      start++;
+      continue;
+    }
+    if (end <= start) end = statementEnd(tokens, start);
+    start += readStatement(reading, tokens.slice(start, end));
+  }
+  const [firstUnshown] = reading.diagnostics.splice(MAX_SYNTAX_ERRORS);
+  if (firstUnshown) {
+    const { file, line, column, endLine, endColumn } = firstUnshown;
+    const message = `stopped reading the file after ${MAX_SYNTAX_ERRORS} syntax errors`;
+    const at = { file, line, column, endLine, endColumn };
+    giveUp(reading, syntaxError('too-many-syntax-errors', at, message, 'mend those above and check again'));
+  }
+}
+
+/** Reads the statement at the start of `tokens`, and returns how many of them it took. */
+function readStatement(reading: FileReading, tokens: IToken[]): number {
+  const { cst, failure } = attempt('statement', tokens);
+  if (failure) return recover(reading, tokens, failure);
+  const problems: Diagnostic[] = [];
+  const statement = buildStatement(reading.file, cst, problems);
+  const tooDeep = checkDepth(statement);
+  if (tooDeep) problems.push(tooDeep);
+  reading.diagnostics.push(...problems.slice(0, MAX_SYNTAX_ERRORS + 1));
+  reading.statements.push(problems.length > 0 ? broken(reading.file, tokens, tokens[0]) : statement);
+  reading.onTree?.(cst);
+  return tokens.length;
+}
+
+/** Reports each mistake of one statement, mending it to find the next. Returns how many of `written` it took. */
+function recover(reading: FileReading, written: IToken[], first: Failure): number {
+  let tokens = written;
+  let failure: Failure | undefined = first;
+  let next: IToken | undefined;
+  while (failure && reading.diagnostics.length <= MAX_SYNTAX_ERRORS) {
+    const unended = missingSemicolon(reading.file, tokens, failure);
+    if (unended) {
+      if (tokens === written) readStatement(reading, tokens.slice(0, unended.index));
+      reading.diagnostics.push(unended.diagnostic);
+      if (tokens === written) return unended.index;
+      next = tokens[unended.index];
+      break;
+    }
+    const { diagnostic, mended } = diagnose(reading, tokens, failure);
+    reading.diagnostics.push(diagnostic);
+    if (!mended) {
+      next = nextStatement(tokens, failure.index);
+      break;
+    }
+    tokens = mended;
+    // A comment in another language's style leaves nothing behind.
+    failure = tokens.length > 0 ? attempt('statement', tokens).failure : undefined;
+  }
+  const taken = next && written.indexOf(next) > 0 ? written.indexOf(next) : written.length;
+  reading.statements.push(broken(reading.file, written.slice(0, taken), tokens[0]));
+  return taken;
+}
+
+/** The first token from `start` on that opens a statement at the start of a line, although no `;` is before it. */
+function nextStatement(tokens: IToken[], start: number): IToken | undefined {
+  return tokens.find((token, index) => {
+    if (index < Math.max(start, 1) || token.startColumn !== 1) return false;
+    if (is(token, K.SOURCE) && is(tokens[0], K.TABLE)) return false;
+    return is(token, ...STATEMENT_KEYWORDS) && (is(token, K.TEST) || is(tokens[index + 1], Name, Star));
+  });
+}
+
+function broken(file: string, tokens: IToken[], opening: IToken | undefined): BrokenStatement {
+  const keyword = is(opening, ...STATEMENT_KEYWORDS) ? opening!.tokenType.name.toLowerCase() : undefined;
   return {
-    expr: undefined,
-    diagnostics: [syntaxError('unexpected-token', at, `expected ${failure.expected}`)],
+    kind: 'broken',
+    keyword: keyword as BrokenStatement['keyword'],
+    at: spanOf(file, tokens[0]!, tokens.at(-1)),
   };
+}
+
+/** The rest of the file is unread, and could have held anything. */
+function giveUp(reading: FileReading, diagnostic: Diagnostic): void {
+  reading.diagnostics.push(diagnostic);
+  reading.statements.push({ kind: 'broken', keyword: undefined, at: startOf(reading.file) });
 }

@@ -1,0 +1,32 @@
+import type { Command } from 'commander';
+import { counted } from '../../model/counted.ts';
+import { EXIT, setting, settingsOf } from '../settings.ts';
+
+export function register(program: Command): void {
+  program
+    .command('fmt')
+    .description('lay out map files in the standard style')
+    .argument('[files...]', "map files or folders (default: the project's mappings)")
+    .addOption(setting('--check', 'change nothing, and fail if a file would change'))
+    .addHelpText('after', '\nExamples:\n  eventfold fmt\n  eventfold fmt --check mappings/orders.map')
+    .action(async (files: string[], { check }: { check?: boolean }, command: Command) => {
+      const { formatFiles } = await import('../../editor/format-files.ts');
+      const { total, changed, diagnostics, texts } = formatFiles(
+        settingsOf(command).projectDir,
+        files,
+        !check,
+      );
+      if (diagnostics.length > 0) {
+        const { renderDiagnostics, wantsColour } = await import('../../compiler/diagnostics/render.ts');
+        console.log(`${renderDiagnostics(diagnostics, texts, { colour: wantsColour(process.stdout) })}\n`);
+      }
+      for (const path of new Set(diagnostics.map(({ file }) => file))) {
+        console.log(`${path} has syntax errors, so it is left as it is.`);
+      }
+      for (const path of changed)
+        console.log(check ? `${path} needs \`eventfold fmt\`.` : `Formatted ${path}.`);
+      if (changed.length + diagnostics.length === 0)
+        console.log(`${counted(total, 'file')} already formatted.`);
+      process.exitCode = diagnostics.length > 0 || (check && changed.length > 0) ? EXIT.findings : EXIT.fine;
+    });
+}

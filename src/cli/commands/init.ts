@@ -1,0 +1,33 @@
+import { relative, resolve } from 'node:path';
+import type { Command } from 'commander';
+import { settingsOf } from '../settings.ts';
+
+const NEXT_STEPS = [
+  'eventfold check',
+  'eventfold test',
+  'eventfold ingest events/parcels.jsonl',
+  'eventfold query parcel_history --param parcel=P-1001',
+];
+
+export function register(program: Command): void {
+  program
+    .command('init')
+    .description('make a small working project to start from')
+    .argument('[dir]', 'where to make it (default: the project folder)')
+    .addHelpText('after', '\nExample:\n  eventfold init parcels')
+    .action(async (given: string | undefined, _options: unknown, command: Command) => {
+      const { initProject } = await import('../../project/init.ts');
+      const dir = given ? resolve(given) : settingsOf(command).projectDir;
+      const written = initProject(dir);
+      const way = relative('.', dir) && (given ?? dir);
+      const steps = way ? [`cd ${shellWord(way)}`, ...NEXT_STEPS] : NEXT_STEPS;
+      const list = (lines: string[]): string => lines.map((line) => `  ${line}`).join('\n');
+      console.log(`Made a project in ${dir}:\n${list(written)}\n\nNext:\n${list(steps)}`);
+      if (!written.includes('.gitignore'))
+        console.log('\nTables are kept in .eventfold/: add that to your .gitignore.');
+    });
+}
+
+function shellWord(text: string): string {
+  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}

@@ -1,0 +1,145 @@
+// Turns a parser failure into a diagnostic, and mends the tokens where it can so that later mistakes show too.
+import type { IToken } from 'chevrotain';
+import { tokenize } from '../../../../grammar/lexer.ts';
+import * as T from '../../../../grammar/tokens.ts';
+import type { Diagnostic } from '../../../model/diagnostic.ts';
+import type { Span } from '../../../model/span.ts';
+import { syntaxError } from '../../diagnostics/syntax-codes.ts';
+import { attempt, type Failure, type StartRule } from '../attempt.ts';
+import { spanOf, startOf } from '../cst.ts';
+import { STATEMENT_KEYWORDS } from '../split.ts';
+import { describe, describeGarbled } from './describe.ts';
+import { knownHabit } from './habits.ts';
+import { possibleRepairs } from './repairs.ts';
+import { entryAround, inJson, type Edit, type Explanation, type Site } from './site.ts';
+
+const { K, is } = T;
+
+/** An edit counts as a repair when the parser then accepts this many tokens after it, or all of them. */
+const MIN_PROGRESS = 2;
+/** How many tokens after an edit are tried. */
+const HORIZON = 40;
+/** The furthest that the grammar looks ahead. */
+const LOOKAHEAD = 3;
+
+export interface Reading {
+  file: string;
+  text: string;
+  rule: StartRule;
+  /** How many more tokens may be parsed to try repairs. It keeps a file full of mistakes from taking long. */
+  effortLeft: number;
+}
+
+export function diagnose(
+  reading: Reading,
+  tokens: IToken[],
+  failure: Failure,
+): { diagnostic: Diagnostic; mended: IToken[] | undefined } {
+  const site = {
+    ...failure,
+    text: reading.text,
+    tokens,
+    found: tokens[failure.index],
+    previous: tokens[failure.index - 1],
+  };
+  const garbled = describeGarbled(site);
+  if (garbled) return { diagnostic: toDiagnostic(reading.file, site, garbled), mended: undefined };
+  const explanation = knownHabit(site) ?? bestRepair(reading, site) ?? describe(site);
+  const edit = explanation.edit ?? droppingEntry(reading, site);
+  const mended = edit && reading.effortLeft > 0 ? edited(site, edit, tokens.length) : undefined;
+  reading.effortLeft -= tokens.length;
+  return { diagnostic: toDiagnostic(reading.file, site, explanation), mended };
+}
+
+/** Where the next statement starts, if the only mistake is that no `;` comes before it. */
+export function missingSemicolon(
+  file: string,
+  tokens: IToken[],
+  failure: Failure,
+): { index: number; diagnostic: Diagnostic } | undefined {
+  for (let index = failure.index; index > Math.max(0, failure.index - LOOKAHEAD); index--) {
+    if (!is(tokens[index], ...STATEMENT_KEYWORDS)) continue;
+    const next = attempt('statement', tokens.slice(index, index + HORIZON)).failure;
+    const readsOn = !next || (next.index >= MIN_PROGRESS && index + next.index > failure.index + 1);
+    if (!readsOn || attempt('statement', tokens.slice(0, index)).failure) continue;
+    const last = spanOf(file, tokens[index - 1]!);
+    const message = `a \`;\` is missing before the next statement, ${tokens[index]!.tokenType.name}`;
+    return {
+      index,
+      diagnostic: syntaxError('missing-semicolon', last, message, 'add ;', { at: endOf(last), text: ';' }),
+    };
+  }
+  return undefined;
+}
+
+/** The first edit after which the statement parses or, failing that, the first that gets the parser further. */
+function bestRepair(reading: Reading, site: Site): Explanation | undefined {
+  let partial: Explanation | undefined;
+  for (const repair of possibleRepairs(site)) {
+    const progress = progressAfter(reading, site, repair.edit);
+    if (progress === Infinity) return repair;
+    if (progress >= progressNeeded(site, repair.edit)) partial ??= repair;
+  }
+  return partial;
+}
+
+/** How many tokens the parser accepts beyond `edit`. Negative if it does not accept the edit itself. */
+function progressAfter(reading: Reading, site: Site, edit: Edit): number {
+  if (reading.effortLeft <= 0) return -1;
+  const resume = Math.max(edit.to, site.index);
+  const following = Math.min(HORIZON, site.tokens.length - resume);
+  const tokens = edited(site, edit, resume + following);
+  reading.effortLeft -= tokens.length;
+  const { failure } = attempt(reading.rule, tokens);
+  const progress = failure ? failure.index - (tokens.length - following) : Infinity;
+  // Near the horizon the parser may have stopped only because it cannot see further.
+  return following === HORIZON && progress >= HORIZON - LOOKAHEAD ? Infinity : progress;
+}
+
+/** Mistakes often come close together, so an edit needs less proof the more plainly the text itself calls for it. */
+function progressNeeded(site: Site, { from, to, text }: Edit): number {
+  const replaces = to > from && text !== '';
+  if (replaces && is(site.tokens[from], T.Invalid, T.QuotedName, T.StringLiteral)) return 0;
+  return replaces || inJson(site) ? 1 : MIN_PROGRESS;
+}
+
+/** Leaves out the broken entry of a list, so that the entries after it are still read. */
+function droppingEntry(reading: Reading, site: Site): Edit | undefined {
+  const { from, to } = entryAround(site);
+  const isWhole = !site.tokens.slice(from, to).some((token) => is(token, T.Less, K.CASE, K.END, T.Invalid));
+  if (from === 0 || !isWhole || !is(site.tokens[to], T.Comma)) return undefined;
+  const edit = { from, to: to + 1, text: '' };
+  return progressAfter(reading, site, edit) >= MIN_PROGRESS ? edit : undefined;
+}
+
+/** The statement's tokens before `end`, with `edit` made. New tokens take the position of those they replace. */
+function edited(site: Site, { from, to, text }: Edit, end: number): IToken[] {
+  const place = site.tokens[from] ?? site.tokens[from - 1]!;
+  const added = tokenize(text, inJson(site) ? 'json' : 'map').tokens.map(
+    ({ image, tokenType, tokenTypeIdx }) => {
+      return { ...place, image, tokenType, tokenTypeIdx };
+    },
+  );
+  return site.tokens.slice(0, from).concat(added, site.tokens.slice(to, end));
+}
+
+function toDiagnostic(
+  file: string,
+  { tokens, index }: Site,
+  { code, message, help, mark, edit }: Explanation,
+): Diagnostic {
+  const fixed =
+    edit &&
+    (edit.to > edit.from
+      ? spanOf(file, tokens[edit.from]!, tokens[edit.to - 1])
+      : endOf(spanOf(file, tokens[edit.from - 1]!)));
+  const marked = tokens[mark ?? index] ?? tokens.at(-1);
+  const at = (mark === undefined && fixed) || (marked ? spanOf(file, marked) : startOf(file));
+  // An unclosed comment runs to the end of the file, and only its start is of interest.
+  const shown = code === 'unclosed-comment' ? { ...at, endLine: at.line, endColumn: at.column + 2 } : at;
+  return syntaxError(code, shown, message, help, fixed && { at: fixed, text: edit.text });
+}
+
+function endOf(span: Span): Span {
+  return { ...span, line: span.endLine, column: span.endColumn };
+}

@@ -1,0 +1,203 @@
+// Mistakes that come from SQL queries or other languages. Each is known by sight, before any repair is tried.
+import * as T from '../../../../grammar/tokens.ts';
+import { entryAround, replacing, sourceOf, type Edit, type Explanation, type Site } from './site.ts';
+
+const { K, is } = T;
+
+type Habit = (site: Site) => Explanation | undefined;
+
+export function knownHabit(site: Site): Explanation | undefined {
+  for (const habit of [comment, statementHabit, columnHabit, ruleHabit, itemHabit, operatorHabit]) {
+    const explanation = habit(site);
+    if (explanation) return explanation;
+  }
+  return undefined;
+}
+
+function foreign(message: string, help: string, edit?: Edit): Explanation {
+  return { code: 'foreign-syntax', message, help, edit };
+}
+
+/** The word `distance` tokens from the one that was found, in upper case. */
+function word({ tokens, index }: Site, distance = 0): string {
+  return tokens[index + distance]?.image.toUpperCase() ?? '';
+}
+
+const comment: Habit = (site) => {
+  const { found, tokens, index } = site;
+  if (!found || (found.image !== '#' && found.image !== '//')) return undefined;
+  let to = index + 1;
+  while (tokens[to]?.startLine === found.startLine) to++;
+  const text = `--${sourceOf(site, index, to).slice(found.image.length)}`;
+  return foreign(`${found.image} does not start a comment`, 'start it with --', { from: index, to, text });
+};
+
+const statementHabit: Habit = (site) => {
+  if (site.index > 0) return undefined;
+  if (word(site) === 'CREATE' && is(site.tokens[1], K.TABLE, K.SOURCE)) {
+    return foreign(`${word(site, 1)} is written without CREATE`, 'remove CREATE', {
+      from: 0,
+      to: 2,
+      text: word(site, 1),
+    });
+  }
+  if (!['SELECT', 'INSERT', 'WITH'].includes(word(site))) return undefined;
+  return foreign(
+    'a map file holds rules, not queries',
+    'write FROM EventType [WHERE condition] EMIT column = value, …;',
+  );
+};
+
+const columnHabit: Habit = (site) => {
+  const { found, previous, index, tokens, rules } = site;
+  if (
+    is(found, T.Less) &&
+    ['ARRAY', 'LIST', 'STRUCT', 'MAP'].includes(word(site, -1)) &&
+    !rules.includes('item')
+  ) {
+    return foreign(
+      'a type takes no angle brackets',
+      'write STRING[], STRUCT(a INT, b STRING) or MAP(STRING, INT)',
+    );
+  }
+  if (site.expected === 'WHEN' && rules.at(-1) === 'blockShape' && !is(found, T.Word)) {
+    const help = 'add WHEN discriminator = SYMBOL; for a struct that needs no condition, write STRUCT(…)';
+    return {
+      code: 'missing-token',
+      message: 'a block needs a WHEN that says which rows have it',
+      help,
+      mark: index - 1,
+    };
+  }
+  if (site.expected !== '`)`' && site.expected !== '`>`') return undefined;
+  if (!is(tokens[0], K.TABLE, K.EVENT) || rules.includes('symbols')) return undefined;
+  if (is(found, K.NOT) && is(previous, T.RightParen) && is(tokens[index + 1], K.NULL)) {
+    return foreign('a discriminator is never NULL, so it takes no NOT NULL', 'remove NOT NULL', {
+      from: index,
+      to: index + 2,
+      text: '',
+    });
+  }
+  if (is(found, K.NULL)) {
+    return foreign('a column can be NULL unless it says NOT NULL', 'write NOT NULL, or remove NULL');
+  }
+  if (word(site) === 'PRIMARY' && word(site, 1) === 'KEY') {
+    return foreign('a table has no PRIMARY KEY: each row is known by its origin', 'remove PRIMARY KEY', {
+      from: index,
+      to: index + 2,
+      text: '',
+    });
+  }
+  if (word(site) === 'DEFAULT' && found!.startLine === previous!.endLine) {
+    return foreign(
+      'a column has no DEFAULT',
+      'give it a value in a rule, such as FOR * SET column = coalesce(field, 0);',
+    );
+  }
+  return undefined;
+};
+
+const ruleHabit: Habit = (site) => {
+  const { found, tokens, index } = site;
+  if (!is(tokens[0], K.FROM, K.FOR)) return undefined;
+  const clause = word(site, 1) === 'BY' ? `${word(site)} BY` : word(site);
+  if (
+    ['JOIN', 'GROUP BY', 'ORDER BY', 'HAVING', 'LIMIT'].includes(clause) &&
+    !is(tokens[index + 1], T.Equal)
+  ) {
+    return foreign(
+      `a rule sees one event at a time, so it has no ${clause}`,
+      `use ${clause} in a query on the table`,
+    );
+  }
+  if (!is(found, K.WHERE) || is(tokens[index + 1], T.Equal)) return undefined;
+  if (is(tokens[0], K.FOR)) {
+    return foreign(
+      'FOR applies to every event of its types, so it has no WHERE',
+      'use FROM … WHERE … EMIT, or a CASE in the value',
+    );
+  }
+  if (site.expected !== '`;`') return undefined;
+  return foreign('WHERE comes before EMIT, IGNORE or REJECT', 'write FROM types WHERE condition EMIT …');
+};
+
+const itemHabit: Habit = (site) => {
+  const { found, tokens, index } = site;
+  if (!is(tokens[0], K.FROM, K.FOR) || site.rules.includes('expression')) return undefined;
+  if (!tokens.slice(0, index).some((token) => is(token, K.EMIT, K.SET))) return undefined;
+  const { from, to } = entryAround(site);
+  if (is(found, T.Star) && to === from + 1) {
+    return foreign('`...` stands for the remaining columns, not `*`', 'write ...', replacing(index, '...'));
+  }
+  if (is(tokens[from + 1], T.Equal)) return undefined;
+  if (to - from >= 3 && is(tokens[to - 2], K.AS) && is(tokens[to - 1], T.Name)) {
+    const text = `${tokens[to - 1]!.image} = ${sourceOf(site, from, to - 2)}`;
+    return foreign('the column comes first, then its value', `write ${text}`, { from, to, text });
+  }
+  if (index !== from + 1 || !is(tokens[from], T.Name)) return undefined;
+  const name = tokens[from]!.image;
+  if (is(found, T.Dot) && is(tokens[index + 1], T.Star)) {
+    return foreign(`\`...${name}\` stands for the fields of ${name}`, `write ...${name}`, {
+      from,
+      to: index + 2,
+      text: `...${name}`,
+    });
+  }
+  if (is(found, T.Dot, T.LeftParen)) {
+    return foreign(
+      'each entry starts with the column that it fills',
+      'write column = value, or block<column = value, ...> for the columns of a block',
+    );
+  }
+  return undefined;
+};
+
+const operatorHabit: Habit = (site) => {
+  const { found, previous, tokens, index, expected } = site;
+  if (expected === 'NULL or DISTINCT FROM' && is(found, K.TRUE, K.FALSE)) {
+    const negated = is(previous, K.NOT);
+    const text = `IS ${negated ? '' : 'NOT '}DISTINCT FROM ${word(site)}`;
+    return foreign(`IS is followed by NULL or DISTINCT FROM`, `write ${text}`, {
+      from: index - (negated ? 2 : 1),
+      to: index + 1,
+      text,
+    });
+  }
+  if (is(previous, K.IN) && site.rules.at(-1) === 'rangeTest') {
+    return foreign(
+      'IN is followed by values in parentheses',
+      "write IN ('a', 'b'); to look in a list, write contains(list, value)",
+    );
+  }
+  if (is(found, K.NULL) && expected === 'IN, BETWEEN, LIKE or ILIKE') {
+    return foreign('NOT NULL needs an IS here', 'write IS NOT NULL', replacing(index - 1, 'IS NOT'));
+  }
+  if (is(found, K.NOT) && expected === 'a value') {
+    return { code: 'needs-parentheses', message: 'NOT needs parentheses here', help: 'write (NOT …)' };
+  }
+  const { from } = entryAround(site);
+  const before = tokens.slice(Math.max(0, from - 1), index);
+  if (
+    is(found, T.Comparison, T.Additive, T.Multiplicative, T.Joining, K.IS, K.AND, K.OR) &&
+    before.some((token) => is(token, T.JsonArrow))
+  ) {
+    const help = "for a function, write lambda x: …; for JSON, write json ->> '$.path' or (json -> '$.path')";
+    return { code: 'needs-parentheses', message: 'no operator can follow ->', help };
+  }
+  const mayCloseBlock = is(found, T.Greater) && expected === '`;`';
+  const afterValue =
+    !expected.startsWith('a ') && !is(previous, T.Greater) && !is(tokens[0], K.TABLE, K.EVENT);
+  if (
+    is(found, T.Comparison) &&
+    afterValue &&
+    !mayCloseBlock &&
+    before.some((token) => is(token, T.Comparison))
+  ) {
+    return {
+      code: 'needs-parentheses',
+      message: 'one comparison follows another',
+      help: 'write a < b AND b < c, or put the first in parentheses',
+    };
+  }
+  return undefined;
+};

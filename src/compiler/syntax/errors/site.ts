@@ -1,0 +1,71 @@
+// The place where a statement stopped making sense, and what can be said about it.
+import type { IToken } from 'chevrotain';
+import * as T from '../../../../grammar/tokens.ts';
+import type { SyntaxCode } from '../../diagnostics/syntax-codes.ts';
+import type { Failure } from '../attempt.ts';
+import { nesting } from '../split.ts';
+
+const { K, is } = T;
+
+export interface Site extends Failure {
+  text: string;
+  tokens: IToken[];
+  /** Undefined at the end of the statement. */
+  found: IToken | undefined;
+  previous: IToken | undefined;
+}
+
+export interface Explanation {
+  code: SyntaxCode;
+  message: string;
+  help: string | undefined;
+  /** The index of the token to mark, when it is not the edit's or the one that was found. */
+  mark?: number;
+  edit?: Edit;
+}
+
+/** `text` takes the place of the tokens from `from` up to, but not including, `to`. */
+export interface Edit {
+  from: number;
+  to: number;
+  text: string;
+}
+
+export type Repair = Explanation & { edit: Edit };
+
+export function replacing(index: number, text: string): Edit {
+  return { from: index, to: index + 1, text };
+}
+
+export function sourceOf({ text, tokens }: Site, from: number, to: number): string {
+  return text.slice(tokens[from]!.startOffset, tokens[to - 1]!.endOffset! + 1);
+}
+
+export function inJson({ rules, tokens, index }: Site): boolean {
+  return (
+    rules.some((rule) => rule.startsWith('json')) && tokens.slice(0, index).some((t) => is(t, T.LeftBrace))
+  );
+}
+
+/** Text as a message quotes it. */
+export function shown(text: string): string {
+  const [line] = text.split(/[\r\n]/, 1) as [string];
+  const short = line.length > 40 || line !== text ? `${line.slice(0, 40)}…` : text;
+  return /^['"`]/.test(short) ? short : `\`${short}\``;
+}
+
+/** The tokens of the list entry that holds the site, without its commas. */
+export function entryAround({ tokens, index }: Site): { from: number; to: number } {
+  let from = index;
+  for (let depth = 0; from > 0; from--) {
+    const token = tokens[from - 1]!;
+    depth += nesting(token);
+    if (depth > 0 || (depth === 0 && is(token, T.Comma, T.Less, K.EMIT, K.SET, K.EXPECT))) break;
+  }
+  let to = index;
+  for (let depth = 0; to < tokens.length; to++) {
+    depth += nesting(tokens[to]!);
+    if (depth < 0 || (depth === 0 && is(tokens[to], T.Comma, T.Semicolon, T.Greater))) break;
+  }
+  return { from, to };
+}

@@ -1,0 +1,27 @@
+import type { Diagnostic } from '../../model/diagnostic.ts';
+import type { Span } from '../../model/span.ts';
+import { syntaxError } from '../diagnostics/syntax-codes.ts';
+
+export const MAX_MAP_CHARACTERS = 2_000_000;
+export const MAX_SYNTAX_ERRORS = 100;
+/** Later stages recurse into expressions and types, and `a + b + c + …` is one level deeper for each operator. */
+export const MAX_TREE_DEPTH = 256;
+
+/** An error if anything in the syntax tree `root` lies too deep. Does not itself recurse. */
+export function checkDepth(root: { at: Span }): Diagnostic | undefined {
+  const pending: [object, number][] = [[root, 0]];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const [value, above] = next;
+    const isNode = 'kind' in value && 'at' in value;
+    if (isNode && above > MAX_TREE_DEPTH) {
+      const message = `this is more than ${MAX_TREE_DEPTH} operations deep`;
+      const help =
+        'use IN (…) for a long chain of ORs and concat(…) for one of ||, or group the chain with parentheses';
+      return syntaxError('nested-too-deeply', value.at as Span, message, help);
+    }
+    for (const [key, child] of Object.entries(value) as [string, unknown][]) {
+      if (key !== 'at' && typeof child === 'object' && child) pending.push([child, above + Number(isNode)]);
+    }
+  }
+  return undefined;
+}

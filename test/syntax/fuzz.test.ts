@@ -1,0 +1,46 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { renderDiagnostics } from '../../src/compiler/diagnostics/render.ts';
+import { parseMapFile } from '../../src/compiler/syntax/parse.ts';
+import { programText, programWords } from './programs.ts';
+
+const JUNK = `' " ‘ \` /* */ -- # // ; , . ... * < > <> = ( ) [ ] { } -> $ \\ \n \r \0 \ud800 😀 FROM FOR TEST GIVEN EXPECT CASE END IS NOT AS SELECT 1`;
+const junk = fc.constantFrom(...JUNK.split(' '), '');
+
+function expectSoundReport(text) {
+  const { file, diagnostics } = parseMapFile('a.map', text);
+  const lines = file.text.split(/\r\n?|\n/);
+  for (const { line, column, message, help } of diagnostics) {
+    expect(column).toBeGreaterThan(0);
+    expect(column).toBeLessThanOrEqual(lines[line - 1].length + 1);
+    expect(`${message} ${help ?? ''}`).not.toMatch(/undefined|NaN|something else/);
+  }
+  if (file.statements.some(({ kind }) => kind === 'broken')) {
+    expect(renderDiagnostics(diagnostics, new Map([['a.map', file.text]]))).toContain('^');
+  }
+}
+
+test('every generated program parses', () => {
+  const parses = (text) => void expect(parseMapFile('a.map', text).diagnostics).toEqual([]);
+  fc.assert(fc.property(programText, parses), { seed: 1, numRuns: 300 });
+});
+
+test('a damaged program gets a sound report', () => {
+  const damage = fc.array(fc.tuple(fc.nat(), fc.nat(2), junk), { minLength: 1, maxLength: 4 });
+  const property = fc.property(programWords, damage, fc.constantFrom(' ', '\n', ''), (words, edits, gap) => {
+    const damaged = edits.reduce(
+      (all, [at, count, word]) => all.toSpliced(at % (all.length + 1), count, word),
+      words,
+    );
+    expectSoundReport(damaged.join(gap));
+  });
+  fc.assert(property, { seed: 2, numRuns: 1000 });
+});
+
+test('noise gets a sound report', () => {
+  const noise = fc.oneof(
+    fc.string({ unit: 'binary' }),
+    fc.array(junk, { maxLength: 30 }).map((words) => words.join(' ')),
+  );
+  fc.assert(fc.property(noise, expectSoundReport), { seed: 3, numRuns: 1000 });
+});
