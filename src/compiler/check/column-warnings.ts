@@ -2,7 +2,7 @@
 import type { Expr } from '../../model/expr.ts';
 import { inputsOf, slotName, slotsOf, slotValues, type EmitRule, type Slot } from '../../model/lineage.ts';
 import { nearestName } from '../../model/names.ts';
-import type { EventType } from '../../model/plan.ts';
+import type { Column, EventType } from '../../model/plan.ts';
 import type { Field } from '../../model/types.ts';
 import type { Context } from './context.ts';
 import { describeWhen } from './blocks.ts';
@@ -14,10 +14,13 @@ export function warnOfColumns({ section, mapped }: MappedTable, context: Context
   const { table, nameAt } = section.table;
   const slots = slotsOf(table.columns);
   const filled = new Set<Slot>();
+  // A column that is set to NULL in so many words counts as used.
+  const used = new Set<Column>();
   const emitted = new Set<EventType>();
   for (const [{ type }, { rules }] of mapped) {
     for (const rule of rules.filter((each) => each.action === 'emit')) {
       emitted.add(type);
+      for (const [index, { by }] of rule.fills.entries()) if (by !== 'unset') used.add(table.columns[index]!);
       slotValues(table.columns, rule).forEach((value, index) => {
         if (value === undefined) return;
         filled.add(slots[index]!);
@@ -35,12 +38,15 @@ export function warnOfColumns({ section, mapped }: MappedTable, context: Context
     );
     return;
   }
-  const used = new Set([...filled].map(({ column }) => column));
+
   const fieldNames = new Set([...emitted].flatMap(({ fields }) => fields.map(({ name }) => name)));
   const whole = table.columns
     .filter((column) => !used.has(column))
     .map((column) => ({ column, member: undefined }));
-  for (const slot of [...whole, ...slots.filter((each) => used.has(each.column) && !filled.has(each))]) {
+  for (const slot of [
+    ...whole,
+    ...slots.filter((each) => each.member !== undefined && used.has(each.column) && !filled.has(each)),
+  ]) {
     context.report(
       'unfilled-column',
       slot.column.at,

@@ -17,14 +17,6 @@ export function checkColumns(
   table: TableStatement,
   report: Report,
 ): { columns: Column[]; doubtful: Set<Field> } {
-  if (table.columns.length === 0) {
-    report(
-      'empty-declaration',
-      table.name.at,
-      `${table.name.text} has no columns`,
-      'list them in the brackets: (name TYPE, …)',
-    );
-  }
   const doubtful = new Set<Field>();
   const declared = withoutDuplicates(table.columns, 'column', true, report).map((syntax) => {
     const shape = shapeOf(syntax, report);
@@ -76,17 +68,8 @@ function checkName({ text, at }: Name, report: Report): void {
 }
 
 function shapeOf(syntax: ColumnSyntax, report: Report): Pick<Field, 'type' | 'nullable'> | undefined {
-  const { name, shape } = syntax;
+  const { shape } = syntax;
   if (shape.kind === 'value') return checkField(syntax, report);
-  if ((shape.kind === 'block' ? shape.columns : shape.symbols).length === 0) {
-    report(
-      'empty-declaration',
-      name.at,
-      `${name.text} is empty`,
-      `give it at least one ${shape.kind === 'block' ? 'member' : 'symbol'}`,
-    );
-    return undefined;
-  }
   if (shape.kind === 'block') {
     const { fields, failed } = checkFields(shape.columns, 'member', report);
     return failed ? undefined : { type: { kind: 'struct', fields }, nullable: true };

@@ -8,11 +8,15 @@ import type { JsonText } from '../syntax/ast.ts';
 import type { Context, SourceType } from './context.ts';
 import { suggest } from './wording.ts';
 
+const STRING_OR_COMMENT = /"[^"\\]*(?:\\.[^"\\]*)*"|--.*|\/\*[^]*?\*\//g;
+const MAX_REPORTS = 20;
+
 export function checkGivenFields(
   body: JsonText,
   { source: { source }, type }: SourceType,
   context: Context,
 ): void {
+  let reports = 0;
   const visit = (node: JsonNode, expected: SqlType, owner: string): void => {
     if (expected.kind === 'list' && node.type === 'array') {
       for (const item of node.children!) visit(item, expected.element, owner);
@@ -25,7 +29,7 @@ export function checkGivenFields(
         findByName(expected.fields, text, ({ name }) => name) ??
         expected.fields.find(({ aliases }) => aliases?.includes(text));
       if (field !== undefined) visit(value, field.type, field.name);
-      else {
+      else if (reports++ < MAX_REPORTS) {
         const at = spanOf(key, body, context);
         const advice = suggest(
           { text, at },
@@ -41,55 +45,47 @@ export function checkGivenFields(
     source.typeBy.kind === 'expr'
       ? source.typeBy.fields.filter(({ name }) => !type.fields.some((field) => field.name === name))
       : [];
-  const root = objectOf(body, 'an event', '{"field": "value"}', context);
+  const root = treeOf(body);
   if (root !== undefined) visit(root, { kind: 'struct', fields: [...type.fields, ...routing] }, type.name);
 }
 
 export function checkHeaders(headers: JsonText, context: Context): [name: string, value: string][] {
-  const root = objectOf(headers, 'headers', '{"name": "value"}', context);
-  return (root === undefined ? [] : membersOf(root)).flatMap(([key, value]): [string, string][] => {
-    if (value.type === 'string') return [[stringOf(key)!, stringOf(value)!]];
-    const at = spanOf(value, headers, context);
-    const text = JSON.stringify(headers.json.slice(value.offset, value.offset + value.length));
-    if (value.type === 'null')
-      context.report(
-        'bad-given',
-        at,
-        "a header's value must be a string",
-        'for a missing header, leave it out',
-      );
-    else context.report('bad-given', at, "a header's value must be a string", `write ${text}`, { at, text });
-    return [];
-  });
-}
-
-function objectOf(
-  { json, at }: JsonText,
-  what: string,
-  example: string,
-  { report }: Context,
-): JsonNode | undefined {
-  try {
-    const root = parseJsonTree(json);
-    if (root.type === 'object') return root;
-    report('bad-given', at, `${what} must be a JSON object`, `write ${example}`);
-  } catch (error) {
-    if (!(error instanceof SchemaError)) throw error;
-    report(
-      'bad-given',
-      at,
-      'this JSON is too long or too deeply nested',
-      'keep only the fields that the test is about',
+  const members = membersOf(treeOf(headers));
+  for (const [key, value] of members.filter((member) => member[1].type !== 'string').slice(0, MAX_REPORTS)) {
+    const help = value.type === 'null' ? 'for a missing header, leave it out' : 'put it in double quotes';
+    context.report(
+      'bad-test-header',
+      spanOf(key, headers, context),
+      `the header ${stringOf(key)} must be a string`,
+      help,
     );
   }
-  return undefined;
+  return members.map(([key, value]) => [stringOf(key)!, stringOf(value) ?? '']);
 }
 
-function membersOf(node: JsonNode): [key: JsonNode, value: JsonNode][] {
-  return node.type === 'object' ? node.children!.map(({ children }) => [children![0]!, children![1]!]) : [];
+/** Undefined for malformed JSON, which the parser has reported. Its own limits are the tighter ones. */
+function treeOf({ json }: JsonText): JsonNode | undefined {
+  try {
+    return parseJsonTree(json);
+  } catch (error) {
+    if (error instanceof SchemaError) return undefined;
+    throw error;
+  }
 }
 
-function spanOf({ offset, length }: JsonNode, { at }: JsonText, context: Context): Span {
+function membersOf(node: JsonNode | undefined): [key: JsonNode, value: JsonNode][] {
+  return node?.type === 'object' ? node.children!.map(({ children }) => [children![0]!, children![1]!]) : [];
+}
+
+/** The JSON has lost its spacing and comments, but its strings are those of the map file, in order. */
+function spanOf(key: JsonNode, { json, at }: JsonText, context: Context): Span {
   const positions = context.positions.get(at.file)!;
-  return positions.spanOf({ offset: positions.offsetOf(at) + offset, length });
+  const index = stringsIn(json.slice(0, key.offset)).length;
+  const written = stringsIn(positions.textOf(at))[index];
+  if (written === undefined) return at;
+  return positions.spanOf({ offset: positions.offsetOf(at) + written.index, length: written[0].length });
+}
+
+function stringsIn(text: string): RegExpExecArray[] {
+  return [...text.matchAll(STRING_OR_COMMENT)].filter(([found]) => found.startsWith('"'));
 }

@@ -7,7 +7,7 @@ import type { ExprSyntax, Name } from '../syntax/expr-ast.ts';
 import { spellName } from './expr/spelling.ts';
 import type { Report } from './reporter.ts';
 import { startOf } from './text-positions.ts';
-import { didYouMean, suggest } from './wording.ts';
+import { suggest } from './wording.ts';
 
 export interface Items {
   settings: Map<Field, Setting>;
@@ -47,7 +47,7 @@ export function resolveItems(items: Item[], targets: Targets, report: Report): I
       resolved.spreads.push(item);
       continue;
     }
-    const target = findByName(targets.fields, item.column.text, ({ name }) => name);
+    const target = findTarget(targets.fields, item.column.text);
     if (target === undefined) {
       const meant = reportUnknown(item.column, targets, report);
       if (meant !== undefined) resolved.doubted.add(meant);
@@ -65,6 +65,14 @@ export function resolveItems(items: Item[], targets: Targets, report: Report): I
     }
   }
   return resolved;
+}
+
+/** The name that WAS gives still stands for the column. */
+function findTarget(fields: readonly Field[], text: string): Field | undefined {
+  return (
+    findByName(fields, text, ({ name }) => name) ??
+    findByName(fields, text, ({ name, aliases }) => aliases?.[0] ?? name)
+  );
 }
 
 function settingOf(
@@ -91,11 +99,6 @@ function settingOf(
 /** Returns the column that was probably meant. */
 function reportUnknown(name: Name, { owner, noun, fields }: Targets, report: Report): Field | undefined {
   const message = `${owner} has no ${noun} ${name.text}`;
-  const renamed = fields.find(({ aliases }) => aliases?.includes(name.text));
-  if (renamed !== undefined) {
-    report('unknown-column', name.at, `${message} any more`, ...didYouMean(spellName(renamed.name), name.at));
-    return renamed;
-  }
   const holder = fields.find(
     ({ type }) => type.kind === 'struct' && findByName(type.fields, name.text, (member) => member.name),
   );

@@ -16,7 +16,7 @@ export interface MappedTable {
   /** The types that a FROM names. */
   mapped: Map<SourceType, MappedType>;
   /** The types that a FROM with a mistake was probably meant to name. */
-  meant: SourceType[];
+  meant: Set<SourceType>;
   ignored: Map<SourceType, Ignored>;
 }
 
@@ -37,7 +37,7 @@ export function checkMappings(section: Section, context: Context): MappedTable {
     section,
     types,
     mapped: new Map(),
-    meant: [],
+    meant: new Set(),
     ignored: checkIgnores(section.ignores, types, context),
   };
   const itemsOf = (items: Item[]): Items =>
@@ -51,7 +51,7 @@ export function checkMappings(section: Section, context: Context): MappedTable {
   for (const statement of section.rules) {
     const emit = itemsOf(statement.action.kind === 'emit' ? statement.action.items : []);
     const { named, meant, failed } = typesNamed(statement.types, types, context);
-    result.meant = result.meant.concat(meant);
+    for (const type of meant) result.meant.add(type);
     const condition = conditionOf(statement, context);
     const blockers = new Set<FromStatement>();
     let reached = failed || (types.incomplete && statement.types.some(({ wildcard }) => wildcard));
@@ -153,7 +153,7 @@ function reportUnreachable(
     report(
       'unreachable-rule',
       statement.where!.at,
-      'no event can reach this rule: its WHERE is never true',
+      'this rule is never reached: its WHERE is never true',
       'remove the rule, or change its WHERE',
     );
     return;
@@ -163,5 +163,5 @@ function reportUnreachable(
     blocker.unnest === undefined
       ? 'an event takes the first FROM that fits it: move this one up, give the earlier one a WHERE, or remove one'
       : 'a rule with UNNEST takes every event, as its WHERE only filters elements: move this one above it';
-  report('unreachable-rule', at, `no event can reach this rule: ${culprit} them first`, help);
+  report('unreachable-rule', at, `this rule is never reached: ${culprit} its events first`, help);
 }

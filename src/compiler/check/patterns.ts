@@ -7,6 +7,8 @@ import { listed } from './expr/spelling.ts';
 import type { Report } from './reporter.ts';
 import { didYouMean, spellType } from './wording.ts';
 
+const MAX_SUGGESTED_LENGTH = 200;
+
 export interface TypeIndex {
   sources: CheckedSource[];
   all: SourceType[];
@@ -14,6 +16,8 @@ export interface TypeIndex {
   byName: Map<string, SourceType[]>;
   /** Whether a mistake already reported may hide some types. */
   incomplete: boolean;
+  /** What to suggest for a pattern that matches nothing. Made when first needed. */
+  likelyPatterns?: string[];
 }
 
 export interface Resolved {
@@ -114,16 +118,14 @@ function nearestPattern(pattern: string, index: TypeIndex): string | undefined {
     (wider) => !wider.includes('**') && matching(wider, index).length > 0,
   );
   if (opened !== undefined) return opened;
-  const candidates = new Set<string>();
-  for (const name of index.all.map(shortName).filter((each) => spellType(each) === each)) {
-    const words = name.split(/(?=\p{Lu})|(?<=_)/u);
-    for (let count = 1; count <= words.length; count++) {
-      candidates.add(
-        pattern.startsWith('*') ? `*${words.slice(-count).join('')}` : `${words.slice(0, count).join('')}*`,
-      );
-    }
-  }
-  return nearestName(pattern, candidates);
+  index.likelyPatterns ??= [...new Set(index.all.map(shortName).flatMap(patternsFor))];
+  return nearestName(pattern, index.likelyPatterns);
+}
+
+function patternsFor(name: string): string[] {
+  const words =
+    name.length <= MAX_SUGGESTED_LENGTH && spellType(name) === name ? name.split(/(?=\p{Lu})|(?<=_)/u) : [];
+  return words.flatMap((_, cut) => [`${words.slice(0, cut + 1).join('')}*`, `*${words.slice(cut).join('')}`]);
 }
 
 function sourcesHave({ sources }: TypeIndex): string {

@@ -81,8 +81,7 @@ function namedSection({ table }: IntoStatement, sections: Section[], context: Co
 }
 
 function onlySection(statement: Statement, sections: Section[], context: Context): Section | undefined {
-  // A broken TABLE may be the one that is meant, but a broken statement of no known kind rarely is.
-  if (context.hasBroken('table') && (sections.length !== 1 || !context.hasBroken('into'))) return undefined;
+  if (context.hasBroken('table')) return undefined;
   if (sections.length === 1) return sections[0];
   if (statement.kind === 'broken') return undefined;
   const choices = sections.map((section) => spellName(nameOf(section)));

@@ -130,7 +130,7 @@ export function reportUnset(
       'unset-column',
       at,
       message,
-      `a block takes fields by name only if it has ... among its items; add that, or ${name}`,
+      `a block takes fields by name only if it has ... among its items; add ... or ${name}`,
       insertion(items, name),
     );
     return;

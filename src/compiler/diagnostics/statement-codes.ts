@@ -23,7 +23,6 @@ export const STATEMENT_CODES = {
   'reserved-name': error('A table, column or symbol has a name that eventfold keeps for itself.'),
   'duplicate-name': error('Two columns, fields or symbols have the same name, letter case aside.'),
   'misplaced-shape': error('A discriminator or a block is declared anywhere but directly in a TABLE.'),
-  'empty-declaration': error('A table has no columns, a block no members, or a discriminator no symbols.'),
   'bad-block-condition': error(
     "A block's WHEN tests something other than a discriminator, or tests one twice.",
   ),
@@ -57,7 +56,7 @@ export const STATEMENT_CODES = {
 
   // TEST
   'unknown-given-field': error("A test's event has a field that its type lacks."),
-  'bad-given': error("A test's event or headers are not a JSON object, or a header is not a string."),
+  'bad-test-header': error("A test's header is not a string."),
 
   'unused-field': warning('A source field is neither used nor ignored.'),
   'unfilled-column': warning('No rule fills a column, so it is always NULL.'),

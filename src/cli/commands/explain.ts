@@ -1,0 +1,37 @@
+import type { Command } from 'commander';
+import { setting, settingsOf } from '../settings.ts';
+
+const WIDTH_WITHOUT_TERMINAL = 120;
+
+const EXAMPLES = `
+Examples:
+  eventfold explain                                 which event types fill which columns
+  eventfold explain DriverRideAcceptedSharedEvent   where each column of that type's rows comes from
+  eventfold explain fareAmount                      which fields feed that column`;
+
+export function register(program: Command): void {
+  program
+    .command('explain')
+    .description('show where columns come from')
+    .argument('[name]', 'an event type, a column or a table')
+    .addOption(setting('--format <format>', 'how to print it').choices(['text', 'json']).default('text'))
+    .addHelpText('after', EXAMPLES)
+    .action(async (name: string | undefined, options: { format: 'text' | 'json' }, command: Command) => {
+      const { compileProject, InvalidProject } = await import('../../project/load.ts');
+      const { lineageOf } = await import('../../explain/lineage.ts');
+      const { selectViews } = await import('../../explain/select.ts');
+      const { explanationText } = await import('../../explain/text.ts');
+
+      const { plan, diagnostics, texts } = compileProject(settingsOf(command).projectDir);
+      const errors = diagnostics.filter(({ severity }) => severity === 'error');
+      if (errors.length > 0) throw new InvalidProject(errors, texts);
+      const views = selectViews(lineageOf(plan, texts), name);
+      if (options.format === 'json')
+        console.log(JSON.stringify({ tables: views.map(({ lineage }) => lineage) }, null, 2));
+      else
+        console.log(
+          explanationText(views, process.stdout.columns || WIDTH_WITHOUT_TERMINAL) ||
+            'The project has no tables.',
+        );
+    });
+}

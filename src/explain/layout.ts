@@ -1,0 +1,34 @@
+import stringWidth from 'string-width';
+
+export function pad(text: string, width: number): string {
+  return text + ' '.repeat(Math.max(0, width - stringWidth(text)));
+}
+
+export function widest(texts: string[]): number {
+  return texts.reduce((width, text) => Math.max(width, stringWidth(text)), 0);
+}
+
+/** One very long cell should not push every other row's later cells off the screen. */
+const MAX_ALIGNED_WIDTH = 48;
+
+/** Rows as lines whose cells line up. */
+export function aligned(rows: string[][]): string[] {
+  const widths = (rows[0] ?? []).map((_, index) =>
+    widest(rows.map((row) => row[index] ?? '').filter((cell) => cell.length <= MAX_ALIGNED_WIDTH)),
+  );
+  return rows.map((row) =>
+    row
+      .map((cell, index) => pad(cell, widths[index]!))
+      .join('  ')
+      .trimEnd(),
+  );
+}
+
+export function indented(lines: string[]): string[] {
+  return lines.map((line) => line && `  ${line}`);
+}
+
+/** Paragraphs with an empty line between them. */
+export function spaced(paragraphs: string[][]): string[] {
+  return paragraphs.flatMap((lines, index) => (index === 0 ? lines : ['', ...lines]));
+}
