@@ -2,6 +2,7 @@
 import { randomInt, randomUUID } from 'node:crypto';
 import type { Value } from '../model/values.ts';
 import { dataManifests, liveEntries } from './scan.ts';
+import { hasAgreedOrder } from './spec/bounds.ts';
 import { encodeManifestList, liveFileCount, type ManifestFile } from './spec/manifest-list.ts';
 import {
   DATA_CONTENT,
@@ -106,8 +107,7 @@ function stageAdded(staging: Staging, files: NewFile[]): ManifestFile {
     data_file: { ...file, content: DATA_CONTENT, partition: partitionTuple(staging.tuple, file.partition) },
   }));
   const valuesOf = (index: number): Value[] => files.map((file) => file.partition[index]!);
-  const summaries = staging.tuple.map((field, index) => summarize(field, valuesOf(index)));
-  return stageManifest(staging, entries, summaries);
+  return stageManifest(staging, entries, (field, index) => summarize(field, valuesOf(index)));
 }
 
 /**
@@ -141,12 +141,15 @@ async function stageMerged(staging: Staging, manifests: ManifestFile[]): Promise
     ),
   );
   const summariesOf = (index: number): FieldSummary[] => manifests.map((each) => each.partitions![index]!);
-  const summaries = staging.tuple.map((field, index) => mergeSummaries(field, summariesOf(index)));
-  return stageManifest(staging, entries.flat(), summaries);
+  return stageManifest(staging, entries.flat(), (field, index) => mergeSummaries(field, summariesOf(index)));
 }
 
-function stageManifest(staging: Staging, entries: ManifestEntry[], partitions: FieldSummary[]): ManifestFile {
-  const { table, snapshot, specId } = staging;
+function stageManifest(
+  staging: Staging,
+  entries: ManifestEntry[],
+  summaryOf: (field: TupleField, index: number) => FieldSummary,
+): ManifestFile {
+  const { table, snapshot, specId, tuple } = staging;
   const path = metadataPath(table, `eventfold-${randomUUID()}.avro`);
   const bytes = encodeManifest(currentSchema(table.metadata), specOf(table.metadata, specId), entries);
   staging.files.set(path, bytes);
@@ -168,6 +171,6 @@ function stageManifest(staging: Staging, entries: ManifestEntry[], partitions: F
     added_rows_count: sum(added, (entry) => entry.data_file.record_count),
     existing_rows_count: sum(existing, (entry) => entry.data_file.record_count),
     deleted_rows_count: 0,
-    partitions,
+    partitions: tuple.every((field) => hasAgreedOrder(field.type)) ? tuple.map(summaryOf) : null,
   };
 }

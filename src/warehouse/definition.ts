@@ -64,43 +64,41 @@ export function toIceberg(definition: Definition, ids: FieldIds[]): NewTable {
   const notes: Notes = {};
   const note = (id: number, more: FieldNotes): void => void (notes[id] = { ...notes[id], ...more });
 
-  /** `outer` holds the fields that a block's condition can name besides its siblings, nearest first. */
-  function fieldsOf(columns: StoredColumn[], ids: FieldIds[], outer: FieldIds[]): NestedField[] {
-    const scope = [...ids, ...outer];
+  function fieldsOf(columns: StoredColumn[], ids: FieldIds[]): NestedField[] {
     return columns.map(({ name, type, nullable, doc, role, when, aliases }, index) => {
       const own = ids[index]!;
       if (role === 'discriminator' || role === 'block') note(own.id, { role });
       if (when?.length) {
         note(own.id, {
-          when: when.map((each) => ({ field: idOf(scope, each.discriminator), symbols: each.symbols })),
+          when: when.map((each) => ({ field: idOf(ids, each.discriminator), symbols: each.symbols })),
         });
       }
       if (aliases?.length) note(own.id, { was: aliases });
-      const field = { id: own.id, name, required: !nullable, type: typeOf(type, own, scope) };
+      const field = { id: own.id, name, required: !nullable, type: typeOf(type, own) };
       return doc === undefined ? field : { ...field, doc };
     });
   }
 
-  function typeOf(type: SqlType, { id, children }: FieldIds, scope: FieldIds[]): IcebergType {
+  function typeOf(type: SqlType, { id, children }: FieldIds): IcebergType {
     const [first, second] = children as [FieldIds, FieldIds];
     switch (type.kind) {
       case 'struct':
-        return { type: 'struct', fields: fieldsOf(type.fields, children, scope) };
+        return { type: 'struct', fields: fieldsOf(type.fields, children) };
       case 'list':
         return {
           type: 'list',
           'element-id': first.id,
           'element-required': !type.elementNullable,
-          element: typeOf(type.element, first, scope),
+          element: typeOf(type.element, first),
         };
       case 'map':
         return {
           type: 'map',
           'key-id': first.id,
-          key: typeOf(type.key, first, scope),
+          key: typeOf(type.key, first),
           'value-id': second.id,
           'value-required': !type.valueNullable,
-          value: typeOf(type.value, second, scope),
+          value: typeOf(type.value, second),
         };
       case 'enum':
       case 'json':
@@ -120,7 +118,7 @@ export function toIceberg(definition: Definition, ids: FieldIds[]): NewTable {
     }
   }
 
-  const schema: Schema = { type: 'struct', 'schema-id': 0, fields: fieldsOf(definition.columns, ids, []) };
+  const schema: Schema = { type: 'struct', 'schema-id': 0, fields: fieldsOf(definition.columns, ids) };
   const properties = { [PROPERTY.fields]: JSON.stringify(notes) };
   if (definition.owner !== undefined) properties[PROPERTY.owner] = definition.owner;
   if (definition.comment !== undefined) properties[PROPERTY.comment] = definition.comment;
@@ -151,7 +149,7 @@ export function readDefinition(table: IcebergTable): Definition {
   const notes = jsonProperty<Notes>(table, PROPERTY.fields, {});
   const { fields } = currentSchema(metadata);
   return {
-    columns: columnsOf(fields, notes, []),
+    columns: columnsOf(fields, notes),
     partitionBy: specOf(metadata).fields.map((field) => ({
       column: nameOf(fields, field['source-id']),
       transform: field.transform as PartitionField['transform'],
@@ -166,31 +164,27 @@ function nameOf(fields: NestedField[], id: number): string {
   return fields.find((field) => field.id === id)?.name ?? `field ${id}`;
 }
 
-function columnsOf(fields: NestedField[], notes: Notes, outer: NestedField[]): StoredColumn[] {
-  const scope = [...fields, ...outer];
+function columnsOf(fields: NestedField[], notes: Notes): StoredColumn[] {
   return fields.map((field) => {
     const { role, when, was } = notes[field.id] ?? {};
     return {
       name: field.name,
-      type: sqlTypeOf(field, notes, scope),
+      type: sqlTypeOf(field, notes),
       nullable: !field.required,
       ...(field.doc !== undefined && { doc: field.doc }),
       ...(was && { aliases: was }),
       ...(role && { role }),
       ...(when && {
-        when: when.map(({ field, symbols }) => ({ discriminator: nameOf(scope, field), symbols })),
+        when: when.map(({ field, symbols }) => ({ discriminator: nameOf(fields, field), symbols })),
       }),
     };
   });
 }
 
-function sqlTypeOf({ id, type }: NestedField, notes: Notes, scope: NestedField[]): SqlType {
+function sqlTypeOf({ id, type }: NestedField, notes: Notes): SqlType {
   if (typeof type !== 'string') {
-    if (type.type === 'struct') return { kind: 'struct', fields: columnsOf(type.fields, notes, scope) };
-    const [first, second] = childFields(type).map((child) => sqlTypeOf(child, notes, scope)) as [
-      SqlType,
-      SqlType,
-    ];
+    if (type.type === 'struct') return { kind: 'struct', fields: columnsOf(type.fields, notes) };
+    const [first, second] = childFields(type).map((child) => sqlTypeOf(child, notes)) as [SqlType, SqlType];
     return type.type === 'list'
       ? { kind: 'list', element: first, elementNullable: !type['element-required'] }
       : { kind: 'map', key: first, value: second, valueNullable: !type['value-required'] };

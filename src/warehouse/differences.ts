@@ -8,7 +8,7 @@ type Symbols = Map<string, string[]>;
 
 /** One line for each difference that cannot be applied. Comments, owner, earlier names and new symbols can. */
 export function blockingDifferences(stored: Definition, wanted: Definition): string[] {
-  const lines = compareColumns(stored.columns, wanted.columns, '', new Map());
+  const lines = compareColumns(stored.columns, wanted.columns, '');
   const [before, after] = [partitionText(stored.partitionBy), partitionText(wanted.partitionBy)];
   if (before !== after) lines.push(`the table was ${before} and is now ${after}`);
   return lines;
@@ -21,13 +21,8 @@ function partitionText(fields: PartitionField[]): string {
   return texts.length > 0 ? `partitioned by ${texts.join(', ')}` : 'not partitioned';
 }
 
-function compareColumns(
-  stored: StoredColumn[],
-  wanted: StoredColumn[],
-  prefix: string,
-  outer: Symbols,
-): string[] {
-  const symbols = new Map(outer);
+function compareColumns(stored: StoredColumn[], wanted: StoredColumn[], prefix: string): string[] {
+  const symbols = new Map<string, string[]>();
   for (const { name, type } of stored) if (type.kind === 'enum') symbols.set(name, type.symbols);
   const unmatched = new Map(stored.map((column) => [column.name, column]));
   const wantedNames = new Set(wanted.map((column) => column.name));
@@ -54,7 +49,7 @@ function compareColumns(
 function compareColumn(stored: StoredColumn, wanted: StoredColumn, path: string, symbols: Symbols): string[] {
   const lines = [
     ...compareNullable(stored.nullable, wanted.nullable, path),
-    ...compareTypes(stored.type, wanted.type, path, symbols),
+    ...compareTypes(stored.type, wanted.type, path),
   ];
   const [before, after] = [roleText(stored, symbols), roleText(wanted, symbols)];
   if (before !== after) lines.push(`${path} was ${before} and is now ${after}`);
@@ -75,21 +70,21 @@ function compareNullable(stored: boolean, wanted: boolean, path: string): string
   return stored === wanted ? [] : [`${path} is ${wanted ? 'no longer' : 'now'} NOT NULL`];
 }
 
-function compareTypes(stored: SqlType, wanted: SqlType, path: string, symbols: Symbols): string[] {
+function compareTypes(stored: SqlType, wanted: SqlType, path: string): string[] {
   if (stored.kind === 'struct' && wanted.kind === 'struct') {
-    return compareColumns(stored.fields, wanted.fields, `${path}.`, symbols);
+    return compareColumns(stored.fields, wanted.fields, `${path}.`);
   }
   if (stored.kind === 'list' && wanted.kind === 'list') {
     return [
       ...compareNullable(stored.elementNullable, wanted.elementNullable, `${path}.element`),
-      ...compareTypes(stored.element, wanted.element, `${path}.element`, symbols),
+      ...compareTypes(stored.element, wanted.element, `${path}.element`),
     ];
   }
   if (stored.kind === 'map' && wanted.kind === 'map') {
     return [
-      ...compareTypes(stored.key, wanted.key, `${path}.key`, symbols),
+      ...compareTypes(stored.key, wanted.key, `${path}.key`),
       ...compareNullable(stored.valueNullable, wanted.valueNullable, `${path}.value`),
-      ...compareTypes(stored.value, wanted.value, `${path}.value`, symbols),
+      ...compareTypes(stored.value, wanted.value, `${path}.value`),
     ];
   }
   if (stored.kind === 'enum' && wanted.kind === 'enum') {

@@ -78,13 +78,14 @@ export type Advance = { from: number; to: number; counts: Counts } & (
   | { kind: 'file'; id: string; head: string; name: string; hash: string }
 );
 
-/** Commits whole or not at all. */
+/** Commits whole or not at all. Its advances are what keep its files from being added twice. */
 export interface Batch {
   advances: Advance[];
   files: WrittenFile[];
   rejectFiles: WrittenFile[];
 }
 
+/** After `fenced`, read the progress again and go on from there. */
 export type CommitOutcome = 'committed' | 'fenced';
 
 export interface TableStore {

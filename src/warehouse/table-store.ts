@@ -4,7 +4,7 @@ import type { Catalog } from '../iceberg/catalog/catalog.ts';
 import { dataManifests, liveFiles } from '../iceberg/scan.ts';
 import { encodeStats } from '../iceberg/spec/column-stats.ts';
 import type { DataFile } from '../iceberg/spec/manifest.ts';
-import { currentSchema } from '../iceberg/spec/metadata.ts';
+import { currentSchema, historyOf } from '../iceberg/spec/metadata.ts';
 import { leavesOf } from '../iceberg/spec/schema.ts';
 import {
   dataFolder,
@@ -153,12 +153,11 @@ export class IcebergTableStore implements TableStore {
     });
     const accepted = committed?.accepted ?? passed;
 
-    // The outcome is settled, so a failure from here on must not hide it. The next commit meets that failure again.
+    // The outcome is settled, so a failure from here on must not hide it. Rejects stay queued for the next commit.
     const fenced = group.filter((each) => !accepted.includes(each));
-    await Promise.allSettled([
-      accepted.some((each) => each.rejectFiles.length > 0) &&
-        this.#loadMain().then((main) => this.#applyRejects(main)),
-    ]);
+    if (accepted.some((each) => each.rejectFiles.length > 0)) {
+      await Promise.allSettled([this.#loadMain().then((main) => this.#applyRejects(main))]);
+    }
     if (!inDoubt) await Promise.allSettled([this.#discardFenced(fenced.map((each) => each.batch))]);
     return accepted;
   }
@@ -196,7 +195,7 @@ export class IcebergTableStore implements TableStore {
     return applyPending(this.#catalog, main, this.#loadRejects);
   }
 
-  /** A batch that is handed over a second time is fenced by its own commit, so files that a table names are spared. */
+  /** A batch that is handed over a second time is fenced by its own commit, so files of recent commits are spared. */
   async #discardFenced(batches: Batch[]): Promise<void> {
     const files = batches.flatMap((batch) => batch.files);
     const rejectFiles = batches.flatMap((batch) => batch.rejectFiles);
@@ -215,6 +214,9 @@ async function discardUnnamed(table: IcebergTable, files: WrittenFile[], queued:
   const spare = (named: DataFile[]): void =>
     named.forEach((file) => unnamed.delete(physicalPath(table, file.file_path)));
   spare(queued);
-  for (const manifest of await dataManifests(table)) spare(await liveFiles(table, manifest));
+  const since = historyOf(table.metadata).at(-1)?.['sequence-number'] ?? 0;
+  for (const manifest of await dataManifests(table)) {
+    if (manifest.sequence_number >= since) spare(await liveFiles(table, manifest));
+  }
   await discard(table, [...unnamed]);
 }

@@ -59,7 +59,7 @@ const WIDE_LONG = avro.types.LongType.__with({
   toJSON: Number,
   isValid: (value: unknown) => typeof value === 'bigint',
   compare: (a: bigint, b: bigint) => Number(a > b) - Number(a < b),
-}) as unknown;
+});
 
 function widen(type: unknown): unknown {
   if (Array.isArray(type)) return type.map(widen);

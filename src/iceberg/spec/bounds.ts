@@ -9,6 +9,11 @@ const MAX_CODE_POINT = 0x10ffff;
 const LAST_BEFORE_SURROGATES = 0xd7ff;
 const FIRST_AFTER_SURROGATES = 0xe000;
 
+/** Iceberg's Java readers compare UUIDs as signed numbers and others as bytes, so no range of them is safe. */
+export function hasAgreedOrder(type: PrimitiveType): boolean {
+  return type !== 'uuid';
+}
+
 /** One more than is kept, if there are that many. */
 function leadingCodePoints(text: string): number[] {
   const characters = Array.from(text.slice(0, 2 * (MAX_LENGTH + 1))).slice(0, MAX_LENGTH + 1);
@@ -26,25 +31,25 @@ function roundUp(units: number[], maxUnit: number): number[] | undefined {
 
 /** Iceberg orders -0 before 0, and writers do not tell them apart, so a bound of zero takes in both. */
 export function exactBound(type: PrimitiveType, value: Value, side: 'lower' | 'upper'): Buffer | undefined {
-  if (Number.isNaN(value)) return undefined;
+  if (value === null || Number.isNaN(value)) return undefined;
   return encodeValue(type, value !== 0 ? value : side === 'lower' ? -0 : 0);
 }
 
 export function lowerBound(type: PrimitiveType, value: Value): Buffer | undefined {
-  if (type === 'string') {
+  if (type === 'string' && value !== null) {
     return Buffer.from(String.fromCodePoint(...leadingCodePoints(value as string).slice(0, MAX_LENGTH)));
   }
-  if (type === 'binary') return Buffer.from((value as Uint8Array).subarray(0, MAX_LENGTH));
+  if (value instanceof Uint8Array) return Buffer.from(value.subarray(0, MAX_LENGTH));
   return exactBound(type, value, 'lower');
 }
 
 export function upperBound(type: PrimitiveType, value: Value): Buffer | undefined {
-  if (type === 'string') {
+  if (type === 'string' && value !== null) {
     const codePoints = roundUp(leadingCodePoints(value as string), MAX_CODE_POINT);
     return codePoints && Buffer.from(String.fromCodePoint(...codePoints));
   }
-  if (type === 'binary') {
-    const bytes = roundUp([...(value as Uint8Array).subarray(0, MAX_LENGTH + 1)], 0xff);
+  if (value instanceof Uint8Array) {
+    const bytes = roundUp([...value.subarray(0, MAX_LENGTH + 1)], 0xff);
     return bytes && Buffer.from(bytes);
   }
   return exactBound(type, value, 'upper');

@@ -1,5 +1,5 @@
 import type { Value } from '../../model/values.ts';
-import { lowerBound, upperBound } from './bounds.ts';
+import { hasAgreedOrder, lowerBound, upperBound } from './bounds.ts';
 import type { ByFieldId, Metrics } from './manifest.ts';
 import type { Leaf } from './schema.ts';
 import { decodeValue } from './single-value.ts';
@@ -11,6 +11,10 @@ export interface LeafStats {
   nullCount?: number;
   lower?: Value;
   upper?: Value;
+}
+
+function isBounded({ lower, upper }: LeafStats, type: string): boolean {
+  return hasAgreedOrder(type) || lower === upper;
 }
 
 /** A field inside a list or a map gets only its size: its counts are not of rows, and no filter can use them. */
@@ -26,8 +30,12 @@ export function encodeStats(columns: LeafStats[], leaves: Map<number, Leaf>): Me
     column_sizes: columns.map((stats) => ({ key: stats.fieldId, value: stats.sizeBytes })),
     value_counts: collect((stats) => stats.valueCount),
     null_value_counts: collect((stats) => stats.nullCount),
-    lower_bounds: collect(({ lower = null }, type) => (lower === null ? undefined : lowerBound(type, lower))),
-    upper_bounds: collect(({ upper = null }, type) => (upper === null ? undefined : upperBound(type, upper))),
+    lower_bounds: collect((stats, type) =>
+      isBounded(stats, type) ? lowerBound(type, stats.lower ?? null) : undefined,
+    ),
+    upper_bounds: collect((stats, type) =>
+      isBounded(stats, type) ? upperBound(type, stats.upper ?? null) : undefined,
+    ),
   };
 }
 

@@ -74,8 +74,8 @@ export function summarize({ type }: TupleField, values: Value[]): FieldSummary {
   return {
     contains_null: values.includes(null),
     contains_nan: values.includes(NaN),
-    lower_bound: exactBound(type, ordered[0] ?? NaN, 'lower') ?? null,
-    upper_bound: exactBound(type, ordered.at(-1) ?? NaN, 'upper') ?? null,
+    lower_bound: exactBound(type, ordered[0] ?? null, 'lower') ?? null,
+    upper_bound: exactBound(type, ordered.at(-1) ?? null, 'upper') ?? null,
   };
 }
 

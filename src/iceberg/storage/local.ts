@@ -16,6 +16,7 @@ const HELP = new Map<unknown, string>([
   ['EDQUOT', NO_SPACE],
   ['EEXIST', NOT_A_FOLDER],
   ['ENOTDIR', NOT_A_FOLDER],
+  ['ENOENT', 'It was moved or deleted while in use. Start again.'],
   ['EPERM', NO_LINKS],
   ['ENOTSUP', NO_LINKS],
 ]);
