@@ -16,7 +16,11 @@ export class ExpressionParser extends TypeParser {
   /** DuckDB binds `->` loosest of all, so nothing but more arrows may follow it. */
   expression: Rule = this.RULE('expression', () => {
     this.SUBRULE(this.disjunction, OPERAND);
-    this.MANY(() => [this.CONSUME(T.Arrow, OPERATOR), this.SUBRULE(this.signed, OPERAND)]);
+    this.OPTION(() => {
+      this.CONSUME(T.JsonArrow, OPERATOR);
+      this.SUBRULE(this.signed, OPERAND);
+      this.MANY(() => [this.CONSUME(T.Arrow, OPERATOR), this.SUBRULE2(this.signed, OPERAND)]);
+    });
   });
 
   disjunction = this.RULE('disjunction', () => this.chain(this.conjunction, K.OR));

@@ -34,11 +34,21 @@ test('DuckDB reads each accepted expression as it reads our fully parenthesized 
     );
   }
 
-  const accepted = fc.sample(chain, { seed: 7, numRuns: 1500 }).filter((text) => parseExpression(text).expr);
+  const accepted = fc
+    .sample(chain, { seed: 7, numRuns: 1500 })
+    // DuckDB regroups `a -> b ->> c` from the left only after parsing.
+    .filter((text) => !/-> .*->>/.test(text) && parseExpression(text).expr);
   expect(accepted.length).toBeGreaterThan(500);
   for (const text of accepted) {
     const tree = await duckDbTree(text);
     expect(tree.error, text).toBe(false);
     expect(await duckDbTree(show(parseExpression(text).expr)), text).toEqual(tree);
   }
+
+  const arrows = `j -> 'a' -> 'b' ->> 'c'`;
+  const from = `FROM (SELECT '{"a": {"b": {"c": "x"}}}'::JSON AS j)`;
+  const both = await connection.runAndReadAll(
+    `SELECT ${arrows}, ${show(parseExpression(arrows).expr)} ${from}`,
+  );
+  expect(both.getRows()).toEqual([['x', 'x']]);
 });
