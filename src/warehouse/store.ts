@@ -1,4 +1,5 @@
 // What the runtime needs of a table. All but TableStore itself is plain data, which crosses to workers.
+import type { ColumnStats } from '../iceberg/spec/column-stats.ts';
 import type { PartitionField } from '../model/plan.ts';
 import type { RejectReason } from '../model/rejects.ts';
 import type { Value } from '../model/values.ts';
@@ -18,16 +19,7 @@ export interface FileLayout {
   partitionBy: PartitionField[];
 }
 
-export interface ColumnStats {
-  /** Of a leaf field. */
-  fieldId: number;
-  sizeBytes: number;
-  valueCount?: number;
-  nullCount?: number;
-  /** Bounds of the values that are neither NULL nor NaN, as values of the field's type. */
-  lower?: Value;
-  upper?: Value;
-}
+export type { ColumnStats };
 
 /** A Parquet file that is whole and synced. */
 export interface WrittenFile {

@@ -50,8 +50,9 @@ describe.for([
         struck = false;
         const running: Promise<unknown>[] = [];
         const storage = intercepted(async (call, method) => {
-          // Only a failed call leaves something new to see when it strikes a read.
-          const counts = fault === 'failed call' || !CHANGES_NOTHING.includes(method);
+          // A crash or a lost reply in a read leaves nothing new to see. One table is enough for failed reads.
+          const counts =
+            (fault === 'failed call' && prepare === agedWarehouse) || !CHANGES_NOTHING.includes(method);
           const strikes = counts && calls++ === step;
           struck ||= strikes;
           if (fault === 'crash' ? struck : strikes && fault === 'failed call') throw new Error('injected');

@@ -1,12 +1,10 @@
 // A table's consolidated record as an Avro schema. The origin columns are no part of it.
-import { avroName } from '../../model/avro-name.ts';
+import { avroName, UNKNOWN_SYMBOL } from '../../model/avro-name.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Table } from '../../model/plan.ts';
 import { fileAndLine } from '../../model/span.ts';
 import type { EnumType, Field, SqlType } from '../../model/types.ts';
 
-/** What an old reader sees in place of a symbol that was added later. */
-const UNKNOWN_SYMBOL = '_UNKNOWN';
 const PRIMITIVE_NAMES = ['null', 'boolean', 'int', 'long', 'float', 'double', 'bytes', 'string'];
 
 const SCALARS = {

@@ -67,7 +67,7 @@ function widen(type: unknown): unknown {
 }
 
 function decodeAt<T>(type: avro.Type, bytes: Buffer, position: number): { value: T; offset: number } {
-  const decoded = type.decode(bytes, position) as { value: T; offset: number };
+  const decoded = type.decode(bytes, position);
   if (decoded.offset < 0) throw new Error('it is cut short');
   return decoded;
 }

@@ -4,22 +4,24 @@ import type { ByFieldId, Metrics } from './manifest.ts';
 import type { Leaf } from './schema.ts';
 import { decodeValue } from './single-value.ts';
 
-export interface LeafStats {
+export interface ColumnStats {
+  /** Of a leaf field. */
   fieldId: number;
   sizeBytes: number;
   valueCount?: number;
   nullCount?: number;
+  /** Bounds of the values that are neither NULL nor NaN, as values of the field's type. */
   lower?: Value;
   upper?: Value;
 }
 
-function isBounded({ lower, upper }: LeafStats, type: string): boolean {
+function isBounded({ lower, upper }: ColumnStats, type: string): boolean {
   return hasAgreedOrder(type) || lower === upper;
 }
 
 /** A field inside a list or a map gets only its size: its counts are not of rows, and no filter can use them. */
-export function encodeStats(columns: LeafStats[], leaves: Map<number, Leaf>): Metrics {
-  function collect<T>(pick: (stats: LeafStats, type: string) => T | undefined): ByFieldId<T> {
+export function encodeStats(columns: ColumnStats[], leaves: Map<number, Leaf>): Metrics {
+  function collect<T>(pick: (stats: ColumnStats, type: string) => T | undefined): ByFieldId<T> {
     return columns.flatMap((stats) => {
       const leaf = leaves.get(stats.fieldId);
       const value = leaf && !leaf.repeated ? pick(stats, leaf.type) : undefined;
@@ -39,9 +41,9 @@ export function encodeStats(columns: LeafStats[], leaves: Map<number, Leaf>): Me
   };
 }
 
-export function decodeStats(metrics: Metrics, leaves: Map<number, Leaf>): LeafStats[] {
-  const columns = new Map<number, LeafStats>();
-  function spread<T>(values: ByFieldId<T>, put: (stats: LeafStats, value: T, type: string) => void): void {
+export function decodeStats(metrics: Metrics, leaves: Map<number, Leaf>): ColumnStats[] {
+  const columns = new Map<number, ColumnStats>();
+  function spread<T>(values: ByFieldId<T>, put: (stats: ColumnStats, value: T, type: string) => void): void {
     for (const { key, value } of values ?? []) {
       const leaf = leaves.get(key);
       if (leaf === undefined) continue;
