@@ -1,6 +1,13 @@
 import { createHash } from 'node:crypto';
 import { expect, test, vi } from 'vitest';
-import { CODECS, createTopic, kafkaBrokers, produceWithJava, withAdmin } from '../support/kafka.ts';
+import {
+  CODECS,
+  createTopic,
+  deleteBefore,
+  kafkaBrokers,
+  produceWithJava,
+  withAdmin,
+} from '../support/kafka.ts';
 import { pythonCode } from '../support/python.ts';
 import { connect, LIMITS, messagesOf, readToEnd, streamsOf, valued } from './reading.ts';
 
@@ -178,11 +185,7 @@ test('serves every partition in turn, within the byte limit', async (context) =>
 test('names the offsets that are gone instead of starting again', async (context) => {
   const { brokers, topic, client, stream, produce } = await setUp(context);
   await produce([{ messages: valued(...'abcdefghijkl') }]);
-  await withAdmin(brokers, async (admin) => {
-    // kafkajs cannot find the leader until it has been asked about the topic.
-    await admin.fetchTopicOffsets(topic);
-    await admin.deleteTopicRecords({ topic, partitions: [{ partition: 0, offset: '10' }] });
-  });
+  await deleteBefore(brokers, topic, 10);
   await expect(client.fetch([{ stream, offset: 5 }], LIMITS)).rejects.toMatchObject({
     name: 'UserError',
     message: `offsets 5..9 of topic ${topic}, partition 0 were deleted from Kafka before they were read`,

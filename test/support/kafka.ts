@@ -55,6 +55,15 @@ export function createTopic(
   });
 }
 
+/** Deletes the start of partition 0, as retention would. */
+export function deleteBefore(brokers: string, topic: string, offset: number) {
+  return withAdmin(brokers, async (admin) => {
+    // kafkajs cannot find the leader until it has been asked about the topic.
+    await admin.fetchTopicOffsets(topic);
+    await admin.deleteTopicRecords({ topic, partitions: [{ partition: 0, offset: String(offset) }] });
+  });
+}
+
 type Bytes = string | Uint8Array | null;
 
 export interface TestMessage {

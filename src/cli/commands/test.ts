@@ -1,0 +1,26 @@
+import type { Command } from 'commander';
+import { EXIT, setting, settingsOf } from '../settings.ts';
+
+export function register(program: Command): void {
+  program
+    .command('test')
+    .description('run the TEST blocks of the mappings, with no Kafka')
+    .addOption(
+      setting('--format <format>', 'how to print the results').choices(['text', 'json']).default('text'),
+    )
+    .addHelpText('after', '\nExample:\n  eventfold test --format json')
+    .action(async (options: { format: 'text' | 'json' }, command: Command) => {
+      const { compileProject } = await import('../../project/compile-project.ts');
+      const { wantsColour } = await import('../../compiler/diagnostics/render.ts');
+      const { runTests } = await import('../../testing/run.ts');
+      const { reportAsJson, reportAsText } = await import('../../testing/report.ts');
+
+      const { plan, diagnostics, texts } = compileProject(settingsOf(command).projectDir);
+      const errors = diagnostics.filter(({ severity }) => severity === 'error');
+      const report = { errors, results: errors.length > 0 ? [] : runTests(plan) };
+      const colour = wantsColour(process.stdout);
+      console.log(options.format === 'json' ? reportAsJson(report) : reportAsText(report, texts, { colour }));
+      const failed = errors.length > 0 || report.results.some(({ failures }) => failures.length > 0);
+      process.exitCode = failed ? EXIT.findings : EXIT.fine;
+    });
+}
