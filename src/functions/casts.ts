@@ -2,7 +2,7 @@
 import { sameType, type SqlType } from '../model/types.ts';
 import type { Site, SupportFunction } from './definition.ts';
 import { quote } from './quote.ts';
-import { asDecimal, isNested, isNumeric, wholeDigitsOf } from './sql-types.ts';
+import { asDecimal, isNested, isNumeric, NARROW_PRECISION, wholeDigitsOf } from './sql-types.ts';
 import { bytesText, parseBytes } from './support/bytes.ts';
 import { dateOf, midnightOf, timeOf } from './support/calendar.ts';
 import * as decimals from './support/decimal.ts';
@@ -11,7 +11,14 @@ import * as json from './support/json-casts.ts';
 import { parseJson } from './support/json-text.ts';
 import { symbolReader } from './support/lists.ts';
 import * as numberText from './support/number-text.ts';
-import { asBigint, asInt, doubleToBigint, doubleToFloat, roundHalfEven } from './support/numbers.ts';
+import {
+  asBigint,
+  asInt,
+  bigintToFloat,
+  doubleToBigint,
+  doubleToFloat,
+  roundHalfEven,
+} from './support/numbers.ts';
 import * as timeText from './support/time-text.ts';
 import { jsonWriter } from './support/to-json.ts';
 import { parseUuid } from './support/uuid.ts';
@@ -26,7 +33,7 @@ type ByKind = Partial<Record<SqlType['kind'], SupportFunction>>;
 
 const sure = (code: Conversion['code']): Conversion => ({ fails: false, code });
 const unsure = (code: Conversion['code']): Conversion => ({ fails: true, code });
-const UNCHANGED = sure((_, value) => value);
+export const UNCHANGED = sure((_, value) => value);
 
 function by(support: SupportFunction, ...more: number[]): Conversion['code'] {
   return (site, value) => site.call(support, value, ...more);
@@ -132,6 +139,10 @@ function fromExact(from: SqlType, to: SqlType): Conversion | undefined {
   const big = (value: string): string => (from.kind === 'int' ? `BigInt(${value})` : value);
   const shifted = (site: Site, value: string, digits: number): string =>
     digits === 0 ? big(value) : site.call(decimals.shift, big(value), digits);
+  const asDouble =
+    precision > NARROW_PRECISION && scale === 0
+      ? by(decimals.wideToDouble)
+      : by(decimals.decimalToDouble, scale);
   switch (to.kind) {
     case 'int':
       return unsure((site, value) => site.call(asInt, `Number(${shifted(site, value, -scale)})`));
@@ -147,10 +158,10 @@ function fromExact(from: SqlType, to: SqlType): Conversion | undefined {
         site.call(decimals.withinDigits, shifted(site, v, to.scale - scale), to.precision),
       );
     case 'float':
-      if (from.kind === 'decimal') return sure(by(decimals.decimalToFloat, precision, scale));
-      return sure(from.kind === 'int' ? (_, value) => `Math.fround(${value})` : by(decimals.bigintToFloat));
+      if (from.kind === 'decimal') return sure((site, v) => `Math.fround(${asDouble(site, v)})`);
+      return sure(from.kind === 'int' ? (_, value) => `Math.fround(${value})` : by(bigintToFloat));
     case 'double':
-      if (from.kind === 'decimal') return sure(by(decimals.decimalToDouble, precision, scale));
+      if (from.kind === 'decimal') return sure(asDouble);
       return from.kind === 'int' ? UNCHANGED : sure((_, value) => `Number(${value})`);
     default:
       return undefined;

@@ -11,6 +11,8 @@ export const JSON_TYPE: SqlType = { kind: 'json' };
 export const INTERVAL: SqlType = { kind: 'interval' };
 
 export const MAX_PRECISION = 38;
+/** The most digits that DuckDB keeps in 64 bits. */
+export const NARROW_PRECISION = 18;
 
 /** Each widens into those after it. */
 export const NUMERIC_KINDS: readonly SqlType['kind'][] = ['int', 'bigint', 'decimal', 'float', 'double'];

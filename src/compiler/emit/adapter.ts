@@ -14,13 +14,19 @@ export function createAdapter(table: Table, mapping: Mapping): Adapter {
 }
 
 /** Statements over `event` and `meta` that fill and return `rows`. */
-export function emitAdapterBody(table: Table, mapping: Mapping, program: Program): string {
+export function emitAdapterBody(
+  table: Table,
+  mapping: Mapping,
+  program: Program,
+  annotate?: EmitScope['annotate'],
+): string {
   const scope: EmitScope = {
     program,
     field: (name) => property('event', name),
     variable: unbound,
     meta: 'meta',
     typeName: mapping.type,
+    annotate,
   };
   return emitRules(mapping, scope, {
     emit: ({ fills }, inner) =>

@@ -1,9 +1,10 @@
-import { conversionOf } from '../../functions/casts.ts';
+import { conversionOf, UNCHANGED } from '../../functions/casts.ts';
 import { JSON_TYPE, sourceFieldOf, STRING } from '../../functions/sql-types.ts';
 import { castFailed } from '../../functions/support/failure.ts';
-import { jsonAsText, jsonElements, jsonOrNull } from '../../functions/support/json-path.ts';
+import { jsonToText } from '../../functions/support/json-casts.ts';
+import { jsonElements, jsonOrNull } from '../../functions/support/json-path.ts';
 import type { Expr } from '../../model/expr.ts';
-import { sameType, typeName, type ListType, type SqlType } from '../../model/types.ts';
+import { typeName, type ListType, type SqlType } from '../../model/types.ts';
 import { arrow, objectLiteral, property, unlessNull, withNames } from './javascript.ts';
 import { quote, type Program } from './program.ts';
 import { siteOf } from './scope.ts';
@@ -13,9 +14,9 @@ export function emitCast(cast: Expr & { op: 'cast' }, value: string, program: Pr
 
   function convert(code: string, nullable: boolean, from: SqlType, to: SqlType): string {
     if (from.kind === 'null') return 'null';
-    if (sameType(from, to)) return code;
+    if (conversionOf(from, to) === UNCHANGED) return code;
     return unlessNull([{ code, nullable }], program, (present) => {
-      if (from.kind !== 'json' || to.kind === 'string') return convertPresent(present, from, to);
+      if (from.kind !== 'json') return convertPresent(present, from, to);
       const json = { code: site.call(jsonOrNull, present), nullable: true };
       return unlessNull([json], program, (name) => convertPresent(name, from, to));
     });
@@ -33,7 +34,7 @@ export function emitCast(cast: Expr & { op: 'cast' }, value: string, program: Pr
   function convertJsonArray(code: string, to: ListType): string {
     const item = program.fresh('item');
     const element = (): string => {
-      if (to.element.kind === 'string') return site.call(jsonAsText, item);
+      if (to.element.kind === 'string') return site.call(jsonToText, item);
       return to.element.kind === 'json'
         ? site.call(jsonOrNull, item)
         : convert(item, false, JSON_TYPE, to.element);

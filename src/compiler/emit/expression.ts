@@ -12,9 +12,14 @@ import { siteOf, withVariable, type EmitScope } from './scope.ts';
 export type { EmitScope } from './scope.ts';
 
 /** A JavaScript expression that gives the Value, or throws a Rejection. It needs no brackets around it. */
-export function emitExpr(expr: Expr, scope: EmitScope): string {
+export function emitExpr(expr: Expr, scope: EmitScope, parent?: Expr): string {
+  const code = emitNode(expr, scope);
+  return scope.annotate?.(code, expr, parent) ?? code;
+}
+
+function emitNode(expr: Expr, scope: EmitScope): string {
   const { program } = scope;
-  const emit = (inner: Expr): string => emitExpr(inner, scope);
+  const emit = (inner: Expr): string => emitExpr(inner, scope, expr);
   switch (expr.op) {
     case 'literal':
       return valueLiteral(expr.value, program);
@@ -58,7 +63,8 @@ export function emitExpr(expr: Expr, scope: EmitScope): string {
   }
 }
 
-function emitCall({ name, args, type, at }: Expr & { op: 'call' }, scope: EmitScope): string {
+function emitCall(expr: Expr & { op: 'call' }, scope: EmitScope): string {
+  const { name, args, type, at } = expr;
   const signature = pickSignature(definitionOf(name), args)!;
   const { program } = scope;
   const call: Call = {
@@ -68,8 +74,10 @@ function emitCall({ name, args, type, at }: Expr & { op: 'call' }, scope: EmitSc
     temporary: () => program.temporary(),
     named: (codes, use) => withNames(codes, program, use),
   };
-  const codes = args.map((arg) => emitExpr(arg, scope));
+  const codes = args.map((arg) => emitExpr(arg, scope, expr));
   if (signature.takesNull) return signature.code!(call, ...codes);
-  const operands = args.map(({ nullable }, i) => ({ code: codes[i]!, nullable }));
-  return unlessNull(operands, program, (...values) => signature.code!(call, ...values));
+  // A lambda comes last, and stays in place so that TypeScript can type its parameters.
+  const lambda = args.at(-1)?.op === 'lambda' ? codes.splice(-1) : [];
+  const operands = codes.map((code, i) => ({ code, nullable: args[i]!.nullable }));
+  return unlessNull(operands, program, (...values) => signature.code!(call, ...values, ...lambda));
 }

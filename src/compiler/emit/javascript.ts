@@ -2,8 +2,12 @@
 import type { Value } from '../../model/values.ts';
 import { quote, type Program } from './program.ts';
 
+const MAX_INLINE = 60;
+const MAX_TIDIED = 4000;
+const STRING_LITERALS = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
-const REPEATABLE = /^(?:[\w$.]+|"[^"\\]*")$/;
+/** A name, a path of names or a literal. A definition counts on a constant staying as it is. */
+const REPEATABLE = /^(?:[\w$.!]+|\(-[\w.]+\)|"[^"\\]*(?:\\.[^"\\]*)*")$/;
 
 export function property(of: string, name: string): string {
   return IDENTIFIER.test(name) ? `${of}.${name}` : `${of}[${quote(name)}]`;
@@ -16,7 +20,29 @@ export function propertyKey(name: string): string {
 }
 
 export function objectLiteral(entries: [name: string, code: string][]): string {
-  return `{ ${entries.map(([name, code]) => `${propertyKey(name)}: ${code}`).join(', ')} }`;
+  return braces(
+    entries.map(([name, code]) => `${propertyKey(name)}: ${unbracketed(code)}`),
+    ',',
+  );
+}
+
+/** Without the brackets around the whole of it, unless they hold a comma operator. */
+export function unbracketed(code: string): string {
+  if (!code.startsWith('(') || code.length > MAX_TIDIED) return code;
+  const marks = code.replace(STRING_LITERALS, '').match(/[()[\]{},]|[^)]$/g) ?? [];
+  let depth = 0;
+  for (const mark of marks.slice(0, -1)) {
+    depth += '([{'.includes(mark) ? 1 : mark === ',' ? 0 : -1;
+    if (depth === 0 || (depth === 1 && mark === ',')) return code;
+  }
+  return code.slice(1, -1);
+}
+
+/** On one line if short, else with a line for each member. */
+export function braces(members: string[], separator: ',' | ';'): string {
+  const line = members.join(`${separator} `);
+  if (line.length <= MAX_INLINE && !line.includes('\n')) return line ? `{ ${line} }` : '{}';
+  return `{\n${members.map((member) => `${member}${separator}\n`).join('')}}`;
 }
 
 export function valueLiteral(value: Value, program: Program): string {
@@ -68,5 +94,5 @@ export function unlessNull(
 export function arrow(params: string[], program: Program, body: () => string): string {
   let result = '';
   const declared = program.statements(() => ((result = body()), ''));
-  return `(${params.join(', ')}) => ${declared ? `{ ${declared}return ${result}; }` : result}`;
+  return `(${params.join(', ')}) => ${declared ? `{\n${declared}return ${unbracketed(result)};\n}` : result}`;
 }

@@ -2,6 +2,7 @@ import { reject } from '../../functions/support/failure.ts';
 import type { Mapping, Rule } from '../../model/plan.ts';
 import { fileAndLine } from '../../model/span.ts';
 import { emitExpr } from './expression.ts';
+import { unbracketed } from './javascript.ts';
 import { quote } from './program.ts';
 import { withVariable, type EmitScope } from './scope.ts';
 
@@ -21,7 +22,9 @@ export function emitRules(mapping: Mapping, scope: EmitScope, rows: RowWriter): 
     for (const rule of mapping.rules) {
       const always = !rule.where || (rule.action === 'emit' && rule.unnest);
       if (always) return [...statements, emitAction(rule, scope, rows)].join('\n');
-      statements.push(`if (${emitExpr(rule.where!, scope)}) {\n${emitAction(rule, scope, rows)}\n}`);
+      statements.push(
+        `if (${unbracketed(emitExpr(rule.where!, scope))}) {\n${emitAction(rule, scope, rows)}\n}`,
+      );
     }
     const places = mapping.rules.map((rule) => fileAndLine(rule.at)).join(', ');
     const message = `no WHERE is true for this ${mapping.type} (${places})`;
@@ -40,13 +43,12 @@ function emitAction(rule: Rule, scope: EmitScope, rows: RowWriter): string {
   const [index, element] = [program.fresh('index'), program.fresh(name)];
   const elements = list.nullable ? `(${emitExpr(list, scope)} ?? [])` : emitExpr(list, scope);
   const inner = withVariable(scope, name, element);
-  return [
-    `for (const [${index}, ${element}] of ${elements}.entries()) {`,
-    ...(rule.where ? [`if (!${emitExpr(rule.where, inner)}) continue;`] : []),
-    rows.emit(rule, inner, index),
-    '}',
-    rows.done,
-  ].join('\n');
+  const filter = rule.where ? `if (!${emitExpr(rule.where, inner)}) continue;\n` : '';
+  const body = filter + rows.emit(rule, inner, index);
+  const each = body.includes(index)
+    ? `[${index}, ${element}] of ${elements}.entries()`
+    : `${element} of ${elements}`;
+  return `for (const ${each}) {\n${body}\n}\n${rows.done}`;
 }
 
 function emitRejection(

@@ -1,4 +1,5 @@
 import type { Site } from '../../functions/definition.ts';
+import type { Expr } from '../../model/expr.ts';
 import { fileAndLine, type Span } from '../../model/span.ts';
 import { quote, type Program } from './program.ts';
 
@@ -11,6 +12,8 @@ export interface EmitScope {
   meta: string;
   /** The value of `$type`. */
   typeName: string;
+  /** Adds to a node's code what TypeScript needs to be told about it. */
+  annotate?(code: string, expr: Expr, parent: Expr | undefined): string;
 }
 
 export function withVariable(scope: EmitScope, name: string, code: string): EmitScope {

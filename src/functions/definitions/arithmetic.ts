@@ -2,13 +2,10 @@ import type { Expr } from '../../model/expr.ts';
 import type { DecimalType } from '../../model/types.ts';
 import { commonDecimal } from '../common-type.ts';
 import { tries, type Call, type Definition, type Signature } from '../definition.ts';
-import { asDecimal, decimal, MAX_PRECISION, wholeDigitsOf } from '../sql-types.ts';
+import { asDecimal, decimal, MAX_PRECISION, NARROW_PRECISION, wholeDigitsOf } from '../sql-types.ts';
 import { checkedDecimal } from '../support/decimal.ts';
 import { bigintRemainder, checkedBigint, checkedInt, divisor, intRemainder } from '../support/numbers.ts';
 import { TIME_DIFFERENCES, TIME_PRODUCTS, TIME_SUMS } from './time-arithmetic.ts';
-
-/** The most digits that DuckDB keeps in 64 bits. It does not widen a product of such values beyond them. */
-const NARROW_PRECISION = 18;
 
 type Combine = (call: Call, ...values: string[]) => string;
 
@@ -67,6 +64,7 @@ function sum(operator: string): Signature[] {
   ];
 }
 
+/** DuckDB does not widen a product of narrow values beyond what is narrow. */
 function productType(args: Expr[]): DecimalType {
   const [a, b] = [asDecimal(args[0]!.type), asDecimal(args[1]!.type)];
   const scale = a.scale + b.scale;
@@ -174,8 +172,14 @@ export const ARITHMETIC: Definition[] = [
       tries(['bigint', 'bigint'], 'bigint', bigintRemainder),
       {
         ...decimals(([first]) => asDecimal(first!.type), dividing('%')),
-        only: alignsInDecimal,
-        targets: aligned,
+        targets: (args) => (alignsInDecimal(args) ? aligned(args) : args.map((arg) => asDecimal(arg.type))),
+        refuse: (args) =>
+          alignsInDecimal(args)
+            ? undefined
+            : {
+                message: 'together these need over 38 digits',
+                help: 'CAST one to a narrower DECIMAL, or to DOUBLE',
+              },
       },
       ...floats(2, infix('%')),
     ],

@@ -115,8 +115,13 @@ function extremeOf(direction: 1 | -1): Signature {
     takesNull: true,
     refuse: refuseUnordered,
     nullable: (args) => args.every((arg) => arg.nullable),
-    code: (call, ...values) =>
-      call.call(extreme, direction, call.name(comparerOf(call.type)), `[${values.join(', ')}]`),
+    code: (call, ...values) => {
+      const best = call.call(extreme, direction, call.name(comparerOf(call.type)), `[${values.join(', ')}]`);
+      // DuckDB drops the sign of a FLOAT zero here.
+      return call.type.kind === 'float'
+        ? call.named([best], (name) => `(${name} === 0 ? 0 : ${name})`)
+        : best;
+    },
   };
 }
 

@@ -1,7 +1,7 @@
 import type { Expr } from '../../model/expr.ts';
-import type { DecimalType } from '../../model/types.ts';
+import { typeName, type DecimalType } from '../../model/types.ts';
 import { calls, type Call, type Definition, type Signature } from '../definition.ts';
-import { asDecimal, decimal, MAX_PRECISION } from '../sql-types.ts';
+import { asDecimal, decimal, MAX_PRECISION, wholeDigitsOf } from '../sql-types.ts';
 import { checkedDecimal, floorDecimal, roundHalfAway, shift } from '../support/decimal.ts';
 import { checkedBigint, checkedInt, magnitude, roundDouble, roundInteger } from '../support/numbers.ts';
 
@@ -36,21 +36,29 @@ function digitsOf([, digits]: Expr[]): number {
 function roundedType(args: Expr[]): DecimalType {
   const { precision, scale } = firstType(args);
   const digits = digitsOf(args);
-  const carries = digits < 0 && scale === 0 && -digits <= precision;
+  const carries = digits < 0 && scale === 0;
   return decimal(Math.min(precision + Number(carries), MAX_PRECISION), Math.max(0, Math.min(scale, digits)));
 }
 
 const ROUND_DECIMAL: Omit<Signature, 'params'> = {
   returns: roundedType,
   returnsText: 'DECIMAL',
-  refuse: ([, digits]) =>
-    digits && digits.op !== 'literal'
-      ? {
-          arg: digits,
-          message: 'the digits of a rounded DECIMAL must be a constant',
-          help: 'or CAST the value to DOUBLE',
-        }
-      : undefined,
+  refuse: (args) => {
+    const [value, arg] = args;
+    if (arg && (arg.op !== 'literal' || arg.nullable)) {
+      return {
+        arg,
+        message: 'the digits of a rounded DECIMAL must be a constant',
+        help: 'or CAST the value to DOUBLE',
+      };
+    }
+    if (-digitsOf(args) <= wholeDigitsOf(value!.type)) return undefined;
+    return {
+      arg,
+      message: `this rounds every ${typeName(value!.type)} to 0`,
+      help: 'round off fewer digits',
+    };
+  },
   code: (call, value) => {
     const [from, to] = [firstType(call.args), asDecimal(call.type)];
     const rounded = call.call(roundInteger, value, digitsOf(call.args) - from.scale);

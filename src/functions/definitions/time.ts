@@ -7,7 +7,7 @@ import { checkedTimestamp, fromEpochMs, fromEpochSeconds, makeTimestamp } from '
 import { divideRounded } from '../support/decimal.ts';
 import { makeInterval, unitNamed, UNITS } from '../support/intervals.ts';
 import { formatPieces, SPECIFIERS, timeReader } from '../support/strptime.ts';
-import { boundariesBetween, truncateTimestamp } from '../support/time-parts.ts';
+import { boundariesBetween, localQuartersBetween, truncateTimestamp } from '../support/time-parts.ts';
 
 const TIMESTAMPS = ['timestamp', 'timestamptz'] as const;
 
@@ -84,7 +84,8 @@ export const TIME: Definition[] = [
     signatures: [
       tries(['bigint'], 'timestamp', fromEpochMs),
       { params: ['date'], returns: 'bigint', code: (_, days) => `(BigInt(${days}) * 86400000n)` },
-      ...(['time', ...TIMESTAMPS] as const).map((kind): Signature => ({
+      { params: ['time'], returns: 'bigint', code: (_, micros) => `(${micros} / 1000n)` },
+      ...TIMESTAMPS.map((kind): Signature => ({
         params: [kind],
         returns: 'bigint',
         code: toMillis,
@@ -170,7 +171,10 @@ export const TIME: Definition[] = [
       params: ['text', kind, kind],
       returns: 'bigint',
       refuse: refuseUnit,
-      code: (call, _, start, end) => call.call(boundariesBetween, unitOf(call), start, end, call.at),
+      code: (call, _, start, end) =>
+        kind === 'timestamp' && unitOf(call) === quote('quarter')
+          ? call.call(localQuartersBetween, start, end)
+          : call.call(boundariesBetween, unitOf(call), start, end, call.at),
     })),
     examples: [["date_diff('hour', TIMESTAMP '2024-01-01 09:59:00', TIMESTAMP '2024-01-01 10:01:00')", '1']],
   },

@@ -28,9 +28,14 @@ export function compareNatively<T>(a: T, b: T): number {
 }
 
 /** The greatest value for a `direction` of 1, the least for -1. NULLs are left out. */
-export function extreme<T>(direction: 1 | -1, compare: (a: T & {}, b: T & {}) => number, values: T[]): T {
-  return values.reduce((best, value) => {
-    if (value === null || value === undefined) return best;
-    return best === null || best === undefined || compare(value, best) * direction > 0 ? value : best;
-  });
+export function extreme<T>(
+  direction: 1 | -1,
+  compare: (a: T, b: T) => number,
+  values: (T | null)[],
+): T | null {
+  let best: T | null = null;
+  for (const value of values) {
+    if (value !== null && (best === null || compare(value, best) * direction > 0)) best = value;
+  }
+  return best;
 }

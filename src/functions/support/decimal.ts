@@ -2,7 +2,7 @@
 import { overflow } from './failure.ts';
 
 const POWERS = Array.from({ length: 80 }, (_, exponent) => 10n ** BigInt(exponent));
-const TWO_TO_64 = 2 ** 64;
+const MAX_EXACT = 2n ** 53n;
 
 export function powerOfTen(exponent: number): bigint {
   return POWERS[exponent] ?? 10n ** BigInt(exponent);
@@ -40,32 +40,15 @@ export function doubleToDecimal(value: number, precision: number, scale: number)
   return Math.abs(scaled) < Number(powerOfTen(precision)) ? BigInt(scaled) : null;
 }
 
-// What follows rounds in the same steps as DuckDB, which is not always to the nearest.
-
-export function decimalToDouble(value: bigint, precision: number, scale: number): number {
-  const convert = precision > 18 ? wideToDouble : Number;
-  const unit = powerOfTen(scale);
-  if (scale === 0 || (value <= 2n ** 53n && value >= -(2n ** 53n))) return convert(value) / Number(unit);
-  return convert(value / unit) + convert(value % unit) / Number(unit);
+/** The nearest double. One division gives it where both sides are exact. */
+export function decimalToDouble(value: bigint, scale: number): number {
+  const exact = scale <= 22 && value <= MAX_EXACT && value >= -MAX_EXACT;
+  return exact ? Number(value) / Number(powerOfTen(scale)) : Number(`${value}e-${scale}`);
 }
 
-export function decimalToFloat(value: bigint, precision: number, scale: number): number {
-  const convert = precision > 18 ? (wide: bigint) => Math.fround(wideToDouble(wide)) : bigintToFloat;
-  const unit = powerOfTen(scale);
-  const scaled = (part: bigint): number => Math.fround(convert(part) / Math.fround(Number(unit)));
-  if (scale === 0 || (value <= 2n ** 24n && value >= -(2n ** 24n))) return scaled(value);
-  return Math.fround(convert(value / unit) + scaled(value % unit));
-}
-
-/** Going through a double would round twice, so the bits that it would drop are folded into one. */
-export function bigintToFloat(value: bigint): number {
-  const size = value < 0n ? -value : value;
-  const sticky = size > 2n ** 53n && size & 0xfffn ? (size & ~0xfffn) | 0x800n : size;
-  return Math.fround(Number(value < 0n ? -sticky : sticky));
-}
-
-function wideToDouble(value: bigint): number {
+/** DuckDB converts a whole number of over 18 digits in two halves, which can round twice. */
+export function wideToDouble(value: bigint): number {
   const upper = value >> 64n;
   if (upper === -1n) return -Number(-value - 1n) - 1;
-  return Number(BigInt.asUintN(64, value)) + Number(upper) * TWO_TO_64;
+  return Number(BigInt.asUintN(64, value)) + Number(upper) * 2 ** 64;
 }

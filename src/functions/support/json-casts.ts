@@ -1,7 +1,8 @@
 // Compact JSON to numbers and booleans. A string is read as text is; each gives null for what does not convert.
 import { doubleToDecimal } from './decimal.ts';
+import { jsonAsText } from './json-path.ts';
 import { unquote } from './json-text.ts';
-import { parseBigint, parseBoolean, parseDecimal, parseDouble } from './number-text.ts';
+import { doubleText, parseBigint, parseBoolean, parseDecimal, parseDouble } from './number-text.ts';
 import { asInt, doubleToBigint, doubleToFloat } from './numbers.ts';
 
 const BOOLEANS = new Map([
@@ -44,7 +45,12 @@ export function jsonToDecimal(json: string, precision: number, scale: number): b
 export function jsonToBoolean(json: string): boolean | null {
   if (json.startsWith('"')) return parseBoolean(unquote(json));
   const value = jsonToDouble(json);
-  return value === null ? null : value !== 0;
+  return value === null || !Number.isFinite(value) ? null : value !== 0;
+}
+
+/** An element of an array that is cast to STRING[]. */
+export function jsonToText(json: string): string | null {
+  return isFraction(json) && Number.isFinite(Number(json)) ? doubleText(Number(json)) : jsonAsText(json);
 }
 
 /** For the types that JSON holds in strings. */

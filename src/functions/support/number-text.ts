@@ -69,11 +69,15 @@ export function doubleText(value: number): string {
   return Number.isInteger(value) ? `${value}.0` : String(value);
 }
 
-/** With the fewest digits that give the same FLOAT back. */
+/** With the fewest digits that give the same FLOAT back. Where that is a close call, DuckDB prints the DOUBLE. */
 export function floatText(value: number): string {
-  for (let digits = 1; digits <= 9 && value !== 0; digits++) {
+  for (let digits = 1; digits <= 9 && value !== 0 && Number.isFinite(value); digits++) {
     const short = Number(value.toPrecision(digits));
-    if (Math.fround(short) === value) return doubleText(short);
+    const nudged = [1 - Number.EPSILON, 1 + Number.EPSILON].filter((by) => Math.fround(short * by) === value);
+    if (nudged.length === 0) continue;
+    const longer = value.toExponential(digits);
+    const halfway = Number(longer) === value && longer.includes('5e');
+    return doubleText(nudged.length === 1 || halfway ? value : short);
   }
   return doubleText(value);
 }

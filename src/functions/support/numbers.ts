@@ -50,6 +50,13 @@ export function doubleToFloat(value: number): number | null {
   return Number.isFinite(float) || !Number.isFinite(value) ? float : null;
 }
 
+/** Going through a double would round twice, so the bits that it would drop are folded into one. */
+export function bigintToFloat(value: bigint): number {
+  const size = magnitude(value);
+  const sticky = size > 2n ** 53n && size & 0xfffn ? (size & ~0xfffn) | 0x800n : size;
+  return Math.fround(Number(value < 0n ? -sticky : sticky));
+}
+
 export function roundDouble(value: number, digits: number): number {
   const scale = Number(`1e${Math.abs(digits)}`);
   const rounded = digits < 0 ? roundHalfAway(value / scale) * scale : roundHalfAway(value * scale) / scale;

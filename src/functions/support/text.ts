@@ -4,6 +4,9 @@ import { fail, limitLength } from './failure.ts';
 const SURROGATE = /[\ud800-\udfff]/;
 const NOT_ASCII = /[\u0080-\uffff]/;
 const SPACE = /\p{Zs}/u;
+/** Letters that got another case after Unicode 15, which DuckDB has. Node's version must not change a result. */
+const NEWLY_CASED =
+  /[\u019b\u0264\u1c89\u1c8a\ua7cb-\ua7cf\ua7d2-\ua7d5\ua7da-\ua7dc\u{10d50}-\u{10d85}\u{16ea0}-\u{16ed3}]/u;
 const MAX_POSITION = 2n ** 32n;
 
 /** Something to index by character, which is the text itself where it can be. */
@@ -74,7 +77,7 @@ export function lower(text: string): string {
 }
 
 function upperCharacter(character: string): string {
-  const mapped = character.toUpperCase();
+  const mapped = NEWLY_CASED.test(character) ? character : character.toUpperCase();
   if (mapped.length === character.length) return mapped;
   if (character === 'ß') return 'ẞ';
   // Greek letters with an iota below.
@@ -84,5 +87,6 @@ function upperCharacter(character: string): string {
 }
 
 function lowerCharacter(character: string): string {
+  if (NEWLY_CASED.test(character)) return character;
   return character === 'İ' ? 'i' : character.toLowerCase();
 }

@@ -29,3 +29,9 @@ export function boundariesBetween(unit: Unit, start: bigint, end: bigint, at: st
   if (one.days > 0) return BigInt(dateOf(end) - dateOf(start)) / BigInt(one.days);
   return checkedBigint(floorDivide(end, one.micros) - floorDivide(start, one.micros), at);
 }
+
+/** Without a time zone, DuckDB counts the quarters before the year 0 from their ends. */
+export function localQuartersBetween(start: bigint, end: bigint): bigint {
+  const quarterOf = (timestamp: bigint): number => Math.trunc(periodOf(dateOf(timestamp), 1) / 3);
+  return BigInt(quarterOf(end) - quarterOf(start));
+}

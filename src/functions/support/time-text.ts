@@ -5,7 +5,7 @@ import { offsetFrom, zoneOffset } from './time-zone.ts';
 
 const DATE = String.raw`(-?\d{1,7})([-/\\ ])(\d\d?)\2(\d\d?)( \([Bb][Cc]\))?`;
 const CLOCK = String.raw`(\d\d?):(\d\d?)(?::(\d\d?)(?:\.(\d*))?)?`;
-const ZONE = String.raw`(?:Z|([+-])(\d\d)(?:(?::|(?=\d\d$))(\d\d)(?::(\d\d))?)?| ([A-Za-z][\w/+-]{0,40}))?`;
+const ZONE = String.raw`(?:Z|([+-])(\d\d)(?:(?::|(?=\d\d$))(\d\d)(?::(\d\d))?)?| ([\w/:+-]{1,40}))?`;
 const TIMESTAMP = new RegExp(`^${DATE}(?:[T ] *${CLOCK}${ZONE})?$`);
 const TIME = new RegExp(`^${CLOCK}${ZONE}$`);
 

@@ -6,6 +6,8 @@ const [FIRST_MS, LAST_MS] = [daysOf(1000, 1, 1) * DAY_MS, daysOf(200_000, 1, 1) 
 const formats = new Map<string, Intl.DateTimeFormat>();
 
 function formatOf(zone: string): Intl.DateTimeFormat | undefined {
+  // Newer versions of Intl take an offset for a name, and DuckDB does not.
+  if (!/^[a-z]/i.test(zone)) return undefined;
   const key = zone.toLowerCase();
   try {
     if (!formats.has(key))

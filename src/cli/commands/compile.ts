@@ -1,0 +1,29 @@
+import type { Command } from 'commander';
+import { UserError } from '../../model/errors.ts';
+import type { Target } from '../../project/write-compiled.ts';
+import { setting, settingsOf } from '../settings.ts';
+
+const EXAMPLES = `
+Examples:
+  eventfold compile --out src/generated           typed adapter functions for your own code
+  eventfold compile --target avro --out schemas   each table as an Avro record
+  eventfold compile --target sql --out ddl        each table as CREATE TABLE`;
+
+export function register(program: Command): void {
+  program
+    .command('compile')
+    .description('write the mappings as TypeScript, or the tables as Avro schemas or SQL')
+    .addOption(setting('--target <target>', 'what to write').choices(['ts', 'avro', 'sql']).default('ts'))
+    .addOption(setting('--out <dir>', 'the folder to write to').makeOptionMandatory())
+    .addHelpText('after', EXAMPLES)
+    .action(async ({ target, out }: { target: Target; out: string }, command: Command) => {
+      const { loadPlan } = await import('../../project/load.ts');
+      const { writeCompiled } = await import('../../project/write-compiled.ts');
+
+      if (out === '') throw new UserError('--out is empty', 'give it a folder, or . for this one');
+      const plan = loadPlan(settingsOf(command).projectDir);
+      if (plan.tables.length === 0)
+        throw new UserError('the project has no tables', 'declare one with TABLE');
+      console.log(writeCompiled(plan, target, out).join('\n'));
+    });
+}

@@ -1,0 +1,126 @@
+// `compile --target ts`: a module for each table, a registry of their adapters, and the support code that they call.
+import type { Mapping, Plan, Table } from '../../../model/plan.ts';
+import { fieldsRead } from '../../../model/reads.ts';
+import { fileAndLine } from '../../../model/span.ts';
+import { emitAdapterBody } from '../adapter.ts';
+import { objectLiteral } from '../javascript.ts';
+import { annotator } from './annotate.ts';
+import { copySupport, TypeScriptModule, type SupportSources } from './support.ts';
+import { docComment, objectType } from './types.ts';
+
+export const GENERATED_MARK =
+  '// Written by `eventfold compile`. Change the mappings and compile again, not this file.\n';
+
+const LOOK_UP = `/** For a type that is known only at run time. Undefined where the table skips it. */
+export function adapterFor(table: string, source: string, type: string): Adapter | undefined {
+let found: unknown = adapters;
+for (const name of [table, source, type]) {
+found = found && Object.hasOwn(found, name) ? (found as Record<string, unknown>)[name] : undefined;
+}
+return found as Adapter | undefined;
+}`;
+
+interface TableModule {
+  table: Table;
+  /** What the registry imports it as. */
+  alias: string;
+  text: string;
+  adapters: Map<Mapping, string>;
+  support: string[];
+}
+
+/** File contents by path. The same plan always gives the same files. */
+export function typeScriptFiles(plan: Plan, sources: SupportSources): Map<string, string> {
+  const aliasOf = namer();
+  const modules = plan.tables.map((table) => tableModule(plan, table, aliasOf(table.name), sources));
+  const support = copySupport(
+    ['adapter', 'rejects', ...modules.flatMap((module) => module.support)],
+    sources,
+  );
+  const files: [string, string][] = [
+    ['index.ts', indented(registry(modules))],
+    ...modules.map(({ table, text }): [string, string] => [`tables/${table.name}.ts`, indented(text)]),
+    ...[...support].map(([module, text]): [string, string] => [`support/${module}.ts`, text]),
+  ];
+  return new Map(files.map(([path, text]) => [path, GENERATED_MARK + text]));
+}
+
+/** Gives each name a PascalCase identifier of its own. */
+function namer(): (name: string) => string {
+  const taken = new Set<string>();
+  return (name) => {
+    const words = name.match(/[\p{Lu}\p{Ll}\p{Lo}\d]+/gu) ?? [];
+    const pascal = words.map((word) => word.replace(/^./u, (first) => first.toUpperCase())).join('');
+    const stem = /^\p{L}/u.test(pascal) ? pascal : `_${pascal}`;
+    let identifier = stem;
+    for (let count = 2; taken.has(identifier); count++) identifier = `${stem}${count}`;
+    taken.add(identifier);
+    return identifier;
+  };
+}
+
+function tableModule(plan: Plan, table: Table, alias: string, sources: SupportSources): TableModule {
+  const module = new TypeScriptModule(sources);
+  const row = `${alias}Row`;
+  const nameOf = namer();
+  const adapters = new Map<Mapping, string>();
+  const typesOf = new Map(
+    plan.sources.map(({ name, types }) => [name, new Map(types.map((type) => [type.name, type]))]),
+  );
+  const blocks = [`${docComment(table.comment)}export type ${row} = ${objectType(table.columns)};`];
+  for (const mapping of table.mappings) {
+    const name = nameOf(mapping.type);
+    const fields = fieldsRead(typesOf.get(mapping.source)!.get(mapping.type)!.fields, mapping.rules);
+    const body = emitAdapterBody(table, mapping, module, annotator());
+    const params = [`${fields.length > 0 ? 'event' : '_event'}: ${name}Input`];
+    if (/\bmeta\.\w+\(/.test(body)) params.push(`meta: ${module.import('adapter', 'type MessageMeta')}`);
+    const places = [...new Set(mapping.rules.map((rule) => fileAndLine(rule.at)))].join(', ');
+    blocks.push(
+      `${docComment(`The fields of ${mapping.type} that are read.`)}export type ${name}Input = ${objectType(fields)};`,
+      `${docComment(`From ${places}.`)}export function adapt${name}(${params.join(', ')}): ${row}[] {\n` +
+        `${/^(?:rows\.push\(|return rows;)/m.test(body) ? `const rows: ${row}[] = [];\n` : ''}${body}\n}`,
+    );
+    adapters.set(mapping, `adapt${name}`);
+  }
+  const text = module.text('../support', blocks);
+  return { table, alias: `${alias}Table`, text, adapters, support: [...module.imports.keys()] };
+}
+
+function registry(modules: TableModule[]): string {
+  const entries = modules.map(({ table, alias, adapters }): [string, string] => {
+    const ofSource = (source: string): [string, string][] =>
+      [...adapters]
+        .filter(([mapping]) => mapping.source === source)
+        .map(([{ type }, name]) => [type, `${alias}.${name}`]);
+    return [
+      table.name,
+      objectLiteral(table.sources.map((source) => [source, objectLiteral(ofSource(source))])),
+    ];
+  });
+  return [
+    '/// <reference lib="es2024" />',
+    'import type { Adapter } from "./support/adapter.js";',
+    ...modules.map(({ table, alias }) => `import * as ${alias} from "./tables/${table.name}.js";`),
+    '',
+    'export type { Adapter, MessageMeta } from "./support/adapter.js";',
+    'export { Rejection } from "./support/rejects.js";',
+    `export { ${modules.map(({ alias }) => alias).join(', ')} };`,
+    '',
+    '/** By table, source and event type. An adapter gives no rows to ignore an event, and throws a Rejection to reject it. */',
+    `export const adapters = ${objectLiteral(entries)};`,
+    '',
+    LOOK_UP,
+  ].join('\n');
+}
+
+/** Generated code breaks its lines only at braces and semicolons, and never inside a string. */
+function indented(code: string): string {
+  let depth = 0;
+  const lines = code.split('\n').map((line) => {
+    if (line.startsWith('}')) depth--;
+    const shifted = line && '  '.repeat(depth) + line;
+    if (line.endsWith('{')) depth++;
+    return shifted;
+  });
+  return `${lines.join('\n')}\n`;
+}

@@ -1,0 +1,37 @@
+// Where TypeScript would infer another type than the checker's, the generated code states it.
+import type { Expr } from '../../../model/expr.ts';
+import { spellPath } from '../../check/expr/names.ts';
+import type { EmitScope } from '../scope.ts';
+import { typeScriptOf } from './types.ts';
+
+const EQUALITIES = new Set(['=', '<>', 'in', 'is distinct from']);
+const SKIP_NULLS = new Set(['least', 'greatest']);
+
+export function annotator(): EmitScope['annotate'] {
+  // A path is only ever narrowed after a condition that saw it nullable.
+  const seenNullable = new Set<string>();
+  return (code, expr, parent) => {
+    if (needsType(expr, parent)) return `(${code} as ${typeScriptOf(expr.type, expr.nullable)})`;
+    const path = spellPath(expr);
+    if (path !== undefined && expr.nullable) seenNullable.add(path);
+    const looksNullable =
+      path === undefined ? expr.op === 'call' && SKIP_NULLS.has(expr.name) : seenNullable.has(path);
+    return looksNullable && !expr.nullable ? `${code}!` : code;
+  };
+}
+
+function needsType(expr: Expr, parent: Expr | undefined): boolean {
+  if (expr.op === 'meta') return expr.name === 'key' || expr.name === 'type';
+  if (!parent || parent.op === 'struct' || parent.op === 'list' || parent.op === 'case') return false;
+  if (expr.op === 'list' || (expr.op === 'literal' && expr.nullable && expr.type.kind !== 'null'))
+    return true;
+  // TypeScript refuses to compare literal types that cannot be equal.
+  if (parent.op !== 'call' || !EQUALITIES.has(parent.name) || parent.args[0] !== expr || spellPath(expr))
+    return false;
+  return (
+    expr.op !== 'call' ||
+    expr.name === 'coalesce' ||
+    SKIP_NULLS.has(expr.name) ||
+    expr.type.kind === 'boolean'
+  );
+}

@@ -1,0 +1,67 @@
+// What `eventfold compile` writes.
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { avroSchemaOf } from '../compiler/emit/avro.ts';
+import { ddlOf } from '../compiler/emit/sql.ts';
+import { GENERATED_MARK, typeScriptFiles } from '../compiler/emit/typescript/adapters.ts';
+import type { SupportSources } from '../compiler/emit/typescript/support.ts';
+import { codeOf, messageOf, UserError } from '../model/errors.ts';
+import type { Plan } from '../model/plan.ts';
+
+export type Target = 'ts' | 'avro' | 'sql';
+
+/** The package's src/, whether this runs from there or from dist/src/. */
+const SOURCES = fileURLToPath(
+  new URL(import.meta.url.endsWith('.ts') ? '..' : '../../../src', import.meta.url),
+);
+const MODEL_SUPPORT = ['adapter.ts', 'rejects.ts', 'types.ts', 'values.ts'];
+
+function readSupport(): SupportSources {
+  const folder = join(SOURCES, 'functions', 'support');
+  const paths = [
+    ...readdirSync(folder).map((name) => join(folder, name)),
+    ...MODEL_SUPPORT.map((name) => join(SOURCES, 'model', name)),
+  ];
+  return new Map(paths.map((path) => [basename(path, '.ts'), readFileSync(path, 'utf8')]));
+}
+
+/** File contents by path, with forward slashes. */
+export function compiledFiles(plan: Plan, target: Target): Map<string, string> {
+  if (target === 'ts') return typeScriptFiles(plan, readSupport());
+  const [extension, textOf] = target === 'avro' ? ['avsc', avroSchemaOf] : ['sql', ddlOf];
+  return new Map(plan.tables.map((table) => [`${table.name}.${extension}`, textOf(table)]));
+}
+
+/** Gives the paths that it wrote. */
+export function writeCompiled(plan: Plan, target: Target, dir: string): string[] {
+  const files = new Map([...compiledFiles(plan, target)].map(([path, text]) => [join(dir, path), text]));
+  try {
+    if (target === 'ts') makeRoom(dir, files);
+    for (const [path, text] of files) {
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, text);
+    }
+  } catch (error) {
+    if (codeOf(error) === undefined) throw error;
+    throw new UserError(
+      `cannot write to ${dir}: ${messageOf(error)}`,
+      'give --out a folder that you can write to',
+    );
+  }
+  return [...files.keys()];
+}
+
+/** Removes what an earlier run wrote and this one does not. A user's own index.ts is never overwritten. */
+function makeRoom(dir: string, files: ReadonlyMap<string, string>): void {
+  const isOurs = (path: string): boolean => readFileSync(path, 'utf8').startsWith(GENERATED_MARK.trim());
+  const foreign = [...files.keys()].find((path) => existsSync(path) && !isOurs(path));
+  if (foreign)
+    throw new UserError(`${foreign} was not written by eventfold`, 'give --out a folder of its own');
+  for (const folder of [join(dir, 'tables'), join(dir, 'support')].filter(existsSync)) {
+    for (const entry of readdirSync(folder, { withFileTypes: true })) {
+      const path = join(folder, entry.name);
+      if (entry.isFile() && !files.has(path) && isOurs(path)) rmSync(path);
+    }
+  }
+}

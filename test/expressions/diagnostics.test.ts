@@ -1,0 +1,105 @@
+import { expect, test } from 'vitest';
+import { EXPRESSION_CODES } from '../../src/compiler/diagnostics/expression-codes.ts';
+import { compileMap } from './project.ts';
+
+const mapOf = (column: string, value: string) => `SOURCE s;
+EVENT Ride (fare DOUBLE, seats INT NOT NULL, at BIGINT NOT NULL, note STRING, LOW STRING, tags STRING[], userId INT, userID INT,
+  grade ENUM(LOW, HIGH) NOT NULL, car STRUCT(make STRING, "year" INT), body JSON, price DECIMAL(9,2), wide DECIMAL(38,30));
+TABLE t (v ${column});
+FROM Ride EMIT v = ${value};`;
+
+const errorsIn = (text: string) =>
+  compileMap(text).diagnostics.filter(({ severity }) => severity === 'error');
+
+const nestedNullif = `${'nullif('.repeat(30)}seats${', 1)'.repeat(30)}`;
+
+/** The column's type, its value, the code, words of the message or the help, and the fix if there is one. */
+const CASES: [string, string, keyof typeof EXPRESSION_CODES, string, string?][] = [
+  ['DOUBLE', 'fares', 'unknown-field', 'Ride has no field fares', 'fare'],
+  ['INT', 'user_Id', 'unknown-field', 'did you mean userId', 'userId'],
+  ['STRING', 'car.mak', 'unknown-field', 'car has no field mak', 'make'],
+  ['STRING', '"hello there"', 'unknown-field', "use single quotes: 'hello there'"],
+  ['BOOLEAN', 'grade = HIGHT', 'unknown-symbol', 'not one of LOW, HIGH', 'HIGH'],
+  ['BOOLEAN', "grade IN ('LOW', 'HIGG')", 'unknown-symbol', 'not one of', "'HIGH'"],
+  ['ENUM(BIG, SMALL)', 'CASE WHEN seats > 1 THEN BIG ELSE SMAL END', 'unknown-symbol', 'SMAL', 'SMALL'],
+  ['BOOLEAN', 'grade = LOW', 'ambiguous-name', 'both a symbol and a field', "'LOW'"],
+  ['INT', 'userid', 'ambiguous-name', 'userId or userID'],
+  ['STRING', 'uppr(note)', 'unknown-function', 'no function uppr', 'upper'],
+  ['TIMESTAMP', 'now()', 'unknown-function', 'use $timestamp'],
+  ['STRING', 'constructor(note)', 'unknown-function', 'the functions are'],
+  ['STRING', '$topics', 'unknown-metadata', 'there is no $topics', '$topic'],
+  ['STRNG', 'note', 'unknown-data-type', 'no type STRNG', 'STRING'],
+  ['SMALLINT', 'seats', 'unknown-data-type', 'cannot store SMALLINT', 'INT'],
+  ['DECIMAL(40,2)', 'price', 'invalid-data-type', 'from 1 to 38'],
+  ['INT(11)', 'seats', 'invalid-data-type', 'takes no size', 'INT'],
+  ['STRUCT(a INT, A INT)', 'NULL', 'invalid-data-type', 'there twice'],
+  ['MAP(DOUBLE, INT)', 'NULL', 'invalid-data-type', 'keys cannot be DOUBLE'],
+  ['DATE', "'2023-02-29'", 'invalid-literal', "write it like '2024-01-31'"],
+  ['DECIMAL(38,0)', '9223372036854775808', 'invalid-literal', 'too large', '9223372036854775808.0'],
+  ['BOOLEAN', "body.kind = 'click'", 'invalid-literal', '->>'],
+  ['TIMESTAMP', "epoch_ms(at) + INTERVAL '1.5 fortnights'", 'invalid-literal', '90 minutes'],
+  ['STRING', 'note + note', 'wrong-arguments', 'write ||'],
+  ['STRING', 'upper(seats)', 'wrong-arguments', 'CAST(… AS STRING)'],
+  ['STRING', 'substring(note)', 'wrong-arguments', 'substring(STRING, BIGINT)'],
+  ['STRING', 'coalesce()', 'wrong-arguments', 'needs arguments'],
+  ['STRING', 'if(true, note)', 'wrong-arguments', 'if(BOOLEAN, T, T)'],
+  ['STRING', 'header(note)', 'wrong-arguments', 'in quotes'],
+  ['TIMESTAMP', 'epoch_ms(fare)', 'wrong-arguments', 'CAST the number to BIGINT'],
+  ['BOOLEAN', 'grade < HIGH', 'wrong-arguments', 'no order'],
+  ['BOOLEAN', 'tags = tags', 'wrong-arguments', 'contains'],
+  ['BOOLEAN', 'note LIKE note', 'wrong-arguments', 'starts_with'],
+  ['DOUBLE', 'wide * wide', 'wrong-arguments', 'over 38 digits'],
+  ['STRING[]', 'list_filter(note, lambda x: true)', 'wrong-arguments', 'not a list'],
+  ['STRING[]', 'list_filter(tags, lambda x: x)', 'invalid-argument', 'must be a condition'],
+  ['BOOLEAN', "regexp_matches(note, '(?=a)')", 'invalid-argument', 'look-around'],
+  ['BOOLEAN', "regexp_matches(note, 'a', 'g')", 'invalid-argument', 'unknown option'],
+  ['STRING', "regexp_extract(note, '(a)', 2)", 'invalid-argument', 'no group 2'],
+  ['STRING', "regexp_replace(note, 'a', '\\x')", 'invalid-argument', 'backslash'],
+  ['BOOLEAN', "note LIKE 'a!' ESCAPE '!'", 'invalid-argument', 'ends in its escape'],
+  ['STRING', "body ->> '$.items[*]'", 'invalid-argument', 'one JSON value'],
+  ['TIMESTAMP', "strptime(note, '%Q')", 'invalid-argument', 'no %Q'],
+  ['TIMESTAMP', "date_trunc('eon', epoch_ms(at))", 'invalid-argument', 'the units are'],
+  ['DECIMAL(9,2)', 'round(price, seats)', 'invalid-argument', 'constant'],
+  ['TIMESTAMPTZ', 'at', 'type-mismatch', 'epoch_ms(at) for milliseconds'],
+  ['BOOLEAN', 'note = seats', 'type-mismatch', 'cannot compare STRING and INT'],
+  ['STRING', 'coalesce(note, seats)', 'type-mismatch', 'cannot mix'],
+  ['BOOLEAN', 'seats AND true', 'type-mismatch', 'must be BOOLEAN'],
+  ['STRING', 'tags.first', 'type-mismatch', 'UNNEST'],
+  ['TIMESTAMP', 'CAST(at AS TIMESTAMP)', 'unsupported-cast', 'say its unit'],
+  ['STRING', 'CAST(car AS STRING)', 'unsupported-cast', 'to_json'],
+  ['INT', 'at', 'lossy-conversion', 'v is INT, but at is BIGINT', 'CAST(at AS INT)'],
+  ['INT', '1.5', 'lossy-conversion', 'on purpose'],
+  ['ENUM(LOW)', 'grade', 'lossy-conversion', 'no place for HIGH', 'CAST(grade AS ENUM(LOW))'],
+  ['STRUCT(make STRING)', 'car', 'lossy-conversion', 'no place for year', 'CAST(car AS STRUCT(make STRING))'],
+  ['DOUBLE NOT NULL', 'fare', 'nullable-value', 'fare can be NULL', 'required(fare)'],
+  ['STRING NOT NULL', "header('org')", 'nullable-value', 'can be NULL', "required(header('org'))"],
+  ['INT NOT NULL', 'CASE WHEN seats > 1 THEN 1 END', 'nullable-value', 'add an ELSE'],
+  ['STRUCT(make STRING NOT NULL, year INT)', 'car', 'nullable-value', 'v.make is NOT NULL'],
+  ['BOOLEAN', 'note = NULL', 'null-comparison', 'never true', 'note IS NULL'],
+  ['BOOLEAN', '(NULL <> car.make)', 'null-comparison', 'never true', 'car.make IS NOT NULL'],
+  ['BOOLEAN', 'seats NOT IN (1, NULL)', 'null-comparison', 'IS NOT NULL'],
+  ['INT', nestedNullif, 'expression-too-large', 'split it'],
+];
+
+test.each(CASES)('%s = %s is %s', (column, value, code, words, fixText) => {
+  const text = mapOf(column, value);
+  const errors = errorsIn(text);
+  expect(errors.map((error) => error.code)).toEqual([code]);
+  const [{ message, help, fix }] = errors as [(typeof errors)[0]];
+  expect(`${message}\n${help}`).toContain(words);
+  expect(fix?.text).toBe(fixText);
+  if (!fix) return;
+  const lines = text.split('\n');
+  const line = lines[fix.at.line - 1]!;
+  lines[fix.at.line - 1] = line.slice(0, fix.at.column - 1) + fix.text + line.slice(fix.at.endColumn - 1);
+  expect(errorsIn(lines.join('\n'))).toEqual([]);
+});
+
+test('every code has a case', () => {
+  expect(new Set(CASES.map(([, , code]) => code))).toEqual(new Set(Object.keys(EXPRESSION_CODES)));
+});
+
+test('independent mistakes come together, and none that only follows from another', () => {
+  const errors = errorsIn(mapOf('INT NOT NULL', 'CASE WHEN grad = HIGH THEN seatz ELSE abs(note) END'));
+  expect(errors.map(({ code }) => code)).toEqual(['unknown-field', 'unknown-field', 'wrong-arguments']);
+});
