@@ -1,6 +1,7 @@
 // What all rules share. The grammar looks one token ahead, and a GATE says where it needs to see more.
 import type { CstNode, IParserErrorMessageProvider, IToken, ParserMethod, TokenType } from 'chevrotain';
 import { CstParser, EOF } from './chevrotain.ts';
+import { firstTokenStrategy } from './first-token.ts';
 import * as T from './tokens.ts';
 
 /** How deep brackets, blocks and CASEs may nest. */
@@ -30,12 +31,13 @@ export class BaseParser extends CstParser {
   /** Directly inside a block, `>` closes the block instead of comparing. */
   protected inBlock = false;
 
-  /** Validating the grammar is slow, so only a test asks for it. */
+  /** With `validate`, Chevrotain checks the grammar and works out the lookahead itself. That is slow, and for tests. */
   constructor(validate: boolean) {
     super(T.TOKENS, {
       maxLookahead: 1,
       nodeLocationTracking: 'full',
       skipValidations: !validate,
+      ...(!validate && { lookaheadStrategy: firstTokenStrategy }),
       errorMessageProvider: expectations,
     });
   }

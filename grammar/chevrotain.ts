@@ -12,3 +12,9 @@ export const tokenMatcher: typeof Chevrotain.tokenMatcher = bundle.tokenMatcher;
 export const CstParser: typeof Chevrotain.CstParser = bundle.CstParser;
 export const Lexer: typeof Chevrotain.Lexer = bundle.Lexer;
 export const EOF: Chevrotain.TokenType = bundle.EOF;
+
+/** The classes of which a recorded grammar is made. */
+export const grammarNodes: Pick<
+  typeof Chevrotain,
+  'Alternation' | 'NonTerminal' | 'Terminal' | Chevrotain.OptionalProductionType
+> = bundle;

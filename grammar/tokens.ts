@@ -20,7 +20,8 @@ export function matching(sticky: RegExp): Pick<ITokenConfig, 'pattern' | 'line_b
 }
 
 export function is(candidate: IToken | undefined, ...types: TokenType[]): boolean {
-  return candidate !== undefined && types.some((type) => tokenMatcher(candidate, type));
+  if (candidate) for (const type of types) if (tokenMatcher(candidate, type)) return true;
+  return false;
 }
 
 /** Whether nothing, not even a space, is between two tokens. */

@@ -1,21 +1,31 @@
-import type { CstNode } from 'chevrotain';
 import { tokenize } from '../../grammar/lexer.ts';
 import type { MapFile } from '../compiler/syntax/ast.ts';
+import { MAX_MAP_CHARACTERS } from '../compiler/syntax/limits.ts';
 import { parseMapFile } from '../compiler/syntax/parse.ts';
 import type { Diagnostic } from '../model/diagnostic.ts';
+import { UserError } from '../model/errors.ts';
 import { layOut } from './layout.ts';
 import { styleStatements } from './style.ts';
-import { toPhrases } from './words.ts';
+import { attachComments, toPhrase, type Phrase, type Word } from './words.ts';
 
 /** A map file's text in the house style, with the line ends that it had. A file with syntax errors comes back as it is. */
 export function formatMap(path: string, saved: string): { text: string; diagnostics: Diagnostic[] } {
-  const trees: CstNode[] = [];
-  const { file, diagnostics } = parseMapFile(path, saved.replace(/\r\n?/g, '\n'), (tree) => trees.push(tree));
+  const statements: Phrase[] = [];
+  const words: Word[] = [];
+  const { file, diagnostics } = parseMapFile(path, saved.replace(/\r\n?/g, '\n'), (tree) =>
+    statements.push(toPhrase(tree, words)),
+  );
   if (diagnostics.length > 0) return { text: saved, diagnostics };
-  const { statements, below } = toPhrases(trees, tokenize(file.text).comments);
+  const below = attachComments(words, tokenize(file.text).comments);
   const text = layOut(styleStatements(statements).concat(below));
+  if (text.length > MAX_MAP_CHARACTERS) {
+    throw new UserError(
+      `formatting would take ${path} past the greatest length of a map file`,
+      'split it into several files',
+    );
+  }
   // The result is about to replace someone's work, so a bug here must not go unnoticed.
-  if (meaningOf(parseMapFile(path, text).file) !== meaningOf(file)) {
+  if (text !== file.text && meaningOf(parseMapFile(path, text).file) !== meaningOf(file)) {
     throw new Error(`formatting would change the meaning of ${path}`);
   }
   return { text: /^[^\n]*\r\n/.test(saved) ? text.replaceAll('\n', '\r\n') : text, diagnostics };

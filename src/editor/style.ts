@@ -27,15 +27,17 @@ const tab = (key: string): Piece => ({ kind: 'tab', key });
 const startsLine = (parts: Part[]): boolean => firstWord(parts[0]!).startsLine;
 
 export function styleStatements(statements: Phrase[]): Piece[] {
+  const pieces: Piece[] = [];
+  const add = (more: Pieces): unknown => (Array.isArray(more) ? more.forEach(add) : pieces.push(more));
   let run = 0;
-  const styled = statements.map((statement, index) => {
+  statements.forEach((statement, index) => {
     // Neighbouring rules of one kind line up.
     const { afterBlankLine, above, text } = firstWord(statement);
     if (afterBlankLine || above.length > 0 || text !== firstWord(statements.at(index - 1)!).text) run++;
     const [body, semicolon] = statement.parts as [Phrase, Word];
-    return [mayBreak(true), styleStatement(body, `run ${run}`), style(semicolon)];
+    add([mayBreak(true), styleStatement(body, `run ${run}`), style(semicolon)]);
   });
-  return (styled as unknown[]).flat(Infinity) as Piece[];
+  return pieces;
 }
 
 function styleStatement({ rule, parts }: Phrase, run: string): Pieces {

@@ -1,7 +1,7 @@
 // A statement's concrete tree as the formatter wants it: children in order, each word with its comments.
 import type { CstElement, CstNode, IToken } from 'chevrotain';
 import * as T from '../../grammar/tokens.ts';
-import { isNode } from '../compiler/syntax/cst.ts';
+import { isNode, node } from '../compiler/syntax/cst.ts';
 import type { Piece } from './layout.ts';
 
 export interface Word {
@@ -32,35 +32,32 @@ export function firstWord(part: Part): Word {
   return 'token' in part ? part : firstWord(part.parts[0]!);
 }
 
-/** The statements, each ending in `;` and with no trailing commas, and the comments below the last of them. */
-export function toPhrases(trees: CstNode[], comments: IToken[]): { statements: Phrase[]; below: Piece[] } {
-  const words: Word[] = [];
-
-  function toPart(element: CstElement, key: string, rule: string): Part {
+/** A statement that ends in `;` and has no trailing commas. Its words are also added to `words`. */
+export function toPhrase(statement: CstNode, words: Word[]): Phrase {
+  function toPart(element: CstElement, label: string, rule: string): Part {
     if (!isNode(element)) {
-      words.push(toWord(element, key, rule));
+      words.push(toWord(element, label, rule));
       return words.at(-1)!;
     }
-    const children = Object.entries(element.children)
-      .filter(([label]) => label !== 'trailingComma')
-      .flatMap(([label, elements]) => elements.map((child) => ({ label, child })))
-      .sort((a, b) => offsetOf(a.child) - offsetOf(b.child));
+    const children: { label: string; child: CstElement }[] = [];
+    for (const label in element.children) {
+      if (label !== 'trailingComma')
+        for (const child of element.children[label]!) children.push({ label, child });
+    }
+    children.sort((a, b) => offsetOf(a.child) - offsetOf(b.child));
     const parts = children.map(({ label, child }) => toPart(child, label, element.name));
     // Most levels of precedence hold just the next one.
     return parts.length === 1 && !isWord(parts[0]) ? (parts[0] as Phrase) : { rule: element.name, parts };
   }
 
-  const statements = trees.map((tree) => {
-    const body = toPart(tree.children.body![0]!, 'body', tree.name);
-    const semicolon = {
-      ...words.at(-1)!.token,
-      image: ';',
-      tokenType: T.Semicolon,
-      tokenTypeIdx: T.Semicolon.tokenTypeIdx!,
-    };
-    return { rule: 'statement', parts: [body, toPart(semicolon, 'Semicolon', tree.name)] };
-  });
-  return { statements, below: attachComments(words, comments) };
+  const body = toPart(node(statement, 'body'), 'body', statement.name);
+  const semicolon = {
+    ...words.at(-1)!.token,
+    image: ';',
+    tokenType: T.Semicolon,
+    tokenTypeIdx: T.Semicolon.tokenTypeIdx!,
+  };
+  return { rule: statement.name, parts: [body, toPart(semicolon, 'Semicolon', statement.name)] };
 }
 
 function offsetOf(element: CstElement): number {
@@ -74,8 +71,8 @@ function toWord(token: IToken, label: string, rule: string): Word {
   return { token, text, isKeyword, startsLine: false, afterBlankLine: false, above: [], after: [] };
 }
 
-/** Returns the comments that are left over at the end. */
-function attachComments(words: Word[], comments: IToken[]): Piece[] {
+/** Gives each word its comments and its place on the line. Returns the comments below the last word. */
+export function attachComments(words: Word[], comments: IToken[]): Piece[] {
   let [next, lastLine] = [0, 0];
   function take(before: number, previous: Word | undefined): Piece[] {
     const above: Piece[] = [];

@@ -7,6 +7,7 @@ import { renderDiagnostics } from '../../src/compiler/diagnostics/render.ts';
 import { parseMapFile } from '../../src/compiler/syntax/parse.ts';
 import { findFiles } from '../../src/project/files.ts';
 import { compileProject } from '../../src/project/load.ts';
+import { runTests } from '../../src/testing/run.ts';
 import { ROOT, scratch } from '../support/cli.ts';
 import { withoutSpans } from '../syntax/show.ts';
 
@@ -27,12 +28,16 @@ test('the manual has examples', () => {
   expect(examples.filter(({ page }) => page === 'docs/language.md').length).toBeGreaterThan(5);
 });
 
-test.each(examples)('the example at $page:$line compiles with no warning', ({ text }) => {
-  let dir = ROOT;
-  if (!statementsOf(text).every((statement) => quotable.has(statement))) {
-    dir = scratch({ 'mappings/example.map': text });
-    cpSync(join(ROOT, 'mappings/schemas'), join(dir, 'mappings/schemas'), { recursive: true });
-  }
-  const { diagnostics, texts } = compileProject(dir);
-  expect(renderDiagnostics(diagnostics, texts)).toBe('');
-});
+test.each(examples)(
+  'the example at $page:$line compiles with no warning and passes its tests',
+  ({ text }) => {
+    let dir = ROOT;
+    if (!statementsOf(text).every((statement) => quotable.has(statement))) {
+      dir = scratch({ 'mappings/example.map': text });
+      cpSync(join(ROOT, 'mappings/schemas'), join(dir, 'mappings/schemas'), { recursive: true });
+    }
+    const { plan, diagnostics, texts } = compileProject(dir);
+    expect(renderDiagnostics(diagnostics, texts)).toBe('');
+    expect(runTests(plan).flatMap(({ failures }) => failures)).toEqual([]);
+  },
+);

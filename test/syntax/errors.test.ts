@@ -1,6 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { MAX_NESTING } from '../../grammar/base-parser.ts';
-import { MAX_MAP_CHARACTERS, MAX_SYNTAX_ERRORS, MAX_TREE_DEPTH } from '../../src/compiler/syntax/limits.ts';
+import {
+  MAX_MAP_CHARACTERS,
+  MAX_STATEMENT_TOKENS,
+  MAX_SYNTAX_ERRORS,
+  MAX_TREE_DEPTH,
+} from '../../src/compiler/syntax/limits.ts';
 import { parseExpression, parseMapFile } from '../../src/compiler/syntax/parse.ts';
 import { fixed, withoutSpans } from './show.ts';
 
@@ -119,12 +124,18 @@ describe('limits', () => {
   ])('%s nest %i deep and no more', (_, limit, nested) => {
     expect(codes(nested(limit))).toEqual([]);
     expect(codes(nested(limit + 1))).toEqual(['nested-too-deeply']);
-    expect(codes(nested(10_000))).toEqual(['nested-too-deeply']);
+    expect(codes(nested(5000))).toEqual(['nested-too-deeply']);
   });
 
   test('a file has a greatest length', () => {
     expect(codes(' '.repeat(MAX_MAP_CHARACTERS))).toEqual([]);
     expect(codes(' '.repeat(MAX_MAP_CHARACTERS + 1))).toEqual(['map-too-large']);
+  });
+
+  test('a statement has a greatest length', () => {
+    const ignoring = (tokens) => `FOR * IGNORE ${'a,'.repeat((tokens - 4) / 2)};`;
+    expect(codes(ignoring(MAX_STATEMENT_TOKENS))).toEqual([]);
+    expect(codes(ignoring(MAX_STATEMENT_TOKENS + 2))).toEqual(['statement-too-long']);
   });
 
   test('reading stops after many errors', () => {

@@ -37,6 +37,7 @@ export const SYNTAX_CODES = {
     summary: 'The JSON of a `TEST` has a bad number, a bad escape or a repeated key.',
   },
   'nested-too-deeply': { severity: 'error', summary: 'Brackets or operators are nested beyond the limit.' },
+  'statement-too-long': { severity: 'error', summary: 'A statement is longer than the limit.' },
   'map-too-large': { severity: 'error', summary: 'A map file is longer than the limit.' },
   'too-many-syntax-errors': {
     severity: 'error',

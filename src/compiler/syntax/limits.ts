@@ -3,6 +3,8 @@ import type { Span } from '../../model/span.ts';
 import { syntaxError } from '../diagnostics/syntax-codes.ts';
 
 export const MAX_MAP_CHARACTERS = 2_000_000;
+/** A statement's concrete tree takes a few kilobytes for each value in it. */
+export const MAX_STATEMENT_TOKENS = 50_000;
 export const MAX_SYNTAX_ERRORS = 100;
 /** Later stages recurse into expressions and types, and `a + b + c + …` is one level deeper for each operator. */
 export const MAX_TREE_DEPTH = 256;

@@ -12,7 +12,7 @@ import { buildStatement } from './build-statement.ts';
 import { spanOf, startOf } from './cst.ts';
 import { diagnose, missingSemicolon, type Reading } from './errors/diagnose.ts';
 import type { ExprSyntax } from './expr-ast.ts';
-import { checkDepth, MAX_MAP_CHARACTERS, MAX_SYNTAX_ERRORS } from './limits.ts';
+import { checkDepth, MAX_MAP_CHARACTERS, MAX_STATEMENT_TOKENS, MAX_SYNTAX_ERRORS } from './limits.ts';
 import { STATEMENT_KEYWORDS, statementEnd } from './split.ts';
 
 const REPAIR_EFFORT_TOKENS = 200_000;
@@ -79,6 +79,15 @@ function readStatements(reading: FileReading, tokens: IToken[]): void {
 
 /** Reads the statement at the start of `tokens`, and returns how many of them it took. */
 function readStatement(reading: FileReading, tokens: IToken[]): number {
+  if (tokens.length > MAX_STATEMENT_TOKENS) {
+    const message = `this statement has more than ${counted(MAX_STATEMENT_TOKENS, 'word')} and signs`;
+    const at = spanOf(reading.file, tokens[0]!);
+    reading.diagnostics.push(
+      syntaxError('statement-too-long', at, message, 'split it into several statements'),
+    );
+    reading.statements.push(broken(reading.file, tokens, tokens[0]));
+    return tokens.length;
+  }
   const { cst, failure } = attempt('statement', tokens);
   if (failure) return recover(reading, tokens, failure);
   const problems: Diagnostic[] = [];

@@ -40,7 +40,10 @@ function* otherQuotes(site: Site): Generator<Repair> {
     help: `write ${text}`,
     edit: replacing(index, text),
   });
-  if (inJson(site)) return yield repair('JSON takes straight double quotes', JSON.stringify(inside));
+  if (inJson(site)) {
+    yield repair('JSON takes straight double quotes', JSON.stringify(inside));
+    return;
+  }
   const options = [
     repair('a name takes straight double quotes', asName(inside)),
     repair('a string takes straight single quotes', asString(inside)),
@@ -157,7 +160,10 @@ function* extraToken({ tokens, index, found, previous }: Site): Generator<Repair
   const removal = (at: number, message: string): Repair => {
     return { code: 'unexpected-token', message, help: 'remove it', edit: replacing(at, '') };
   };
-  if (is(previous, T.Semicolon)) return yield removal(index - 1, 'this `;` ends the statement too early');
+  if (is(previous, T.Semicolon)) {
+    yield removal(index - 1, 'this `;` ends the statement too early');
+    return;
+  }
   if (found && /^\p{Cf}$/u.test(found.image)) {
     yield {
       ...removal(index, `here is an invisible character, ${codePointName(found.image)}`),
