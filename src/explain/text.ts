@@ -1,3 +1,4 @@
+import { addTo } from '../model/groups.ts';
 import { spellString } from '../compiler/check/expr/spelling.ts';
 import { gridLines } from './grid.ts';
 import { aligned, indented, spaced } from './layout.ts';
@@ -81,8 +82,7 @@ function columnLines(
           ? ''
           : `, reads ${feed.inputs.join(', ')}`;
       const head = `= ${feed.expression}  (${feed.by === 'name' ? 'by name' : feed.at}${reads})`;
-      if (!groups.has(head)) groups.set(head, []);
-      groups.get(head)!.push(label);
+      addTo(groups, head, label);
     }
   }
   if (unfed.length > 0) groups.set('NULL', unfed);

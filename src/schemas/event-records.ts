@@ -1,4 +1,5 @@
 // Which of a source's records are event types, whatever their schema language.
+import { addTo } from '../model/groups.ts';
 import { findByName } from '../model/names.ts';
 import type { RecordSchema, SchemaFile } from './reader.ts';
 
@@ -36,8 +37,7 @@ export function envelopedRecords(files: SchemaFile[], field: string): EventRecor
     if (unionField === undefined) continue;
     for (const branch of record.choices.get(unionField)!) {
       branches.push(branch);
-      if (!envelopes.has(branch.fullName)) envelopes.set(branch.fullName, []);
-      envelopes.get(branch.fullName)!.push({ record, unionField });
+      addTo(envelopes, branch.fullName, { record, unionField });
     }
   }
   const ownFiles = top.filter((record) => envelopes.has(record.fullName));
@@ -74,8 +74,7 @@ function groupVersions(records: RecordSchema[], files: SchemaFile[]): RecordSche
   const position = (record: RecordSchema): number => order.get(record.path) ?? -1;
   const groups = new Map<string, RecordSchema[]>();
   for (const record of [...new Set(records)].sort((a, b) => position(a) - position(b))) {
-    if (!groups.has(record.fullName)) groups.set(record.fullName, []);
-    groups.get(record.fullName)!.push(record);
+    addTo(groups, record.fullName, record);
   }
   return [...groups.values()];
 }

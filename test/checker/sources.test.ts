@@ -146,6 +146,29 @@ test('under TYPE BY UNION a name is found in the branch, then in the envelope', 
   ]);
 });
 
+describe('with EVENT *, undeclared types', () => {
+  const routes = (rules: string) => {
+    const plan = planOf(
+      `SOURCE s TYPE BY kind; EVENT * (id INT); EVENT A (n INT); TABLE t (id INT, m INT); ${rules}`,
+    );
+    expect(plan.tables[0]!.mappings.map(({ type }) => type)).toEqual(
+      plan.sources[0]!.types.map(({ name }) => name),
+    );
+    return plan.sources[0]!.types.map(({ name, wireValues }) => [name, wireValues]);
+  };
+
+  test.each(['FROM * EMIT ...;', 'FROM A EMIT m = n; FROM * IGNORE;'])('are taken by %s', (rules) => {
+    expect(routes(rules)).toEqual([
+      ['A', ['A']],
+      ['*', ['*']],
+    ]);
+  });
+
+  test.each(['FROM A EMIT ...;', 'FROM * EMIT m = n;'])('stay unknown under %s', (rules) => {
+    expect(routes(rules)).toEqual([['A', []]]);
+  });
+});
+
 test('TYPE BY reads its paths as nullable strings', () => {
   const { typeBy, types } = sourceOf(
     "TYPE BY context.type || VERSION; EVENT A AS 'a.*' (version INT NOT NULL); EVENT a AS 'b'",

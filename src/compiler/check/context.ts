@@ -28,6 +28,8 @@ export interface CheckedSource {
   otherRecords: Set<string>;
   /** The field of TYPE BY UNION, as its schema spells it. */
   unionField?: string;
+  /** The type that stands for undeclared ones, the last of the source's. */
+  undeclared?: EventType;
 }
 
 export interface CheckedTable {

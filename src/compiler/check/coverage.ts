@@ -1,9 +1,10 @@
 // Every event type needs a rule, so that none is dropped without anyone deciding so.
-import type { CheckedSource, Context } from './context.ts';
-import { addStatement } from './context.ts';
-import { spellName } from './expr/spelling.ts';
+import { addStatement, type CheckedSource, type Context } from './context.ts';
+import { listed, spellName } from './expr/spelling.ts';
 import type { MappedTable } from './mappings.ts';
 import { spellType } from './wording.ts';
+
+const MAX_REPORTED_SINGLY = 3;
 
 export function checkCoverage(
   sources: CheckedSource[],
@@ -26,8 +27,20 @@ export function checkCoverage(
       continue;
     }
     const lastRule = readers.flatMap(({ section }) => section.rules).at(-1);
-    for (const type of source.types.filter((each) => !named.has(each))) {
-      const name = spellType(type.name);
+    // Undeclared types need no rule, unless they are all that the source has.
+    const needingRules = source.types.filter(
+      (type) => type !== checked.undeclared || source.types.length === 1,
+    );
+    const unmapped = needingRules.filter((type) => !named.has(type));
+    if (unmapped.length > MAX_REPORTED_SINGLY) {
+      const message = `no rule takes ${unmapped.length} event types: ${listed(unmapped.map(({ name }) => name))}`;
+      const help =
+        'write FROM Type EMIT ...; for each, or a pattern for several; FROM Type IGNORE; leaves one out on purpose';
+      context.report('unmapped-event-type', statement.name.at, message, help);
+      continue;
+    }
+    for (const type of unmapped) {
+      const name = type === checked.undeclared ? '*' : spellType(type.name);
       const file = type.versions.at(-1)?.file;
       context.report(
         'unmapped-event-type',

@@ -5,7 +5,9 @@ import type { BrokenStatement, EventStatement } from '../syntax/ast.ts';
 import type { Name } from '../syntax/expr-ast.ts';
 import { textOf, type CheckedSource, type Context } from './context.ts';
 import { checkFields } from './fields.ts';
-import { indexTypes, resolveTypes } from './patterns.ts';
+import { resolveName } from './patterns.ts';
+import { indexTypes } from './type-index.ts';
+import { UNDECLARED } from './undeclared.ts';
 import { spellType } from './wording.ts';
 
 /** Adds what a source's EVENT statements say to the types from its schemas. */
@@ -52,6 +54,16 @@ export function checkEvents(
     context.report,
   );
   source.commonFields = common.fields;
+  const star = events.find((event) => event.name === undefined);
+  // Without TYPE BY, nothing in a message would say that it is not of the source's only declared type.
+  if (
+    star !== undefined &&
+    !byName.has(UNDECLARED) &&
+    (checked.statement.typeBy?.kind === 'expr' || source.types.length === 0)
+  ) {
+    checked.undeclared = declaredType(UNDECLARED, [], star);
+    source.types.push(checked.undeclared);
+  }
   for (const type of source.types) addCommonFields(type, checked);
   if (common.failed || broken.some(({ at }) => /^\w+\s*\*/.test(textOf(context, at)))) {
     for (const type of source.types) checked.doubtful.add(type);
@@ -93,7 +105,7 @@ function addWireValues(
     if (event.name === undefined) continue;
     const type = event.fields
       ? declared.get(event)
-      : resolveTypes({ ...event.name, wildcard: false }, index, context.report).found[0]?.type;
+      : resolveName(event.name, index, context.report).found[0]?.type;
     if (type === undefined) continue;
     for (const { value, at } of event.wireValues) {
       const owner = owners.get(value);

@@ -1,10 +1,12 @@
 // FOR … IGNORE: source fields that are left out on purpose.
+import { addTo } from '../../model/groups.ts';
 import { findByName } from '../../model/names.ts';
 import type { Field, SqlType } from '../../model/types.ts';
 import type { ForIgnoreStatement } from '../syntax/ast.ts';
 import type { Name } from '../syntax/expr-ast.ts';
 import type { Context, SourceType } from './context.ts';
-import { resolveTypes, type TypeIndex } from './patterns.ts';
+import { resolveTypes } from './patterns.ts';
+import type { TypeIndex } from './type-index.ts';
 import { suggest } from './wording.ts';
 
 /** Paths, as the schemas spell them. The empty path stands for every field. */
@@ -28,8 +30,7 @@ export function checkIgnores(
       const walks = types.map((each) => ({ each, ...walk(each.type.fields, path) }));
       const complete = walks.filter(({ names }) => names.length === path.length);
       for (const { each, names } of complete) {
-        if (!ignored.has(each)) ignored.set(each, []);
-        ignored.get(each)!.push(names);
+        addTo(ignored, each, names);
       }
       if (complete.length > 0 || unsure) continue;
       const depth = walks.reduce((deepest, { names }) => Math.max(deepest, names.length), 0);

@@ -1,4 +1,5 @@
 // A table's FROM and FOR statements, turned into the rules of each event type.
+import { addTo } from '../../model/groups.ts';
 import type { Rule } from '../../model/plan.ts';
 import { fileAndLine, type Span } from '../../model/span.ts';
 import type { Field } from '../../model/types.ts';
@@ -6,7 +7,9 @@ import type { FromStatement, Item, TypePattern } from '../syntax/ast.ts';
 import { textOf, type Context, type SourceType } from './context.ts';
 import { checkIgnores, type Ignored } from './ignores.ts';
 import { resolveItems, type Items } from './items.ts';
-import { indexTypes, resolveTypes, type TypeIndex } from './patterns.ts';
+import { resolveTypes } from './patterns.ts';
+import { indexTypes, type TypeIndex } from './type-index.ts';
+import { createReporter } from './reporter.ts';
 import { checkRule } from './rule.ts';
 import type { Section } from './sections.ts';
 
@@ -68,6 +71,8 @@ export function checkMappings(section: Section, context: Context): MappedTable {
         blockers.add(blocker);
         continue;
       }
+      // A rule that was written for declared types need not suit undeclared ones.
+      const reporter = reached && type.type === type.source.undeclared ? createReporter() : context;
       reached = true;
       mapped.takers.set(condition, statement);
       if (type.source.doubtful.has(type.type)) continue;
@@ -75,8 +80,8 @@ export function checkMappings(section: Section, context: Context): MappedTable {
         statement,
         type,
         table.columns,
-        { emit, sets: setsOf.get(type) ?? [], at, isDoubted },
-        context,
+        { emit, sets: setsOf.get(type) ?? [], at, shared: named.size > 1, isDoubted },
+        reporter,
       );
       if (rule !== undefined) mapped.rules.push(rule);
       if (rule?.action === 'emit') mapped.emittedAt ??= at;
@@ -104,8 +109,7 @@ function checkSets(
     const items = itemsOf(statement.items);
     const { named, failed } = typesNamed(statement.types, types, context);
     for (const type of named.keys()) {
-      if (!setsOf.has(type)) setsOf.set(type, []);
-      setsOf.get(type)!.push(items);
+      addTo(setsOf, type, items);
     }
     if (!failed) continue;
     for (const column of [...items.settings.keys(), ...items.doubted]) doubted.add(column);

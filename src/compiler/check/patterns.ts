@@ -1,24 +1,15 @@
 // From the names and patterns in a statement to event types.
 import { nearestName } from '../../model/names.ts';
-import { matchesWildcard } from '../../model/wildcard.ts';
+
 import type { TypePattern } from '../syntax/ast.ts';
-import type { CheckedSource, SourceType } from './context.ts';
+import type { Name } from '../syntax/expr-ast.ts';
+import type { SourceType } from './context.ts';
 import { listed } from './expr/spelling.ts';
 import type { Report } from './reporter.ts';
+import { matching, shortName, type TypeIndex } from './type-index.ts';
 import { didYouMean, spellType } from './wording.ts';
 
 const MAX_SUGGESTED_LENGTH = 200;
-
-export interface TypeIndex {
-  sources: CheckedSource[];
-  all: SourceType[];
-  /** By short and by full name, in lower case. */
-  byName: Map<string, SourceType[]>;
-  /** Whether a mistake already reported may hide some types. */
-  incomplete: boolean;
-  /** What to suggest for a pattern that matches nothing. Made when first needed. */
-  likelyPatterns?: string[];
-}
 
 export interface Resolved {
   found: SourceType[];
@@ -26,28 +17,23 @@ export interface Resolved {
   meant: SourceType[];
 }
 
-export function indexTypes(sources: CheckedSource[], incomplete: boolean): TypeIndex {
-  const all = sources.flatMap((source) => source.source.types.map((type) => ({ source, type })));
-  const byName = new Map<string, SourceType[]>();
-  for (const each of all) {
-    for (const name of new Set([shortName(each).toLowerCase(), each.type.fullName.toLowerCase()])) {
-      if (!byName.has(name)) byName.set(name, []);
-      byName.get(name)!.push(each);
-    }
-  }
-  return { sources, all, byName, incomplete: incomplete || sources.some((source) => source.incomplete) };
-}
-
 export function resolveTypes(pattern: TypePattern, index: TypeIndex, report: Report): Resolved {
-  return pattern.wildcard ? resolvePattern(pattern, index, report) : resolveName(pattern, index, report);
-}
-
-function shortName({ type }: SourceType): string {
-  return type.versions.length === 0 ? type.name : type.name.slice(type.name.lastIndexOf('.') + 1);
+  if (pattern.wildcard) return resolvePattern(pattern, index, report);
+  const isUnknown = !index.incomplete && !index.byName.has(pattern.text.toLowerCase());
+  const opened = isUnknown && !pattern.quoted ? openedUp(pattern.text, index) : undefined;
+  const meant = opened === undefined ? [] : matching(opened, index);
+  if (opened === undefined || meant.length === 1) return resolveName(pattern, index, report);
+  report(
+    'unknown-event-type',
+    pattern.at,
+    unknownMessage(pattern.text, index),
+    ...didYouMean(opened, pattern.at),
+  );
+  return { found: [], meant };
 }
 
 /** A name may mean one type in each of a table's sources. */
-function resolveName(name: TypePattern, index: TypeIndex, report: Report): Resolved {
+export function resolveName(name: Name, index: TypeIndex, report: Report): Resolved {
   const alike = index.byName.get(name.text.toLowerCase()) ?? [];
   if (alike.length === 0)
     return { found: [], meant: index.incomplete ? [] : reportUnknown(name, index, report) };
@@ -72,8 +58,8 @@ function resolveName(name: TypePattern, index: TypeIndex, report: Report): Resol
   return { found, meant: [] };
 }
 
-function reportUnknown({ text, at }: TypePattern, index: TypeIndex, report: Report): SourceType[] {
-  const message = `${sourcesHave(index)} no event type ${text}`;
+function reportUnknown({ text, at }: Name, index: TypeIndex, report: Report): SourceType[] {
+  const message = unknownMessage(text, index);
   if (index.sources.some((source) => source.otherRecords.has(text))) {
     report(
       'unknown-event-type',
@@ -89,35 +75,26 @@ function reportUnknown({ text, at }: TypePattern, index: TypeIndex, report: Repo
   const near = longer.length === 1 ? longer[0] : nearestName(text, names);
   if (near === undefined) report('unknown-event-type', at, message, typesAre(index));
   else report('unknown-event-type', at, message, ...didYouMean(spellType(near), at));
-  return index.all.filter((each) => nameOf(each) === near);
+  return index.all.filter((each) => near === undefined || nameOf(each) === near);
 }
 
 function resolvePattern({ text, at }: TypePattern, index: TypeIndex, report: Report): Resolved {
   const found = matching(text, index);
   if (found.length > 0 || index.incomplete) return { found, meant: [] };
   const message = `${text} matches no event type`;
-  const near = nearestPattern(text, index);
+  const near = openedUp(text, index) ?? nearestPattern(text, index);
   if (near === undefined) report('unmatched-pattern', at, message, typesAre(index));
   else report('unmatched-pattern', at, message, ...didYouMean(near, at));
   return { found, meant: near === undefined ? index.all : matching(near, index) };
 }
 
-/** Like a name, a pattern ignores letter case only where it would otherwise match nothing. */
-function matching(pattern: string, { all }: TypeIndex): SourceType[] {
-  const nameOf = pattern.includes('.') ? ({ type }: SourceType) => type.fullName : shortName;
-  const exactly = matchesWildcard(pattern);
-  const found = all.filter((each) => exactly(nameOf(each)));
-  if (found.length > 0) return found;
-  const loosely = matchesWildcard(pattern.toLowerCase());
-  return all.filter((each) => loosely(nameOf(each).toLowerCase()));
+/** The text with a `*` added at one end, if that matches something. */
+function openedUp(text: string, index: TypeIndex): string | undefined {
+  return [`${text}*`, `*${text}`].find((wider) => !wider.includes('**') && matching(wider, index).length > 0);
 }
 
-/** Tries the pattern with both ends open, then the starts and ends of names, cut between words. */
+/** The candidates are the starts and ends of names, cut between words. */
 function nearestPattern(pattern: string, index: TypeIndex): string | undefined {
-  const opened = [`${pattern}*`, `*${pattern}`].find(
-    (wider) => !wider.includes('**') && matching(wider, index).length > 0,
-  );
-  if (opened !== undefined) return opened;
   index.likelyPatterns ??= [...new Set(index.all.map(shortName).flatMap(patternsFor))];
   return nearestName(pattern, index.likelyPatterns);
 }
@@ -128,9 +105,10 @@ function patternsFor(name: string): string[] {
   return words.flatMap((_, cut) => [`${words.slice(0, cut + 1).join('')}*`, `*${words.slice(cut).join('')}`]);
 }
 
-function sourcesHave({ sources }: TypeIndex): string {
+function unknownMessage(text: string, { sources }: TypeIndex): string {
   const names = sources.map(({ source }) => source.name);
-  return names.length === 1 ? `the source ${names[0]} has` : `the sources ${listed(names)} have`;
+  const owners = names.length === 1 ? `the source ${names[0]} has` : `the sources ${listed(names)} have`;
+  return `${owners} no event type ${text}`;
 }
 
 function typesAre({ all }: TypeIndex): string {

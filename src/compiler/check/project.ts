@@ -12,6 +12,7 @@ import { checkSources } from './source.ts';
 import { checkTables } from './table.ts';
 import { checkTest } from './test.ts';
 import { textPositions } from './text-positions.ts';
+import { settleUndeclared } from './undeclared.ts';
 import { warnOfUnusedFields } from './unused-fields.ts';
 
 export function checkProject(
@@ -34,10 +35,11 @@ export function checkProject(
   const tables = checkTables(maps, sources, context);
   const { sections, strays } = sectionsOf(maps, tables, context);
   const mapped = sections.map((section) => checkMappings(section, context));
+  checkCoverage(sources, mapped, strays, context);
+  for (const source of sources) settleUndeclared(source, mapped);
   const tests = mapped.flatMap(({ section, types }) =>
     section.tests.flatMap((test) => checkTest(test, section.table, types, context) ?? []),
   );
-  checkCoverage(sources, mapped, strays, context);
 
   if (!context.hasErrors()) {
     warnOfUnusedFields(mapped, context);

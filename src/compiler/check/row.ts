@@ -25,6 +25,8 @@ export interface RowItems {
   sets: Items[];
   /** Where the rule names the type. */
   at: Span;
+  /** Whether the rule names other types too. */
+  shared: boolean;
   /** Whether a mistake already reported leaves it open how a column is filled. */
   isDoubted(column: Field): boolean;
 }
@@ -153,13 +155,22 @@ function reportConflict(
   reportFor(filling, text, column)('conflicting-sets', at, message, help);
 }
 
-function reportNoSymbol(column: Column, { emit, at, filling }: Row): void {
+/** What goes in a shared EMIT would hold for its other types too. */
+function helpToAdd(item: string, { shared, filling }: Row): string {
+  const statement = `FOR ${spellType(filling.scope.owner)} SET ${item};`;
+  return shared
+    ? `write ${statement} where a pattern with * can stand for several types`
+    : `add ${item} to the EMIT, or write ${statement}`;
+}
+
+function reportNoSymbol(column: Column, row: Row): void {
+  const { emit, at, filling } = row;
   const { owner } = filling.scope;
   const { symbols } = column.type as EnumType;
   const fold = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
   const likely = symbols.filter((symbol) => fold(owner).includes(fold(symbol)));
   const item = `${spellName(column.name)} = ${likely.length === 1 ? spellName(likely[0]!) : '…'}`;
-  const help = `add ${item} to the EMIT, or write FOR ${spellType(owner)} SET ${item};`;
+  const help = helpToAdd(item, row);
   const message = `nothing sets the discriminator ${column.name} for ${owner}`;
   reportFor(filling, emit, column)(
     'unset-discriminator',
@@ -170,11 +181,12 @@ function reportNoSymbol(column: Column, { emit, at, filling }: Row): void {
   );
 }
 
-function reportMissing(block: Column, { emit, at, filling }: Row): void {
+function reportMissing(block: Column, row: Row): void {
+  const { emit, at, filling } = row;
   const { owner } = filling.scope;
   const item = `${spellName(block.name)}<...>`;
   const message = `${block.name} must be filled when ${describeWhen(block)}, but nothing sets it for ${owner}`;
-  const help = `add ${item} to the EMIT, or write FOR ${spellType(owner)} SET ${item};`;
+  const help = helpToAdd(item, row);
   reportFor(filling, emit, block)(
     'missing-block',
     at,

@@ -4,7 +4,8 @@ import { textOf, type CheckedTable, type Context, type SourceType } from './cont
 import { checkCondition } from './expr/check.ts';
 import { listed } from './expr/spelling.ts';
 import { checkGivenFields, checkHeaders } from './given.ts';
-import { resolveTypes, type TypeIndex } from './patterns.ts';
+import { resolveName } from './patterns.ts';
+import type { TypeIndex } from './type-index.ts';
 
 /** Undefined once a mistake is reported. */
 export function checkTest(
@@ -19,8 +20,7 @@ export function checkTest(
   );
   const headers = statement.headers === undefined ? [] : checkHeaders(statement.headers, context);
 
-  const found =
-    statement.type && resolveTypes({ ...statement.type, wildcard: false }, types, context.report).found;
+  const found = statement.type && resolveName(statement.type, types, context.report).found;
   const source = sourceOf(
     statement,
     (found?.map((each) => each.source) ?? checked.sources).map((each) => each.source),

@@ -1,5 +1,6 @@
 // Resolves references between Avro files, whatever their order.
 import { posix } from 'node:path';
+import { addTo } from '../../model/groups.ts';
 import { UserError } from '../../model/errors.ts';
 import { inNaturalOrder } from '../natural-order.ts';
 import type { SchemaFailure, SchemaFolder } from '../reader.ts';
@@ -91,8 +92,7 @@ function indexByName(files: AvroFile[]): Map<string, AvroFile[]> {
   const index = new Map<string, AvroFile[]>();
   for (const file of files) {
     for (const fullName of file.declared?.defined.keys() ?? []) {
-      if (!index.has(fullName)) index.set(fullName, []);
-      index.get(fullName)!.push(file);
+      addTo(index, fullName, file);
     }
   }
   return index;

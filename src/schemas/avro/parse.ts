@@ -39,6 +39,8 @@ export interface DeclaredSchema {
   link: Link;
 }
 
+const COMPLEX = ['record', 'enum', 'fixed', 'array', 'map'];
+
 type Link = (known: KnownTypes) => AvroType;
 type Draft = Omit<DeclaredSchema, 'link'> & { text: string };
 
@@ -106,12 +108,16 @@ function reference(node: JsonNode, namespace: string, { defined }: Draft): Link 
 }
 
 function helpWithType(name: string, namespace: string, fullNames: string[]): string {
-  if (['record', 'enum', 'fixed', 'array', 'map'].includes(name)) {
+  if (COMPLEX.includes(name)) {
     return `put the ${name} in an object of its own: "type": { "type": "${name}", … }`;
   }
   const near =
     fullNames.find((fullName) => fullName.endsWith(`.${name}`)) ??
-    nearestName(name, [...PRIMITIVES, ...fullNames.map((fullName) => fullName.replace(`${namespace}.`, ''))]);
+    nearestName(name, [
+      ...PRIMITIVES,
+      ...COMPLEX,
+      ...fullNames.map((fullName) => fullName.replace(`${namespace}.`, '')),
+    ]);
   return near === undefined
     ? `add the schema that defines ${qualify(name, namespace)}`
     : `did you mean ${near}?`;

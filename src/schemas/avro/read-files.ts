@@ -4,6 +4,7 @@ import { linkAvroFiles, type AvroFile } from './link-files.ts';
 import type { AvroDefinition } from './parse.ts';
 import type { AvroRecord, AvroType } from './schema.ts';
 import { fieldsOf, sqlTypeOf } from './to-sql.ts';
+import { branchRecords, isWrapper } from './wrapper.ts';
 
 export function readAvroFiles(paths: string[], folder: SchemaFolder): SchemaSet {
   const { files: linked, failures } = linkAvroFiles(paths, folder);
@@ -64,19 +65,6 @@ function describer(files: AvroFile[]): (record: AvroRecord) => RecordSchema {
     }
     return schema;
   };
-}
-
-function branchRecords(type: AvroType): AvroRecord[] {
-  return type.kind === 'union' ? type.branches.filter((branch) => branch.kind === 'record') : [];
-}
-
-/** One optional record, `["null", R]`, is an ordinary field and not a choice. */
-function isWrapper({ fields }: AvroRecord): boolean {
-  const type = fields.length === 1 ? fields[0]!.type : undefined;
-  if (type?.kind !== 'union') return false;
-  const records = branchRecords(type).length;
-  const nulls = type.branches.filter((branch) => branch.kind === 'null').length;
-  return records + nulls === type.branches.length && records > nulls;
 }
 
 function recordsWithin(record: AvroRecord): Set<string> {
