@@ -54,7 +54,7 @@ function decode(bytes: Buffer, shownAs: string): string {
 }
 
 /** Without a byte-order mark, UTF-16 shows in the zero byte beside its first ASCII character. */
-function utf16Of([first, second]: Buffer): 'utf-16le' | 'utf-16be' | undefined {
+export function utf16Of([first, second]: Buffer): 'utf-16le' | 'utf-16be' | undefined {
   if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le';
   if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be';
   return undefined;

@@ -12,7 +12,7 @@ export function partitionsOf(table: IcebergTable): PartitionProgress[] {
   return jsonProperty(table, PROPERTY.partitions, []);
 }
 
-function addCounts(before: Counts | undefined, more: Counts): Counts {
+export function addCounts(before: Counts | undefined, more: Counts): Counts {
   const rejected = { ...before?.rejected };
   for (const [reason, count] of Object.entries(more.rejected) as [RejectReason, number][]) {
     rejected[reason] = (rejected[reason] ?? 0) + count;

@@ -1,0 +1,34 @@
+import { counted } from '../model/counted.ts';
+import { REJECTS_SUFFIX } from '../model/stored-columns.ts';
+import { messageCount, rejectedCount, type Tally } from '../runtime/tally.ts';
+
+type Example = NonNullable<Tally['examples']['undecodable']>;
+
+const grouped = (count: number): string => count.toLocaleString('en-US');
+
+export function countsText(table: string, { counts }: Tally): string {
+  const parts = [
+    counted(counts.rows, 'row'),
+    `${grouped(rejectedCount(counts))} rejected`,
+    ...(counts.ignored > 0 ? [`${grouped(counts.ignored)} ignored`] : []),
+    ...(counts.tombstones > 0 ? [counted(counts.tombstones, 'tombstone')] : []),
+  ];
+  return `${table}: ${counted(messageCount(counts), 'event')}, ${parts.join(', ')}`;
+}
+
+/** One line for each reason, with its first reject. */
+export function reasonLines({ counts, examples }: Tally, placeOf: (example: Example) => string): string[] {
+  return Object.entries(examples).map(([reason, example]) => {
+    const count = counts.rejected[reason as keyof typeof examples]!;
+    // The message may quote the event, whose control characters are not for the terminal.
+    const message = example.message.slice(0, 500).replace(/\p{Cc}/gu, '\uFFFD');
+    return `  ${grouped(count)} ${reason}${count > 1 ? ', the first' : ''} at ${placeOf(example)}: ${message}`;
+  });
+}
+
+export function rejectsHint(table: string, { counts }: Tally): string[] {
+  if (rejectedCount(counts) === 0) return [];
+  return [
+    `  see them with: eventfold query 'SELECT reason, message, _offset FROM ${table}${REJECTS_SUFFIX}'`,
+  ];
+}

@@ -1,0 +1,58 @@
+import { Rejection } from '../../model/rejects.ts';
+import type { Field } from '../../model/types.ts';
+import { Column, type Overflow } from './column.ts';
+
+const FIRST_CAPACITY = 1024;
+const MAX_SLOT_BYTES = 512 * 2 ** 20;
+
+/** Rows on their way to Parquet. The buffers are kept from one batch to the next. */
+export class ColumnBatch {
+  readonly columns: Column[];
+  rowCount = 0;
+  private capacity = 0;
+  private readonly rowBytes: number;
+  private readonly overflow: Overflow = { bytes: 0 };
+
+  constructor(fields: readonly Field[]) {
+    this.columns = fields.map((field) => new Column(field, this.overflow));
+    this.rowBytes = this.columns.reduce((sum, column) => sum + column.rowBytes, 0);
+  }
+
+  get sizeBytes(): number {
+    return this.rowCount * this.rowBytes + this.overflow.bytes;
+  }
+
+  column(name: string): Column {
+    const column = this.columns.find((candidate) => candidate.name === name);
+    if (!column) throw new Error(`the batch has no column ${name}`);
+    return column;
+  }
+
+  /** Adds a row of NULLs and returns its number. */
+  addRow(): number {
+    if (this.rowCount === this.capacity) this.grow();
+    return this.rowCount++;
+  }
+
+  /** Takes back the rows of a message that failed part-way. */
+  truncate(rowCount: number): void {
+    if (rowCount === this.rowCount) return;
+    for (const column of this.columns) column.erase(rowCount, this.rowCount);
+    this.rowCount = rowCount;
+  }
+
+  clear(): void {
+    this.truncate(0);
+    for (const column of this.columns) column.release();
+    this.overflow.bytes = 0;
+  }
+
+  private grow(): void {
+    const capacity = Math.max(FIRST_CAPACITY, this.capacity * 2);
+    if (capacity * this.rowBytes > MAX_SLOT_BYTES) {
+      throw new Rejection('too_large', 'the message makes more rows than a batch can hold');
+    }
+    for (const column of this.columns) column.grow(capacity);
+    this.capacity = capacity;
+  }
+}

@@ -1,0 +1,98 @@
+// Values into and out of columns, for every type. Generated code takes short cuts for the common ones.
+import type { Struct, Value } from '../../model/values.ts';
+import type { Column } from './column.ts';
+
+/** DuckDB flips a UUID's top bit, so that it sorts as a signed number. */
+const UUID_BIAS = 1n << 127n;
+
+function setInteger(column: Column, row: number, value: bigint): void {
+  const { view, width } = column;
+  if (width === 2) view.setInt16(row * 2, Number(value), true);
+  else if (width === 4) view.setInt32(row * 4, Number(value), true);
+  else view.setBigInt64(row * width, value, true);
+  if (width === 16) view.setBigInt64(row * 16 + 8, value >> 64n, true);
+}
+
+function integerAt({ view, width }: Column, row: number): bigint {
+  if (width === 2) return BigInt(view.getInt16(row * 2, true));
+  if (width === 4) return BigInt(view.getInt32(row * 4, true));
+  if (width === 8) return view.getBigInt64(row * 8, true);
+  return (view.getBigInt64(row * 16 + 8, true) << 64n) | view.getBigUint64(row * 16, true);
+}
+
+/** Fills a slot that is still zero and NULL. */
+export function setValue(column: Column, row: number, value: Value): void {
+  if (value === null) return;
+  column.setValid(row);
+  switch (column.type.kind) {
+    case 'boolean':
+      column.bytes[row] = value ? 1 : 0;
+      return;
+    case 'int':
+    case 'date':
+      column.i32[row] = value as number;
+      return;
+    case 'float':
+      return column.view.setFloat32(row * 4, value as number, true);
+    case 'double':
+      column.f64[row] = value as number;
+      return;
+    case 'enum':
+      column.i32[row] = column.codeOf(value as string);
+      return;
+    case 'string':
+    case 'json':
+      return column.setString(row, value as string);
+    case 'bytes':
+      column.setBytes(row, value as Uint8Array, 0, (value as Uint8Array).length);
+      return;
+    case 'uuid':
+      return setInteger(column, row, BigInt(`0x${(value as string).replaceAll('-', '')}`) - UUID_BIAS);
+    case 'struct':
+      for (const child of column.children) setValue(child, row, (value as Struct)[child.name]!);
+      return;
+    case 'list': {
+      let at = column.setElements(row, (value as Value[]).length);
+      for (const element of value as Value[]) setValue(column.children[0]!, at++, element);
+      return;
+    }
+    case 'map': {
+      const entries = value as Map<Value, Value>;
+      let at = column.setElements(row, entries.size);
+      for (const [key, value] of entries) setValue(column.children[0]!, at++, { key, value });
+      return;
+    }
+    default:
+      return setInteger(column, row, value as bigint);
+  }
+}
+
+/** The value in a column that is not nested. */
+export function scalarAt(column: Column, row: number): Value {
+  if (!column.isValid(row)) return null;
+  switch (column.type.kind) {
+    case 'boolean':
+      return column.bytes[row] === 1;
+    case 'int':
+    case 'date':
+      return column.i32[row]!;
+    case 'float':
+      return column.view.getFloat32(row * 4, true);
+    case 'double':
+      return column.f64[row]!;
+    case 'enum':
+      return column.symbols[column.i32[row]!]!;
+    case 'string':
+    case 'json':
+      return Buffer.from(column.bytesAt(row)).toString();
+    case 'bytes':
+      return Uint8Array.from(column.bytesAt(row));
+    case 'uuid':
+      return (integerAt(column, row) + UUID_BIAS)
+        .toString(16)
+        .padStart(32, '0')
+        .replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+    default:
+      return integerAt(column, row);
+  }
+}

@@ -1,0 +1,103 @@
+// Generates, for one writer's layout and one mapping, a function that decodes a message and adapts it
+// straight into column buffers. Unread fields are stepped over, and text is copied as bytes.
+import { Program, quote } from '../../../compiler/emit/program.ts';
+import type { MessageMeta } from '../../../model/adapter.ts';
+import type { EventType, Mapping } from '../../../model/plan.ts';
+import { fieldsRead } from '../../../model/reads.ts';
+import type { Field } from '../../../model/types.ts';
+import type { AvroField, AvroType } from '../../../schemas/avro/schema.ts';
+import type { ColumnBatch } from '../../batch/column-batch.ts';
+import { absentValue } from '../mismatch.ts';
+import { emitRows, type Slot } from '../row-code.ts';
+import type { AvroCursor } from './cursor.ts';
+import type { Layout, Step } from './layout.ts';
+import { avroReader, matchFields } from './reader.ts';
+import { skip } from './skip.ts';
+
+export type AvroDecoder = (cursor: AvroCursor, meta: MessageMeta) => void;
+
+/** Avro types that the cursor's method of the same name reads as this SQL type. */
+const READ_AS_IS: Partial<Record<AvroType['kind'], string>> = {
+  boolean: 'boolean',
+  int: 'int',
+  float: 'float',
+  double: 'double',
+  long: 'bigint',
+  string: 'string',
+};
+
+/** For a value that needs no conversion: its Avro type, and a test that reads past the union around it, if any. */
+function direct(writer: AvroType, field: Field): { kind: AvroType['kind']; present: string } | undefined {
+  const branches = writer.kind === 'union' ? writer.branches : [writer];
+  const at = branches.findIndex(({ kind }) => READ_AS_IS[kind] === field.type.kind);
+  if (at < 0) return undefined;
+  const { kind } = branches[at]!;
+  if (writer.kind !== 'union') return { kind, present: 'true' };
+  const optional = field.nullable && branches.length === 2 && branches[1 - at]!.kind === 'null';
+  return optional ? { kind, present: `cursor.index(2) === ${at}` } : undefined;
+}
+
+function emitRead(program: Program, writer: AvroType, field: Field): { code: string; slot: Slot } {
+  const name = program.fresh(field.name);
+  const { kind, present } = direct(writer, field) ?? {};
+  if (kind === undefined) {
+    const read = program.constant(avroReader(writer, field, field.name));
+    return { code: `const ${name} = ${read}(cursor);`, slot: { value: name } };
+  }
+  if (kind === 'string') {
+    const start = program.fresh('start');
+    return {
+      code: `let ${name} = -1, ${start} = 0;\nif (${present}) ${start} = cursor.take(${name} = cursor.int());`,
+      slot: {
+        value: `(${name} < 0 ? null : cursor.textAt(${start}, ${name}, ${quote(field.name)}))`,
+        text: { bytes: 'cursor.bytes', start, length: name },
+      },
+    };
+  }
+  return {
+    code: `const ${name} = ${present} ? cursor.${kind}() : null;`,
+    slot:
+      kind === 'long'
+        ? { value: `(${name} === null ? null : BigInt(${name}))`, long: name }
+        : { value: name },
+  };
+}
+
+function matchSteps({ steps }: Layout, type: EventType, read: Field[]): Map<AvroField, Field> {
+  const match = (part: Step['part']): Map<AvroField, Field> =>
+    matchFields(
+      steps.filter((step) => step.part === part).map((step) => step.field),
+      read.filter(({ name }) => type.envelopeFields.includes(name) === (part === 'envelope')),
+    );
+  return new Map([...match('event'), ...match('envelope')]);
+}
+
+export function generateAvroDecoder(
+  layout: Layout,
+  type: EventType,
+  mapping: Mapping,
+  batch: ColumnBatch,
+): AvroDecoder {
+  const program = new Program();
+  const read = fieldsRead(type.fields, mapping.rules);
+  const matches = matchSteps(layout, type, read);
+  const slots = new Map<string, Slot>();
+
+  const lines = layout.steps.map(({ field: written }) => {
+    const field = matches.get(written);
+    if (!field) return `${program.constant(skip)}(cursor, ${program.constant(written.type)}, 0);`;
+    const { code, slot } = emitRead(program, written.type, field);
+    slots.set(field.name, slot);
+    return code;
+  });
+  lines.push('cursor.finish();');
+  for (const field of read.filter(({ name }) => !slots.has(name))) {
+    const value = program.fresh(field.name);
+    lines.push(
+      `const ${value} = ${program.constant(absentValue)}(${program.constant(field)}, ${quote(field.name)});`,
+    );
+    slots.set(field.name, { value });
+  }
+  lines.push(emitRows(program, mapping, slots, batch));
+  return program.build(`(cursor, meta) => {\n${lines.join('\n')}\n}`);
+}

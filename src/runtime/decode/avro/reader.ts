@@ -1,0 +1,102 @@
+// Schema resolution: reads what a writer wrote as the type that the mappings expect. A difference
+// rejects only the messages that meet it.
+import { findByName } from '../../../model/names.ts';
+import { typeName, type Field, type ListType, type MapType, type SqlType } from '../../../model/types.ts';
+import type { Value } from '../../../model/values.ts';
+import type { AvroField, AvroRecord, AvroType } from '../../../schemas/avro/schema.ts';
+import { absentValue, blankStruct, mismatch, pathTo } from '../mismatch.ts';
+import { readAsJson } from './json-text.ts';
+import { scalarReader, type AvroReader } from './scalars.ts';
+import { skip } from './skip.ts';
+
+/** For each of the writer's fields that is read, the field that it fills. */
+export function matchFields(written: readonly AvroField[], read: readonly Field[]): Map<AvroField, Field> {
+  const byName = new Map(written.map((field) => [field.name, field]));
+  const matches = new Map<AvroField, Field>();
+  for (const field of read) {
+    if (byName.has(field.name)) matches.set(byName.get(field.name)!, field);
+  }
+  for (const field of read.filter(({ name }) => !byName.has(name))) {
+    const free = written.filter((candidate) => !matches.has(candidate));
+    const match =
+      free.find(({ name, aliases }) => field.aliases?.includes(name) || aliases.includes(field.name)) ??
+      findByName(free, field.name, ({ name }) => name);
+    if (match) matches.set(match, field);
+  }
+  return matches;
+}
+
+function recordReader(writer: AvroRecord, fields: Field[], path: string): AvroReader {
+  const matches = matchFields(writer.fields, fields);
+  const steps = writer.fields.map((written) => {
+    const field = matches.get(written);
+    return {
+      written,
+      name: field?.name,
+      read: field && avroReader(written.type, field, pathTo(path, field.name)),
+    };
+  });
+  const filled = new Set(matches.values());
+  const absent = fields.filter((field) => !filled.has(field));
+  const blank = blankStruct(fields);
+  return (cursor) => {
+    cursor.spend(1, 0);
+    const struct = { ...blank };
+    for (const { written, name, read } of steps) {
+      if (read) struct[name!] = read(cursor);
+      else skip(cursor, written.type, 0);
+    }
+    for (const field of absent) struct[field.name] = absentValue(field, pathTo(path, field.name));
+    return struct;
+  };
+}
+
+function arrayReader(items: AvroType, type: ListType, path: string): AvroReader {
+  const read = avroReader(items, { type: type.element, nullable: type.elementNullable }, `${path}[]`);
+  return (cursor) => {
+    const list: Value[] = [];
+    for (let count = cursor.block(); count > 0; count = cursor.block()) {
+      while (count-- > 0) list.push(read(cursor));
+    }
+    return list;
+  };
+}
+
+function mapReader(values: AvroType, type: MapType, path: string): AvroReader {
+  const key = avroReader({ kind: 'string' }, { type: type.key, nullable: false }, `${path} (a key)`);
+  const value = avroReader(values, { type: type.value, nullable: type.valueNullable }, `${path}[]`);
+  return (cursor) => {
+    const map = new Map<Value, Value>();
+    for (let count = cursor.block(); count > 0; count = cursor.block()) {
+      while (count-- > 0) map.set(key(cursor), value(cursor));
+    }
+    return map;
+  };
+}
+
+function presentReader(writer: AvroType, type: SqlType, path: string): AvroReader | undefined {
+  if (type.kind === 'json') return (cursor) => readAsJson(cursor, writer);
+  if (writer.kind === 'record' && type.kind === 'struct') return recordReader(writer, type.fields, path);
+  if (writer.kind === 'array' && type.kind === 'list') return arrayReader(writer.items, type, path);
+  if (writer.kind === 'map' && type.kind === 'map') return mapReader(writer.values, type, path);
+  return scalarReader(writer, type, path);
+}
+
+export function avroReader(
+  writer: AvroType,
+  target: Pick<Field, 'type' | 'nullable'>,
+  path: string,
+): AvroReader {
+  if (writer.kind === 'union') {
+    const branches = writer.branches.map((branch) => avroReader(branch, target, path));
+    return (cursor) => branches[cursor.index(branches.length)]!(cursor);
+  }
+  if (writer.kind === 'null')
+    return target.nullable ? () => null : () => mismatch(path, 'is null, and is required');
+  const written = ('logical' in writer && writer.logical?.name) || writer.kind;
+  return (
+    presentReader(writer, target.type, path) ??
+    (() =>
+      mismatch(path, `was written as Avro ${written}, but the project's schema has ${typeName(target.type)}`))
+  );
+}

@@ -1,0 +1,63 @@
+import { shown } from '../../functions/support/failure.ts';
+import { nearestName } from '../../model/names.ts';
+import type { EventType, Source } from '../../model/plan.ts';
+import { Rejection } from '../../model/rejects.ts';
+import { matchesWildcard } from '../../model/wildcard.ts';
+
+/** Null where two types share a name. */
+type Index = Map<string, EventType | null>;
+
+/** Looks up exactly or, failing that, by a unique match in another letter case. */
+function lookUp(entries: [string, EventType][]): (name: string) => EventType | undefined {
+  const index = (keyOf: (name: string) => string): Index => {
+    const types: Index = new Map();
+    for (const [name, type] of entries) {
+      const other = types.get(keyOf(name));
+      types.set(keyOf(name), other === undefined || other === type ? type : null);
+    }
+    return types;
+  };
+  const [exact, loose] = [index((name) => name), index((name) => name.toLowerCase())];
+  return (name) => exact.get(name) ?? loose.get(name.toLowerCase()) ?? undefined;
+}
+
+const shortName = (fullName: string): string => fullName.slice(fullName.lastIndexOf('.') + 1);
+
+/** Finds a source's event types by what messages call them. */
+export interface TypeNames {
+  /** By a short or a full name. */
+  named(name: string): EventType | undefined;
+  /** By `AS` values first. */
+  onWire(value: string): EventType | undefined;
+  /** As Avro matches records: by the full name, else by the name alone. */
+  ofRecord(fullName: string): EventType | undefined;
+  unknown(name: string): Rejection;
+}
+
+export function typeNamesOf({ name: sourceName, types }: Source): TypeNames {
+  const pairs = (namesOf: (type: EventType) => string[]): [string, EventType][] =>
+    types.flatMap((type) => namesOf(type).map((name): [string, EventType] => [name, type]));
+  const named = lookUp(pairs((type) => [type.name, type.fullName, ...type.aliases]));
+  const wireValues = pairs((type) => type.wireValues);
+  const literal = lookUp(wireValues.filter(([value]) => !value.includes('*')));
+  const patterns = wireValues
+    .filter(([value]) => value.includes('*'))
+    .map(([value, type]) => ({ type, matches: matchesWildcard(value.toLowerCase()) }));
+  const byPattern = (value: string): EventType | undefined =>
+    patterns.find(({ matches }) => matches(value.toLowerCase()))?.type;
+  const spellings = [...wireValues.map(([value]) => value), ...types.map((type) => type.name)];
+  return {
+    named,
+    onWire: (value) => literal(value) ?? byPattern(value) ?? named(value),
+    ofRecord: (fullName) => named(fullName) ?? named(shortName(fullName)),
+    unknown(name) {
+      const near = nearestName(name, spellings);
+      const hint = near === undefined ? '' : ` (the nearest is ${near})`;
+      const fix = 'add its schema or an EVENT, and a rule';
+      return new Rejection(
+        'unknown_type',
+        `source ${sourceName} has no event type ${shown(name)}${hint}; ${fix}`,
+      );
+    },
+  };
+}

@@ -1,0 +1,96 @@
+// Which partitions feed which tables, and where each table stands in them.
+import { RE2JS } from 're2js';
+import { UserError } from '../../model/errors.ts';
+import type { Source, Table } from '../../model/plan.ts';
+import type { PartitionProgress, TableStore } from '../../warehouse/store.ts';
+import type { OpenTable } from '../open-tables.ts';
+import type { KafkaClient, Topic } from '../sources/kafka/client.ts';
+import type { Stream } from '../sources/message.ts';
+import { noCounts } from '../tally.ts';
+import { streamKey, type Place } from './protocol.ts';
+
+export function readsTopic({ topics }: Source, name: string): boolean {
+  if (!topics) return false;
+  return 'names' in topics ? topics.names.includes(name) : RE2JS.matches(topics.matching, name);
+}
+
+export async function topicsOf(kafka: KafkaClient, sources: Source[]): Promise<Topic[]> {
+  const names = sources.flatMap(({ topics }) => (topics && 'names' in topics ? topics.names : []));
+  const all = await kafka.topics(
+    sources.some(({ topics }) => topics && 'matching' in topics) ? undefined : names,
+  );
+  return all.filter((topic) => sources.some((source) => readsTopic(source, topic.name)));
+}
+
+export function recreated(topic: string, table: string): UserError {
+  return new UserError(
+    `topic ${topic} was deleted or created again since table ${table} began to read it, so its offsets mean something else now`,
+    'check --brokers; to load the new topic, give the table a new name or use another --warehouse',
+  );
+}
+
+const keyOf = ({ topicId, partition }: PartitionProgress): string => streamKey({ id: topicId, partition });
+
+/** The places, with the offsets that the table has committed. */
+export async function storedPlaces(store: TableStore, places: Omit<Place, 'offset'>[]): Promise<Place[]> {
+  const offsets = new Map((await store.partitions()).map((stored) => [keyOf(stored), stored.nextOffset]));
+  return places.map((place) => ({ ...place, offset: offsets.get(streamKey(place.stream))! }));
+}
+
+function sourceOf(table: Table, topic: string, sources: Source[]): Source | undefined {
+  const [source, other] = sources.filter(
+    (each) => table.sources.includes(each.name) && readsTopic(each, topic),
+  );
+  if (!other) return source;
+  throw new UserError(
+    `table ${table.name} would read topic ${topic} twice, through sources ${source!.name} and ${other.name}`,
+    'leave the topic out of one of them',
+  );
+}
+
+/**
+ * The table's places in these topics. A start is committed before anything is read, so that a restart
+ * cannot choose a later one. START is for what the first run finds; partitions that appear later are read whole.
+ */
+export async function placesOf(
+  kafka: KafkaClient,
+  { table, store }: OpenTable,
+  sources: Source[],
+  topics: Topic[],
+  isFirstLook: boolean,
+): Promise<Place[]> {
+  for (;;) {
+    const stored = await store.partitions();
+    const known = new Set(stored.map(keyOf));
+    const places: Omit<Place, 'offset'>[] = [];
+    const starts: { stream: Stream; offset: number }[] = [];
+    for (const { name, id, partitions } of topics) {
+      const source = sourceOf(table, name, sources);
+      if (!source) continue;
+      if (stored.some((each) => each.topic === name && each.topicId !== id))
+        throw recreated(name, table.name);
+      const streams = partitions.map((partition) => ({ id, name, partition }));
+      places.push(...streams.map((stream) => ({ stream, source: source.name, table: table.name })));
+      const unknown = streams.filter((stream) => !known.has(streamKey(stream)));
+      if (unknown.length === 0) continue;
+      const isFirst = isFirstLook && !stored.some((each) => readsTopic(source, each.topic));
+      const offsets = await kafka.offsets(unknown, isFirst ? source.start : 'earliest');
+      starts.push(...unknown.map((stream, i) => ({ stream, offset: offsets[i]! })));
+    }
+    if (starts.length === 0) return storedPlaces(store, places);
+    // If another process got there first this is fenced, and the next turn finds its start.
+    await store.commit({
+      advances: starts.map(({ stream: { id, name, partition }, offset }) => ({
+        kind: 'partition',
+        topicId: id,
+        topic: name,
+        partition,
+        from: offset,
+        to: offset,
+        counts: noCounts(),
+      })),
+      files: [],
+      rejectFiles: [],
+    });
+  }
+}

@@ -1,0 +1,187 @@
+// segments ─▶ decode ─▶ adapt ─▶ column batch ─▶ Parquet ─▶ sealed batch
+//                └────────┴────▶ rejects ──────────┘
+// It knows neither Kafka nor files, and commits nothing: whoever feeds it commits what it seals.
+import type { EventType, Source } from '../model/plan.ts';
+import { Rejection } from '../model/rejects.ts';
+import type { Counts, WrittenFile } from '../warehouse/store.ts';
+import { removeFiles, type ParquetWriter } from './batch/parquet-writer.ts';
+import { CurrentMessage } from './decode/current-message.ts';
+import { SchemaNeeded, type WriterSchemas } from './decode/framing.ts';
+import { TableDecoder } from './decode/table-decoder.ts';
+import { OpenBatch, type Target } from './open-batch.ts';
+import type { MessageCursor, Segment, Stream } from './sources/message.ts';
+import { addTally, noCounts, type Tally } from './tally.ts';
+
+/** For all tables together. Past it, rows go to files before their commit is due. */
+const MAX_BUFFERED_BYTES = 64 * 2 ** 20;
+
+export interface PipelineOptions {
+  targets: Target[];
+  sources: Source[];
+  writer: ParquetWriter;
+  schemas: WriterSchemas;
+  givenType?: EventType | undefined;
+  maxBufferedBytes?: number;
+}
+
+/** Every message of these stretches of streams is in the files or in the counts. */
+export interface SealedBatch {
+  table: string;
+  stretches: { stream: Stream; from: number; to: number; counts: Counts }[];
+  files: WrittenFile[];
+  rejectFiles: WrittenFile[];
+  tally: Tally;
+}
+
+/** One table's place in one stream. */
+interface Tap extends Tally {
+  stream: Stream;
+  batch: OpenBatch;
+  decoder: TableDecoder;
+  message: CurrentMessage;
+  writeOrigin: (firstRow: number, message: MessageCursor) => void;
+  from: number;
+  next: number;
+}
+
+export class Pipeline {
+  /** How many messages some table has mapped, or none has rejected. */
+  accepted = 0;
+  private readonly options: PipelineOptions;
+  private readonly batches: OpenBatch[];
+  private readonly messages: Map<string, CurrentMessage>;
+  private readonly decoders = new Map<string, TableDecoder>();
+  private readonly taps = new Map<Stream, Tap[]>();
+
+  constructor(options: PipelineOptions) {
+    this.options = options;
+    this.batches = options.targets.map((target) => new OpenBatch(target));
+    this.messages = new Map(
+      options.sources.map((source) => [source.name, new CurrentMessage(source, options.schemas)]),
+    );
+  }
+
+  /** The table takes the stream from `offset` on. To move it later, seal first. */
+  seek(stream: Stream, sourceName: string, tableName: string, offset: number): void {
+    const { sources, schemas, givenType } = this.options;
+    const batch = this.batches.find(({ target }) => target.table.name === tableName)!;
+    const source = sources.find(({ name }) => name === sourceName)!;
+    const key = JSON.stringify([sourceName, tableName]);
+    const decoder =
+      this.decoders.get(key) ??
+      new TableDecoder({ source, table: batch.target.table, batch: batch.rows, schemas, givenType });
+    this.decoders.set(key, decoder);
+    const tap: Tap = {
+      stream,
+      batch,
+      decoder,
+      message: this.messages.get(sourceName)!,
+      writeOrigin: batch.originWriter(stream),
+      from: offset,
+      next: offset,
+      counts: noCounts(),
+      examples: {},
+    };
+    this.taps.set(stream, [...(this.taps.get(stream) ?? []).filter((other) => other.batch !== batch), tap]);
+  }
+
+  /** Where to read each stream from: the lowest offset among its tables. Each drops what it already has. */
+  positions(): { stream: Stream; offset: number }[] {
+    return [...this.taps].map(([stream, taps]) => ({
+      stream,
+      offset: Math.min(...taps.map((tap) => tap.next)),
+    }));
+  }
+
+  /** If it throws, what was consumed up to the failing message can still be sealed. */
+  async consume({ stream, messages, nextOffset }: Segment): Promise<void> {
+    const taps = this.taps.get(stream)!;
+    for (let more = messages.next(); more;) {
+      try {
+        more = this.takeUntilFull(taps, messages);
+      } catch (error) {
+        if (!(error instanceof SchemaNeeded)) throw error;
+        await this.options.schemas.load(error.id);
+        continue;
+      }
+      if (this.isFull()) for (const batch of this.batches) await batch.spill(this.options.writer);
+    }
+    for (const tap of taps) tap.next = Math.max(tap.next, nextOffset);
+  }
+
+  /** One batch for each table that has moved. */
+  async seal(): Promise<SealedBatch[]> {
+    for (const batch of this.batches) await batch.spill(this.options.writer);
+    const moved = [...this.taps.values()].flat().filter((tap) => tap.next > tap.from);
+    return this.batches.flatMap((batch) => {
+      const taps = moved.filter((tap) => tap.batch === batch);
+      if (taps.length === 0) return [];
+      const sealed: SealedBatch = {
+        table: batch.target.table.name,
+        stretches: taps.map(({ stream, from, next, counts }) => ({ stream, from, to: next, counts })),
+        files: batch.files.splice(0),
+        rejectFiles: batch.rejectFiles.splice(0),
+        tally: taps.reduce<Tally | undefined>(addTally, undefined)!,
+      };
+      for (const tap of taps) [tap.from, tap.counts, tap.examples] = [tap.next, noCounts(), {}];
+      return [sealed];
+    });
+  }
+
+  /** Deletes the files that were spilled and never sealed. The pipeline is of no more use. */
+  async abandon(): Promise<void> {
+    await removeFiles(this.batches.flatMap((batch) => [...batch.files, ...batch.rejectFiles]));
+  }
+
+  private isFull(): boolean {
+    let bytes = 0;
+    for (const batch of this.batches) bytes += batch.sizeBytes;
+    return bytes >= (this.options.maxBufferedBytes ?? MAX_BUFFERED_BYTES);
+  }
+
+  /** The hot loop. Returns whether the cursor is at a message that is still to be taken. */
+  private takeUntilFull(taps: Tap[], cursor: MessageCursor): boolean {
+    do {
+      let mapped = false;
+      let rejected = false;
+      for (const tap of taps) tap.message.moveTo(tap.stream, cursor);
+      for (const tap of taps) {
+        if (cursor.offset < tap.next) continue;
+        const rowCount = take(tap, cursor);
+        mapped ||= rowCount > 0;
+        rejected ||= rowCount < 0;
+        tap.next = cursor.offset + 1;
+      }
+      if (mapped || !rejected) this.accepted++;
+      if (!cursor.next()) return false;
+    } while (!this.isFull());
+    return true;
+  }
+}
+
+/** Accounts for one message in one table. Returns its number of rows, or -1 if it is rejected. */
+function take(tap: Tap, cursor: MessageCursor): number {
+  const { batch, counts, decoder, message } = tap;
+  if (cursor.valueStart < 0) {
+    counts.tombstones++;
+    return 0;
+  }
+  const firstRow = batch.rows.rowCount;
+  try {
+    decoder.decode(message);
+  } catch (error) {
+    batch.rows.truncate(firstRow);
+    if (!(error instanceof Rejection)) throw error;
+    batch.addReject(error, decoder.type?.name, message);
+    counts.rejected[error.reason] = (counts.rejected[error.reason] ?? 0) + 1;
+    const { name, partition } = tap.stream;
+    tap.examples[error.reason] ??= { source: name, partition, offset: cursor.offset, message: error.message };
+    return -1;
+  }
+  const rowCount = batch.rows.rowCount - firstRow;
+  tap.writeOrigin(firstRow, cursor);
+  counts.rows += rowCount;
+  if (rowCount > 0) counts.mapped++;
+  else counts.ignored++;
+  return rowCount;
+}

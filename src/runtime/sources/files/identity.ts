@@ -1,0 +1,102 @@
+// A file is known by its records, whatever its name, compression, encoding or line ends.
+import { createHash } from 'node:crypto';
+import { counted } from '../../../model/counted.ts';
+import { UserError } from '../../../model/errors.ts';
+import type { FileProgress } from '../../../warehouse/store.ts';
+import { jsonLines, type RecordBlock } from './json-lines.ts';
+
+/** SHA-256 over the source, the given type, and each record with a line feed after it. */
+export class RunningHash {
+  records = 0;
+  private readonly hash = createHash('sha256');
+
+  constructor(source: string, type: string | undefined) {
+    this.hash.update(`${JSON.stringify([source, type ?? null])}\n`);
+  }
+
+  /** Takes the block's records that it does not have yet, until it has `limit` in all. */
+  add({ bytes, bounds, first }: RecordBlock, limit = Infinity): void {
+    const end = Math.min(bounds.length, (limit - first) * 2);
+    for (let at = (this.records - first) * 2; at < end; at += 2) {
+      const start = bounds[at];
+      // Records that a single line feed parts are hashed in one call.
+      while (at + 2 < end && bounds[at + 2] === bounds[at + 1]! + 1 && bytes[bounds[at + 1]!] === 10) at += 2;
+      this.hash.update(bytes.subarray(start, bounds[at + 1])).update('\n');
+    }
+    this.records = first + end / 2;
+  }
+
+  get value(): string {
+    return this.hash.copy().digest('hex').slice(0, 32);
+  }
+}
+
+export interface FileIdentity {
+  id: string;
+  head: string;
+}
+
+const lengthOf = (file: FileProgress): number => file.checkpoints.at(-1)!.records;
+
+/** The running hash after each of these numbers of records, as far as the file goes, and after its last. */
+async function hashesAt(path: string, hash: RunningHash, counts: number[]): Promise<Map<number, string>> {
+  const hashes = new Map<number, string>();
+  const wanted = [...new Set(counts)].sort((a, b) => b - a);
+  for await (const block of jsonLines(path)) {
+    while (wanted.at(-1)! <= block.first + block.bounds.length / 2) {
+      hash.add(block, wanted.pop());
+      hashes.set(hash.records, hash.value);
+    }
+    hash.add(block);
+  }
+  return hashes.set(hash.records, hash.value);
+}
+
+async function headOf(path: string, hash: RunningHash): Promise<string | undefined> {
+  for await (const block of jsonLines(path)) {
+    hash.add(block, 1);
+    return hash.value;
+  }
+  return undefined;
+}
+
+/**
+ * Which ingested file this one is or continues, or else a new identity. Undefined for an empty file.
+ * One that begins like an ingested file and then differs is refused, unless it is to be taken `asNew`.
+ */
+export async function identify(
+  path: string,
+  newHash: () => RunningHash,
+  ingested: FileProgress[],
+  asNew: boolean,
+): Promise<FileIdentity | undefined> {
+  const head = await headOf(path, newHash());
+  if (head === undefined) return undefined;
+  const alike = ingested.filter((file) => file.head === head).sort((a, b) => lengthOf(b) - lengthOf(a));
+  if (alike.length === 0) return { id: head, head };
+
+  const whole = newHash();
+  const hashes = await hashesAt(
+    path,
+    whole,
+    alike.flatMap((file) => file.checkpoints.map(({ records }) => records)),
+  );
+  const sharedWith = ({ checkpoints }: FileProgress): number =>
+    checkpoints.findLast(({ records, hash }) => hashes.get(records) === hash)?.records ?? 1;
+  // Each table lists the file with its own length, and the longest speaks for them all.
+  const files = alike.filter((file) => alike.find(({ id }) => id === file.id) === file);
+  const same =
+    files.find((file) => sharedWith(file) === whole.records) ??
+    files.find((file) => sharedWith(file) === lengthOf(file));
+  if (same) return { id: same.id, head };
+  if (asNew) return { id: whole.value, head };
+
+  const nearest = files.reduce((a, b) => (sharedWith(b) > sharedWith(a) ? b : a));
+  const shared = sharedWith(nearest);
+  throw new UserError(
+    `${path} begins like ${nearest.name}, which was ingested with ${counted(lengthOf(nearest), 'record')}, but ` +
+      `${whole.records < lengthOf(nearest) ? `has only ${whole.records}` : 'differs further on'}; ` +
+      `at least the first ${shared === 1 ? 'record is' : `${shared} are`} the same, and nothing of it was stored`,
+    'put only the new records into a file and ingest that; or add --as-new to store all of it, the shared records again',
+  );
+}

@@ -1,0 +1,31 @@
+// What became of the messages of one command, for its closing words.
+import type { RejectReason } from '../model/rejects.ts';
+import { addCounts } from '../warehouse/progress.ts';
+import type { Counts } from '../warehouse/store.ts';
+
+export interface Tally {
+  counts: Counts;
+  /** The first reject of each reason. */
+  examples: Partial<
+    Record<RejectReason, { source: string; partition: number; offset: number; message: string }>
+  >;
+}
+
+export function noCounts(): Counts {
+  return { rows: 0, mapped: 0, rejected: {}, ignored: 0, tombstones: 0 };
+}
+
+export function rejectedCount({ rejected }: Counts): number {
+  return Object.values(rejected).reduce((sum, count) => sum + count, 0);
+}
+
+export function messageCount(counts: Counts): number {
+  return counts.mapped + rejectedCount(counts) + counts.ignored + counts.tombstones;
+}
+
+export function addTally(before: Tally | undefined, more: Tally): Tally {
+  return {
+    counts: addCounts(before?.counts, more.counts),
+    examples: { ...more.examples, ...before?.examples },
+  };
+}
