@@ -18,16 +18,12 @@ export function spellValue<T>(
   type: api.DuckDBType | undefined,
   spelling: Spelling<T>,
 ): T {
-  switch (typeof value) {
-    case 'number':
-      return spelling.plain(type?.typeId === api.DuckDBTypeId.FLOAT ? shortestFloat(value) : value);
-    case 'boolean':
-      return spelling.plain(value);
-    case 'bigint':
-      return spelling.bigint(value);
-    case 'string':
-      return spelling.text(value);
+  if (typeof value === 'number') {
+    return spelling.plain(type?.typeId === api.DuckDBTypeId.FLOAT ? shortestFloat(value) : value);
   }
+  if (typeof value === 'bigint') return spelling.bigint(value);
+  if (typeof value === 'boolean') return spelling.plain(value);
+  if (typeof value === 'string') return spelling.text(value);
   if (value === null) return spelling.null;
   const time = timeTextOf(value);
   if (time !== undefined) return spelling.text(time);

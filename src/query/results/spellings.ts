@@ -4,16 +4,16 @@ import type { ResultRow, ResultValue } from '../protocol.ts';
 export interface Spelling<T> {
   null: T;
   /** A boolean, or a number that a double holds. */
-  plain(value: boolean | number): T;
-  bigint(value: bigint): T;
-  decimal(digits: string): T;
-  text(value: string): T;
-  json(text: string): T;
-  bytes(value: Uint8Array): T;
-  list(items: T[]): T;
-  map(entries: [T, T][]): T;
+  plain: (value: boolean | number) => T;
+  bigint: (value: bigint) => T;
+  decimal: (digits: string) => T;
+  text: (value: string) => T;
+  json: (text: string) => T;
+  bytes: (value: Uint8Array) => T;
+  list: (items: T[]) => T;
+  map: (entries: [T, T][]) => T;
   /** Curried, since the names are the same in every row. */
-  record(names: readonly string[]): (values: T[]) => T;
+  record: (names: readonly string[]) => (values: T[]) => T;
 }
 
 /** Strings, the words that DuckDB allows beyond JSON, white space, and a comma before a closing bracket. */
@@ -29,6 +29,8 @@ function strictJson(text: string): string {
   });
 }
 
+const NEEDS_ESCAPE = /["\\]|[^ -\uffff]/;
+
 export const JSON_TEXT: Spelling<string> = {
   null: 'null',
   plain(value) {
@@ -37,7 +39,7 @@ export const JSON_TEXT: Spelling<string> = {
   },
   bigint: String,
   decimal: (digits) => digits,
-  text: (value) => JSON.stringify(value),
+  text: (value) => (NEEDS_ESCAPE.test(value) ? JSON.stringify(value) : `"${value}"`),
   json: strictJson,
   bytes: (value) => `"${Buffer.from(value.buffer, value.byteOffset, value.length).toString('base64')}"`,
   list: (items) => `[${items.join(',')}]`,

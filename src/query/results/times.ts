@@ -10,7 +10,9 @@ export type Precision = 0 | 3 | 6 | 9;
 
 const TICKS_PER_SECOND = { 0: 1n, 3: 1000n, 6: 1_000_000n, 9: 1_000_000_000n };
 
-const pad = (value: number | bigint, width: number): string => String(value).padStart(width, '0');
+const pad = (value: number, width: number): string => String(value).padStart(width, '0');
+
+const TWO_DIGITS = Array.from({ length: 60 }, (_, value) => pad(value, 2));
 
 // Neighbouring rows mostly share their day.
 let last = { days: 0, text: '1970-01-01' };
@@ -27,8 +29,8 @@ export function dateText(days: number): string {
 }
 
 function clockText(seconds: number, fraction: bigint, precision: Precision): string {
-  const clock = `${pad(Math.floor(seconds / 3600), 2)}:${pad(Math.floor(seconds / 60) % 60, 2)}:${pad(seconds % 60, 2)}`;
-  return `${clock}.${pad(fraction, precision).padEnd(6, '0')}`;
+  const [hour, minute] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
+  return `${TWO_DIGITS[hour]}:${TWO_DIGITS[minute]}:${TWO_DIGITS[seconds % 60]}.${pad(Number(fraction), precision).padEnd(6, '0')}`;
 }
 
 export function timeText(ticks: bigint, precision: Precision): string {

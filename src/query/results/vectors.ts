@@ -2,12 +2,10 @@
 // a leading U+FEFF from a string, and loses a struct field named __proto__.
 import { DuckDBTypeId, DuckDBVector, type DuckDBType } from '@duckdb/node-api';
 import duckdb, { type Vector } from '@duckdb/node-bindings';
+import { dataOf, stringReader, validityOf } from './memory.ts';
 import { spellValue } from './scalars.ts';
 import type { Spelling } from './spellings.ts';
 
-/** A string is its length, then up to 12 bytes of text, or else 4 bytes of it and a pointer. */
-const STRING_BYTES = 16;
-const INLINE_BYTES = 12;
 /** A list is an offset into the child vector and a length, 8 bytes each. */
 const LIST_BYTES = 16;
 
@@ -21,9 +19,8 @@ export function vectorReader<T>(
 ): Reader<T> {
   if (count === 0 || type.typeId === DuckDBTypeId.SQLNULL) return () => spelling.null;
   const read = valueReader(vector, count, type, spelling);
-  const validity = duckdb.vector_get_validity(vector, Math.ceil(count / 64) * 8) as Uint8Array | null;
-  if (!validity) return read;
-  return (row) => (validity[row >>> 3]! & (1 << (row & 7)) ? read(row) : spelling.null);
+  const isValid = validityOf(vector, count);
+  return (row) => (isValid(row) ? read(row) : spelling.null);
 }
 
 /** Must not be asked for a NULL, whose memory holds anything. */
@@ -34,7 +31,8 @@ function valueReader<T>(vector: Vector, count: number, type: DuckDBType, spellin
   switch (type.typeId) {
     case DuckDBTypeId.VARCHAR: {
       const read = stringReader(vector, count);
-      return type.alias === 'JSON' ? (row) => spelling.json(read(row)) : (row) => spelling.text(read(row));
+      const spell = type.alias === 'JSON' ? spelling.json : spelling.text;
+      return (row) => spell(read(row));
     }
     case DuckDBTypeId.STRUCT: {
       const fields = type.entryTypes.map((fieldType, index) => member(vector, count, index, fieldType));
@@ -81,26 +79,6 @@ function valueReader<T>(vector: Vector, count: number, type: DuckDBType, spellin
       return (row) => spellValue(items.getItem(row), type, spelling);
     }
   }
-}
-
-function bufferOf(bytes: Uint8Array): Buffer {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-}
-
-function dataOf(vector: Vector, byteCount: number): Buffer {
-  return bufferOf(duckdb.vector_get_data(vector, byteCount));
-}
-
-function stringReader(vector: Vector, count: number): Reader<string> {
-  const data = dataOf(vector, count * STRING_BYTES);
-  return (row) => {
-    const at = row * STRING_BYTES;
-    const length = data.readUInt32LE(at);
-    if (length <= INLINE_BYTES) return data.toString('utf8', at + 4, at + 4 + length);
-    return bufferOf(
-      duckdb.get_data_from_pointer(data.buffer as ArrayBuffer, data.byteOffset + at + 8, length),
-    ).toString();
-  };
 }
 
 function listReader<T>(vector: Vector, count: number, item: Reader<T>): Reader<T[]> {

@@ -19,7 +19,8 @@ export function createViewSql({ name, columns, fieldIds, files }: ViewSource): s
     );
     return `${create} SELECT ${nulls.join(', ')} WHERE false`;
   }
-  const paths = files.map(({ path }) => quoteText(path)).join(', ');
+  // A bare string would be taken for a pattern, and a folder may have [ or * in its name.
+  const paths = files.map(({ path }) => `{filename: ${quoteText(path)}}`).join(', ');
   return `${create} FROM read_parquet([${paths}], schema = ${schemaSql(columns, fieldIds)}, hive_partitioning = false)`;
 }
 
