@@ -203,6 +203,13 @@ describe('hard input', () => {
     expect(valueOf('STRING', 'STRING', "x ->> 'b'", `{"a": ${deep}, "b": 1}`)).toBe('1');
   });
 
+  test('a CASE can have 2,000 arms', () => {
+    const caseOf = (length: number) =>
+      `CASE x ${Array.from({ length }, (_, i) => `WHEN ${i} THEN -${i}`).join(' ')} END`;
+    expect(valueOf('INT', 'INT', caseOf(2000), 1999)).toBe(-1999);
+    expect(() => valueOf('INT', 'INT', caseOf(2001))).toThrow('a CASE can have 2000 arms');
+  });
+
   test('an IN of thousands compiles', () => {
     expect(
       valueOf('INT', 'BOOLEAN', `x IN (${Array.from({ length: 20_000 }, (_, i) => i).join()})`, 19_999),

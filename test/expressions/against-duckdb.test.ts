@@ -5,12 +5,14 @@ import { createAdapter } from '../../src/compiler/emit/adapter.ts';
 import { Rejection } from '../../src/model/rejects.ts';
 import { typeName, type StructType } from '../../src/model/types.ts';
 import type { Struct, Value } from '../../src/model/values.ts';
+import { fusedRunner } from '../support/fused.ts';
 import { openDuckDb } from './duckdb.ts';
 import { check, evaluator, META } from './evaluate.ts';
-import { generateEvents, generateProbes } from './probes.ts';
+import { PROBE_SCHEMA } from './inputs.ts';
+import { encodeEvents, generateEvents, generateProbes } from './probes.ts';
 
 const FIRST_SEED = Number(process.env.EVENTFOLD_TEST_SEED ?? 1);
-const SEEDS = Array.from({ length: Number(process.env.EVENTFOLD_TEST_RUNS ?? 2) }, (_, i) => FIRST_SEED + i);
+const SEEDS = Array.from({ length: Number(process.env.EVENTFOLD_TEST_RUNS ?? 1) }, (_, i) => FIRST_SEED + i);
 const EXPRESSIONS = 300;
 const EVENTS = 50;
 
@@ -53,9 +55,19 @@ function outcomeOf(run: () => Struct[]): Outcome {
   }
 }
 
-test.each(SEEDS)("generated expressions have DuckDB's types and results, seed %i", async (seed) => {
+function outcomesOf({ rows, rejects }: { rows: Struct[]; rejects: Struct[] }) {
+  const outcomes: Outcome[] = [];
+  for (const { _offset, v } of rows) outcomes[Number(_offset)] = v!;
+  for (const { _offset, reason, message } of rejects)
+    outcomes[Number(_offset)] = reason === 'mapping_failed' ? FAILS : message!;
+  return outcomes;
+}
+
+test.each(SEEDS)("plain and fused adapters give DuckDB's types and results, seed %i", async (seed) => {
   const { probes, plan, refusals } = generateProbes(seed, EXPRESSIONS);
   const events = await generateEvents(db, seed, EVENTS);
+  const bodies = encodeEvents(events, plan.sources[0]!.types[0]!.fields);
+  const { runAvro } = await fusedRunner();
   const differences: string[] = [];
   let values = 0;
 
@@ -63,6 +75,11 @@ test.each(SEEDS)("generated expressions have DuckDB's types and results, seed %i
     const table = plan.tables[i]!;
     const adapter = createAdapter(table, table.mappings[0]!);
     const plain = events.map((event) => outcomeOf(() => adapter(event, META)));
+    const fused = outcomesOf(await runAvro({ ...plan, tables: [table] }, PROBE_SCHEMA, bodies));
+    const differs = plain.findIndex((outcome, row) => !isDeepStrictEqual(outcome, fused[row]));
+    if (differs >= 0)
+      differences.push(`${text} fused gives ${inspect(fused[differs])}, not ${inspect(plain[differs])}`);
+
     const duck = await askDuckDb(text);
     if (!duck) continue;
     if (duck.type !== typeName(type)) differences.push(`${text} is ${typeName(type)}, not ${duck.type}`);

@@ -2,6 +2,7 @@
 import { DuckDBInstance, DuckDBTypeId, type DuckDBType } from '@duckdb/node-api';
 import type { SqlType } from '../../src/model/types.ts';
 import type { Value } from '../../src/model/values.ts';
+import { valueOf } from '../support/values.ts';
 
 export async function openDuckDb() {
   const instance = await DuckDBInstance.create(':memory:', {
@@ -14,13 +15,13 @@ export async function openDuckDb() {
   await connection.run("SET TimeZone = 'UTC'; PRAGMA disable_optimizer");
   return {
     run: (sql: string) => connection.run(sql),
-    /** The type of the first column, and every row in our own values. */
+    /** The columns' types, and every row in our own values. */
     async read(sql: string) {
       const result = await connection.runAndReadAll(sql);
       const types = result.columnTypes().map(typeFrom);
       return {
         types,
-        rows: result.getRows().map((row) => row.map((value, i) => valueFrom(value, types[i]!))),
+        rows: result.getRows().map((row) => row.map((value, i) => valueOf(value, types[i]) as Value)),
       };
     },
     close() {
@@ -68,37 +69,5 @@ function typeFrom(type: DuckDBType): SqlType {
       const name = type.alias ?? DuckDBTypeId[type.typeId];
       return { kind: KINDS[name] ?? name.toLowerCase() } as SqlType;
     }
-  }
-}
-
-// eslint-disable-next-line @typescript-eslint/no-explicit-any -- each type has a class of its own
-function valueFrom(value: any, type: SqlType): Value {
-  if (value === null || typeof value !== 'object') return value;
-  switch (type.kind) {
-    case 'decimal':
-      return value.value;
-    case 'bytes':
-      return new Uint8Array(value.bytes);
-    case 'date':
-      return value.days;
-    case 'interval':
-      return { months: value.months, days: value.days, micros: value.micros };
-    case 'uuid':
-      return String(value);
-    case 'list':
-      return value.items.map((item: unknown) => valueFrom(item, type.element));
-    case 'map':
-      return new Map(
-        value.entries.map((entry: Record<string, unknown>) => [
-          valueFrom(entry.key, type.key),
-          valueFrom(entry.value, type.value),
-        ]),
-      );
-    case 'struct':
-      return Object.fromEntries(
-        type.fields.map((field) => [field.name, valueFrom(value.entries[field.name], field.type)]),
-      );
-    default:
-      return value.micros;
   }
 }

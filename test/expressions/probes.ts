@@ -1,6 +1,7 @@
 // Generated expressions as a project: a table for each, with its result in the column v.
-import { typeName } from '../../src/model/types.ts';
-import type { Struct } from '../../src/model/values.ts';
+import avro from 'avsc';
+import { typeName, type Field, type SqlType } from '../../src/model/types.ts';
+import type { Struct, Value } from '../../src/model/values.ts';
 import type { DuckDb } from './duckdb.ts';
 import { check } from './evaluate.ts';
 import { generateExpressions } from './generate.ts';
@@ -29,6 +30,39 @@ export function generateProbes(seed: number, count: number) {
     plan: planOf(map, [PROBE_SCHEMA]),
     refusals: checked.flatMap(({ problems }) => problems),
   };
+}
+
+const BIGINT_LONG = avro.types.LongType.__with({
+  fromBuffer: (bytes: Buffer) => bytes.readBigInt64LE(),
+  toBuffer: (value: bigint) => Buffer.from(BigInt64Array.of(value).buffer),
+  fromJSON: BigInt,
+  toJSON: Number,
+  isValid: (value: unknown) => typeof value === 'bigint',
+  compare: (a: bigint, b: bigint) => Number(a - b),
+});
+
+function forAvsc(value: Value, type: SqlType): unknown {
+  if (value === null) return null;
+  if (type.kind === 'decimal')
+    return Buffer.from(
+      BigInt.asUintN(128, value as bigint)
+        .toString(16)
+        .padStart(32, '0'),
+      'hex',
+    );
+  if (value instanceof Uint8Array) return Buffer.from(value);
+  return value instanceof Map ? Object.fromEntries(value) : value;
+}
+
+/** The events as Avro bodies, written by avsc. */
+export function encodeEvents(events: Struct[], fields: Field[]) {
+  const writer = avro.Type.forSchema(PROBE_SCHEMA as avro.Schema, {
+    registry: { long: BIGINT_LONG },
+    typeHook: (schema) => (schema.type === 'long' ? BIGINT_LONG : undefined),
+  });
+  return events.map((event) =>
+    writer.toBuffer(Object.fromEntries(fields.map(({ name, type }) => [name, forAvsc(event[name]!, type)]))),
+  );
 }
 
 /** Fills DuckDB's table `probe`, and gives the same rows as events. */

@@ -111,7 +111,7 @@ What is outside the subset is a compile error.
 - Where types meet, INT widens to BIGINT, DECIMAL, FLOAT and DOUBLE in that order; DATE to TIMESTAMP and TIMESTAMPTZ; an enum to STRING.
   A string literal is read as the type beside it. Nothing else mixes without a cast.
 - In a signature, every \`T\` is one type, \`'text'\` is a string literal, and a \`SCALAR\` is anything but a list, a map or a struct.
-- A pattern has at most 4,096 characters, and the result of a replacement 67,108,864.
+- A CASE has at most 2,000 arms. A pattern has at most 4,096 characters, and the result of a replacement 67,108,864.
 
 ## Literals and CASE
 

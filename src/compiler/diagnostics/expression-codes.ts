@@ -18,7 +18,7 @@ export const EXPRESSION_CODES = {
   'lossy-conversion': error('Storing the value in the column could lose information.'),
   'nullable-value': error('A value that can be NULL fills something that is NOT NULL.'),
   'expression-too-large': error(
-    'An expression has over 50,000 parts, counting those that `CASE x` and `nullif` repeat.',
+    'A CASE has over 2,000 arms, or an expression over 50,000 parts, counting those that `CASE x` and `nullif` repeat.',
   ),
   'null-comparison': error('A comparison with NULL is never true.'),
 } as const;

@@ -51,7 +51,7 @@ export const CONTAINS_ITEM: Signature[] = [
     params: ['list', 'any'],
     returns: 'boolean',
     only: (args) => soughtAs(listOf(args).element, args[1]!) !== undefined,
-    targets: (args) => {
+    targets: (args: Expr[]): SqlType[] => {
       const element = soughtAs(listOf(args).element, args[1]!)!;
       return [{ ...listOf(args), element }, element];
     },
@@ -82,7 +82,7 @@ export const LISTS: Definition[] = [
         code: (_, map, key) => `(${map}.get(${key}) ?? null)`,
       }),
     ],
-    hint: ([first]) => {
+    hint: ([first]: Expr[]): string | undefined => {
       const { type } = first!;
       if (type.kind === 'map') return `this map's keys are ${typeName(type.key)}`;
       if (type.kind === 'struct') return "name a struct's field after a dot";

@@ -1,5 +1,5 @@
 import type { Expr } from '../../model/expr.ts';
-import { calls, tries, type Definition, type Signature } from '../definition.ts';
+import { calls, tries, type Call, type Definition, type Signature } from '../definition.ts';
 import { isNested } from '../sql-types.ts';
 import { concatBytes } from '../support/bytes.ts';
 import { hexDigest } from '../support/hash.ts';
@@ -55,7 +55,7 @@ export const TEXT: Definition[] = [
         returns: 'string',
         takesNull: true,
         nullable: () => false,
-        code: (call, ...parts) => {
+        code: (call: Call, ...parts: string[]): string => {
           const texts = parts.map((part, i) =>
             part === 'null' ? '""' : call.args[i]!.nullable ? `(${part} ?? "")` : part,
           );

@@ -56,6 +56,16 @@ function epochHint([first]: Expr[]): string | undefined {
     : undefined;
 }
 
+function timeHint(args: Expr[]): string | undefined {
+  const [unit, ...times] = args;
+  if (unit && !isTextLiteral(unit)) return "write the unit first, in quotes: 'day'";
+  if (times.some(({ type }) => isNumeric(type)))
+    return 'make a time of the number first, as with epoch_ms(…)';
+  return times.some(({ type }) => type.kind === 'string')
+    ? "write TIMESTAMP '…', or CAST the text to TIMESTAMP"
+    : undefined;
+}
+
 const toMillis = (call: Call, micros: string): string => call.call(divideRounded, micros, '1000n');
 
 export const TIME: Definition[] = [
@@ -161,6 +171,7 @@ export const TIME: Definition[] = [
       refuse: refuseUnit,
       code: (call, _, timestamp) => call.call(truncateTimestamp, unitOf(call), timestamp, call.at),
     })),
+    hint: timeHint,
     examples: [["date_trunc('month', TIMESTAMP '2024-02-29 13:45:00')", '2024-02-01 00:00:00']],
   },
   {
@@ -176,6 +187,7 @@ export const TIME: Definition[] = [
           ? call.call(localQuartersBetween, start, end)
           : call.call(boundariesBetween, unitOf(call), start, end, call.at),
     })),
+    hint: timeHint,
     examples: [["date_diff('hour', TIMESTAMP '2024-01-01 09:59:00', TIMESTAMP '2024-01-01 10:01:00')", '1']],
   },
 ];

@@ -11,6 +11,9 @@ import { isValueName } from './names.ts';
 import { narrow, narrowOtherwise } from './narrow.ts';
 import { areDistinct } from './resolve-type.ts';
 
+/** Each arm nests the generated code one deeper. */
+const MAX_ARMS = 2000;
+
 export interface Peer {
   syntax: ExprSyntax;
   scope: Context;
@@ -46,6 +49,11 @@ export function checkPeers(peers: Peer[], expected: SqlType | 'compared' | undef
 export function checkCase(syntax: SyntaxOf<'case'>, outer: Context, expected?: SqlType): Expr | undefined {
   const { operand, at } = syntax;
   const { report } = outer;
+  if (syntax.arms.length > MAX_ARMS) {
+    const help = 'join against a table of the values in a query';
+    report('expression-too-large', at, `a CASE can have ${MAX_ARMS} arms`, help);
+    return undefined;
+  }
   const subject = operand && outer.check(operand, outer);
   if (operand && !subject) return undefined;
   const conditions: (Expr | undefined)[] = [];
