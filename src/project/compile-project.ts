@@ -39,5 +39,13 @@ export function compileProject(dir: string): CompiledProject {
   // The other files would only show errors that follow from the missing one.
   if (unreadable.length > 0)
     return { plan: { sources: [], tables: [], tests: [] }, diagnostics: unreadable, texts };
-  return { ...compile({ maps, glob: (pattern) => findFiles(root, pattern), read }), texts };
+  const { plan, diagnostics } = compile({ maps, glob: (pattern) => findFiles(root, pattern), read });
+  // A file that was emptied by accident must not pass a check.
+  if (plan.tables.length === 0 && diagnostics.length === 0) {
+    const help = 'write a SOURCE, a TABLE and a FROM; `eventfold init` in an empty folder makes an example';
+    diagnostics.push(
+      syntaxError('empty-project', startOf(maps[0]!.path), 'the mappings declare no table', help),
+    );
+  }
+  return { plan, diagnostics, texts };
 }

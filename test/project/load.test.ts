@@ -32,6 +32,12 @@ test('a map file that is not text is the only error', () => {
   expect(compileProject(dir).diagnostics).toMatchObject([{ code: 'unreadable-map', file: 'mappings/a.map' }]);
 });
 
+test('mappings that declare nothing do not pass', () => {
+  expect(compileProject(scratch({ 'mappings/a.map': '' })).diagnostics).toMatchObject([
+    { code: 'empty-project' },
+  ]);
+});
+
 test.each([
   [{}, '.', 'eventfold init'],
   [{}, 'typo', 'check the path'],

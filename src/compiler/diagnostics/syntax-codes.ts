@@ -43,6 +43,7 @@ export const SYNTAX_CODES = {
     severity: 'error',
     summary: 'A file has so many syntax errors that the rest of it was not read.',
   },
+  'empty-project': { severity: 'error', summary: 'The map files declare no table.' },
   'unreadable-map': { severity: 'error', summary: 'A map file cannot be read as UTF-8 or UTF-16 text.' },
 } as const;
 
