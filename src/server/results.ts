@@ -65,13 +65,14 @@ interface Run {
 }
 
 async function sendDocument({ reply, pool, statement, signal }: Run, limits: ResultLimits): Promise<void> {
+  const startedAt = performance.now();
   const batches: string[] = [];
   const { columns, truncated } = await pool.run(
     { ...statement, ...limits, encoding: 'json' },
     ({ rows }) => void batches.push(rows.join(',')),
     signal,
   );
-  const elapsedMs = Math.round(reply.elapsedTime * 10) / 10;
+  const elapsedMs = Math.round((performance.now() - startedAt) * 10) / 10;
   reply.send(
     `{"columns":${JSON.stringify(columns)},"rows":[${batches.join(',')}],"truncated":${truncated},"elapsedMs":${elapsedMs}}\n`,
   );

@@ -70,6 +70,7 @@ describe('a mistake', () => {
 
   test.each([
     ['-- nothing', /no SQL/],
+    ["SELECT make_type('INT') AS t", /column t has a type/],
     ['SELECT 1; SELECT 2', /2 statements/],
     ['SELECT 1\0, 2', /NUL/],
     [`SELECT ${'('.repeat(5000)}1${')'.repeat(5000)}`, /depth/],

@@ -60,8 +60,8 @@ describe('POST /v1/query', () => {
         { name: 'fare', type: 'DOUBLE' },
       ],
       truncated: false,
-      elapsedMs: expect.any(Number),
     });
+    expect(response.json().elapsedMs).toBeGreaterThan(0);
   });
 
   test.each([

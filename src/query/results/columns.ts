@@ -1,6 +1,19 @@
-import { DuckDBTypeId, type DuckDBType } from '@duckdb/node-api';
+import { DuckDBTypeId, type DuckDBResult, type DuckDBType } from '@duckdb/node-api';
 import { quoteName } from '../../model/duckdb-sql.ts';
+import { QueryError } from '../errors.ts';
 import type { ResultColumn } from '../protocol.ts';
+
+/** A few of DuckDB's types, such as TYPE itself, are unknown to its client. */
+export function typesOf(result: DuckDBResult): DuckDBType[] {
+  return result.columnNames().map((name, index) => {
+    try {
+      return result.columnType(index);
+    } catch {
+      const message = `the column ${name} has a type that a result cannot hold`;
+      throw new QueryError({ code: 'invalid-sql', message, help: 'cast it to VARCHAR' });
+    }
+  });
+}
 
 /** A row is an object, so a repeated name gets a suffix: `id`, `id_1`. Names that the query gave are never taken. */
 export function columnsOf(names: string[], types: DuckDBType[]): ResultColumn[] {

@@ -1,6 +1,6 @@
 import type { DuckDBResult } from '@duckdb/node-api';
 import type { EncodedRow, Encoding, QueryRequest, ResultSummary, RowBatch } from '../protocol.ts';
-import { columnsOf } from '../results/columns.ts';
+import { columnsOf, typesOf } from '../results/columns.ts';
 import { rowEncoder, sizeOf } from '../results/rows.ts';
 import { checkAllowed } from './allowlist.ts';
 import { bindParameters, matchParameters } from './bind.ts';
@@ -43,7 +43,7 @@ async function drain(
   { encoding, maxRows, maxBytes }: QueryRequest,
   sendRows: SendRows,
 ): Promise<Omit<ResultSummary, 'unwritten'>> {
-  const types = result.columnTypes();
+  const types = typesOf(result);
   const columns = columnsOf(result.columnNames(), types);
   let rows: EncodedRow[Encoding][] = [];
   let rowCount = 0;
