@@ -1,4 +1,4 @@
-import type { DuckDBResult } from '@duckdb/node-api';
+import type { DuckDBResult, DuckDBType } from '@duckdb/node-api';
 import type { EncodedRow, Encoding, QueryRequest, ResultSummary, RowBatch } from '../protocol.ts';
 import { columnsOf, typesOf } from '../results/columns.ts';
 import { rowEncoder, sizeOf } from '../results/rows.ts';
@@ -28,8 +28,10 @@ export async function execute(
     const statement = await connection.prepare(request.sql);
     await bindParameters(connection, statement, parameters);
     const result = await statement.stream();
+    // Outside the `try`, since closing a result reads its types too.
+    const types = typesOf(result);
     try {
-      return { ...(await drain(result, request, sendRows)), unwritten };
+      return { ...(await drain(result, types, request, sendRows)), unwritten };
     } finally {
       result.closeSync();
     }
@@ -40,10 +42,10 @@ export async function execute(
 
 async function drain(
   result: DuckDBResult,
+  types: DuckDBType[],
   { encoding, maxRows, maxBytes }: QueryRequest,
   sendRows: SendRows,
 ): Promise<Omit<ResultSummary, 'unwritten'>> {
-  const types = typesOf(result);
   const columns = columnsOf(result.columnNames(), types);
   let rows: EncodedRow[Encoding][] = [];
   let rowCount = 0;
