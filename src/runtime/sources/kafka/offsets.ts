@@ -9,7 +9,8 @@ export type OffsetQuery = 'earliest' | 'latest' | { epochMs: number };
 
 const TIMESTAMP_OF = { earliest: -2, latest: -1 };
 /** The first commit in a cluster has to wait for its offsets topic to be made. */
-const COMMIT_DELAYS_MS = [100, 300, 600];
+const COMMIT_PATIENCE_MS = 1000;
+const COMMIT_RETRY_MS = 200;
 
 export async function findOffsets(cluster: Cluster, streams: Stream[], at: OffsetQuery): Promise<number[]> {
   await cluster.refresh(topicNames(streams));
@@ -70,7 +71,8 @@ export async function commitOffsets(cluster: Cluster, groupId: string, positions
     topic,
     partitions: ofTopic.map(({ stream, offset }) => ({ partition: stream.partition, offset })),
   }));
-  for (let failures = 0; ; failures++) {
+  const giveUpAtMs = performance.now() + COMMIT_PATIENCE_MS;
+  for (;;) {
     try {
       const { coordinator } = await cluster.askAny(subject, ({ stock }) =>
         stock.findGroupCoordinator({ groupId, coordinatorType: 0 }),
@@ -80,8 +82,8 @@ export async function commitOffsets(cluster: Cluster, groupId: string, positions
       );
       return;
     } catch (error) {
-      if (!(error instanceof Outage) || failures === COMMIT_DELAYS_MS.length) throw error;
-      await sleep(COMMIT_DELAYS_MS[failures]);
+      if (!(error instanceof Outage) || performance.now() > giveUpAtMs) throw error;
+      await sleep(COMMIT_RETRY_MS);
     }
   }
 }

@@ -6,8 +6,9 @@ import { damaged, type Batch } from './batch.ts';
  * a timestamp delta, an offset delta, key, value and headers; every number is a zigzag varint.
  */
 export class RecordCursor implements MessageCursor {
-  offset: number;
-  timestampMs: number;
+  // A field that starts as undefined would have V8 box each large number stored in it.
+  offset = -1;
+  timestampMs = -1;
   readonly bytes: Buffer;
   valueStart = -1;
   valueEnd = -1;
