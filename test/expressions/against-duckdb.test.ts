@@ -20,6 +20,14 @@ const EVENTS = 50;
 const CHARACTERS =
   'chr(i::INT) FROM range(1, 131072) t(i) WHERE i NOT BETWEEN 55296 AND 57343 AND i <> 65279';
 
+// Random times seldom fall at the end of a month.
+const CALENDAR_STEPS = [
+  "x + INTERVAL '1 month 1 day 7 hours'",
+  "x - INTERVAL '1 year 1 month 7 hours'",
+  "x + INTERVAL '1 month -1 day 7 hours'",
+  "concat(date_trunc('week', x), date_trunc('quarter', x), date_diff('week', x, DATE '1969-01-01'))",
+];
+
 const FAILS = Symbol('fails');
 type Outcome = Value | typeof FAILS;
 
@@ -122,6 +130,9 @@ test.each([
     'CAST(CAST(x AS STRING) AS DATE) || x',
     "DATE '1970-01-01' + (sin(i) * pow(10, i % 10))::INT FROM range(5000) t(i)",
   ],
+  ...['TIMESTAMP', 'TIMESTAMPTZ'].flatMap((type) =>
+    CALENDAR_STEPS.map((text) => [text, `${type} '1967-12-01' + to_minutes(i * 307) FROM range(4000) t(i)`]),
+  ),
 ])("%s has DuckDB's result for each of %s", async (text, inputs) => {
   const { types, rows } = await db.read(`SELECT x, ${text} FROM (SELECT ${inputs}) t(x)`);
   const run = evaluator(check(text, [{ name: 'x', type: types[0]!, nullable: false }]).expr!);

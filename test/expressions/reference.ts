@@ -49,6 +49,7 @@ export const DIFFERENCES: [...Example, why: string][] = [
     'DuckDB ignores what follows a time, or is missing after a colon. Use `strptime`.',
   ],
   ["CAST('0.00001e5' AS DECIMAL(4,1))", '1.0', 'DuckDB rounds the digits before it applies the exponent.'],
+  ["TRY_CAST('24:00:00' AS TIME)", 'NULL', 'A table cannot store it.'],
   ["CAST('-nan' AS DOUBLE)", 'nan', 'A NaN has no sign.'],
   [
     'to_json(CAST(0.5 AS DECIMAL(16,16)))',
@@ -143,7 +144,7 @@ ${GROUPS.map(({ title, definitions }) => [`## ${title}`, ...definitions.map(entr
 
 DuckDB may or may not evaluate a part that fails when the result is already settled. Here the order is fixed: left to right,
 with \`AND\`, \`OR\`, \`CASE\`, \`if\` and \`coalesce\` stopping as soon as they know, and everything else evaluating every argument.
-Named time zones follow the rules that come with Node. Beyond that:
+A string literal beside an enum must be one of its symbols, in any letter case. Named time zones follow the rules that come with Node. Beyond that:
 
 ${table(
   ['expression', 'result here', 'why'],

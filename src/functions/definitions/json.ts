@@ -44,12 +44,10 @@ function extractions(returns: 'json' | 'string'): Signature[] {
               message: 'this is not the path of one JSON value',
               help: `write it like '$.items[0]."unit price"'; for every element, CAST the array to JSON[]`,
             },
-      code: (call, json) =>
-        extract(
-          call,
-          json,
-          call.once('path', `[${stepsOf(textOf(call.args[1]))!.map(stepCode).join(', ')}]`),
-        ),
+      code: (call, json) => {
+        const steps = stepsOf(textOf(call.args[1]))!.map(stepCode);
+        return extract(call, json, steps.length === 0 ? '[]' : call.once('path', `[${steps.join(', ')}]`));
+      },
     },
     {
       params: ['json', 'bigint'],

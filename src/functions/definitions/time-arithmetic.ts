@@ -1,7 +1,13 @@
 // The signatures of +, - and * on dates, times and intervals.
 import { tries, type Call, type Param, type Signature } from '../definition.ts';
 import { checkedDate, timeOf } from '../support/calendar.ts';
-import { addIntervals, addToTimestamp, multiplyInterval, timestampDifference } from '../support/intervals.ts';
+import {
+  addIntervals,
+  addToTimestamp,
+  addToTimestampTz,
+  multiplyInterval,
+  timestampDifference,
+} from '../support/intervals.ts';
 
 function swapped(signature: Signature): Signature {
   return {
@@ -27,7 +33,8 @@ function shifts(operator: '+' | '-'): Signature[] {
     ...(['timestamp', 'timestamptz'] as const).map((kind): Signature => ({
       params: [kind, 'interval'],
       returns: kind,
-      code: (call, a, b) => call.call(addToTimestamp, a, signed(call, b), call.at),
+      code: (call, a, b) =>
+        call.call(kind === 'timestamp' ? addToTimestamp : addToTimestampTz, a, signed(call, b), call.at),
     })),
     {
       params: ['time', 'interval'],

@@ -137,3 +137,10 @@ function addMonths(timestamp: bigint, months: number, at: string): bigint {
 export function addToTimestamp(timestamp: bigint, { months, days, micros }: Interval, at: string): bigint {
   return checkedTimestamp(addMonths(timestamp, months, at) + BigInt(days) * MICROS_PER_DAY + micros, at);
 }
+
+/** With a time zone, DuckDB adds the hours first if any part is negative. That matters at the end of a month. */
+export function addToTimestampTz(timestamp: bigint, interval: Interval, at: string): bigint {
+  const { months, days, micros } = interval;
+  if (months >= 0 && days >= 0 && micros >= 0n) return addToTimestamp(timestamp, interval, at);
+  return addToTimestamp(timestamp + micros, { months, days, micros: 0n }, at);
+}

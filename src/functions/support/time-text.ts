@@ -57,7 +57,8 @@ export function parseTime(text: string): bigint | null {
     return timestamp === null ? null : timeOf(timestamp);
   }
   const micros = isHalfOfDay(match[9]) ? null : clockFrom(match.slice(1));
-  return micros === null ? null : BigInt(micros);
+  // Iceberg has no 24:00.
+  return micros === null || micros === 86_400e6 ? null : BigInt(micros);
 }
 
 /** Keeps the date and the time as written, and drops an offset. */

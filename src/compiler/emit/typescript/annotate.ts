@@ -22,6 +22,10 @@ export function annotator(): EmitScope['annotate'] {
 
 function needsType(expr: Expr, parent: Expr | undefined): boolean {
   if (expr.op === 'meta') return expr.name === 'key' || expr.name === 'type';
+  // After a bare true or false, TypeScript sees unreachable code, and stops narrowing.
+  const isCondition =
+    parent?.op === 'case' ? parent.arms.some((arm) => arm.when === expr) : parent?.op === 'call';
+  if (isCondition && expr.op === 'literal' && expr.type.kind === 'boolean') return true;
   if (!parent || parent.op === 'struct' || parent.op === 'list' || parent.op === 'case') return false;
   if (expr.op === 'list' || (expr.op === 'literal' && expr.nullable && expr.type.kind !== 'null'))
     return true;
