@@ -3,7 +3,8 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
-import { parseOptions, stopSignal, wholeNumber } from '../scripts/command-line.js';
+import { wholeNumber } from '../dist/src/cli/settings.js';
+import { parseOptions, stopSignal } from '../scripts/command-line.js';
 import { startKafka } from '../scripts/kafka-broker.js';
 import { startRegistryDouble } from '../scripts/registry-double.js';
 import { PARTITIONS } from '../scripts/ride-topic.js';
@@ -23,8 +24,8 @@ function contenderNames(list) {
 
 const options = parseOptions(
   new Command('npm run bench --')
-    .option('--events <n>', 'the size of the backlog', wholeNumber(1000), 5_000_000)
-    .option('--runs <n>', 'runs of each contender, whose median is reported', wholeNumber(1), 3)
+    .option('--events <n>', 'the size of the backlog', wholeNumber(1000, 100_000_000), 5_000_000)
+    .option('--runs <n>', 'runs of each contender, whose median is reported', wholeNumber(1, 100), 3)
     .option(
       '--workers <n>',
       'workers of each',

@@ -1,15 +1,3 @@
-import { InvalidArgumentError } from 'commander';
-
-/** A parser for a commander option. */
-export function wholeNumber(least, most = Infinity) {
-  return (text) => {
-    if (/^\d+$/.test(text) && text >= least && text <= most) return Number(text);
-    throw new InvalidArgumentError(
-      `Give a whole number from ${least}${most < Infinity ? ` to ${most}` : ''}.`,
-    );
-  };
-}
-
 /** Bad arguments exit with status 2, as eventfold's own do. */
 export function parseOptions(command) {
   return command

@@ -5,7 +5,9 @@ import { OFFLINE } from '../duckdb.js';
 import { COLUMNS } from './adapter.js';
 
 const CHUNK_ROWS = 2048;
-const PARQUET_OPTIONS = 'FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1';
+// The options that eventfold writes with.
+const PARQUET_OPTIONS =
+  'FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 1000, WRITE_BLOOM_FILTER false';
 
 /** Gathers rows in a DuckDB table, a data chunk at a time, until they are written to a file in `outDir`. */
 export async function openParquetSink(outDir, topic) {
