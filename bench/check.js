@@ -50,7 +50,7 @@ function writeProject(dir, typeCount) {
 async function report(title, project, targetSeconds) {
   const runs = [];
   for (let run = 0; run < RUNS; run++) {
-    runs.push(await measure([join(ROOT, 'dist/src/cli/main.js'), 'check', '--strict', '--project', project]));
+    runs.push(await measure([join(ROOT, 'dist/src/cli/bin.cjs'), 'check', '--strict', '--project', project]));
   }
   const sorted = (key) => runs.map((run) => run[key]).sort((a, b) => a - b);
   const median = (key) => sorted(key)[Math.floor(RUNS / 2)];

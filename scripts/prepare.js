@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
-export const CLI = join(ROOT, 'dist/src/cli/main.js');
+export const CLI = join(ROOT, 'dist/src/cli/bin.cjs');
 
 const OLDEST_NODE = '20.19.0';
 const BUILD_STAMP = join(ROOT, 'dist/.sources-hash');

@@ -1,17 +1,9 @@
-import { InvalidArgumentError, type Command } from 'commander';
-import { UserError } from '../model/errors.ts';
+import type { Command } from 'commander';
 import { SERVER_LIMITS } from '../query/limits.ts';
 import type { ServerOptions } from '../server/server.ts';
-import { setting, settingsOf } from './settings.ts';
+import { setting, settingsOf, wholeNumber } from './settings.ts';
 
 const MIB = 1024 * 1024;
-
-export function wholeNumber(least: number, most: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
-  };
-}
 
 /** The flags of every command that serves HTTP. */
 export function addServeOptions(command: Command): Command {
@@ -63,19 +55,11 @@ export function serveOptionsOf(command: Command): ServerOptions {
     host: given.host,
     port: given.port,
     token: given.token,
-    noAuth: command.getOptionValueSource('auth') === 'env' ? noAuthVariable() : !given.auth,
+    noAuth: !given.auth,
     limits: {
       timeoutMs: given.queryTimeout * 1000,
       memoryBytes: given.queryMemory * MIB,
       processes: given.queryProcesses,
     },
   };
-}
-
-/** Commander takes any value for yes, even "false". */
-function noAuthVariable(): boolean {
-  const value = process.env.EVENTFOLD_NO_AUTH ?? '';
-  if (/^(1|true)$/i.test(value)) return true;
-  if (/^(0|false|)$/i.test(value)) return false;
-  throw new UserError(`EVENTFOLD_NO_AUTH is ${value}`, 'set it to true or false');
 }

@@ -1,6 +1,6 @@
-import { join, resolve } from 'node:path';
-import { Option, type Command } from 'commander';
-import { UserError } from '../model/errors.ts';
+import { resolve } from 'node:path';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { warehouseFolder } from '../model/warehouse-folder.ts';
 
 export const EXIT = { fine: 0, findings: 1, couldNotRun: 2 } as const;
 
@@ -11,10 +11,26 @@ export interface Settings {
   registry: string | undefined;
 }
 
-/** A flag that an EVENTFOLD_* variable can also set. */
+/** A flag that an EVENTFOLD_* variable can also set. An empty variable is unset. */
 export function setting(flags: string, description: string): Option {
   const option = new Option(flags, description);
-  return option.env(`EVENTFOLD_${option.name().toUpperCase().replaceAll('-', '_')}`);
+  const variable = `EVENTFOLD_${option.name().toUpperCase().replaceAll('-', '_')}`;
+  const value = process.env[variable];
+  // Commander would switch a flag on for any value, even "false".
+  const isOff = option.required ? value === '' : value !== undefined && !/^(1|true|yes|on)$/i.test(value);
+  return isOff ? option : option.env(variable);
+}
+
+/** `--format`, whose first choice is the default. It has no variable, since each command has other choices. */
+export function formatOption(...choices: string[]): Option {
+  return new Option('--format <format>', 'how to print the result').choices(choices).default(choices[0]);
+}
+
+export function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
 }
 
 export function addSettings(program: Command): void {
@@ -33,12 +49,9 @@ export function settingsOf(command: Command): Settings {
     registry?: string;
   }>();
   const projectDir = resolve(given.project);
-  if (given.warehouse?.includes('://')) {
-    throw new UserError(`the warehouse ${given.warehouse} is a URL`, 'give --warehouse a local folder');
-  }
   return {
     projectDir,
-    warehouse: resolve(given.warehouse || join(projectDir, '.eventfold', 'warehouse')),
+    warehouse: warehouseFolder(projectDir, given.warehouse),
     brokers: (given.brokers ?? '').split(/[\s,]+/).filter(Boolean),
     registry: given.registry || undefined,
   };

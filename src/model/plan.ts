@@ -29,6 +29,9 @@ export type TypeBy =
   /** A STRING expression. `fields` are the message's paths that it reads, as nullable strings and structs. */
   | { kind: 'expr'; expr: Expr; fields: Field[] };
 
+/** The name and full name of the type that stands for all those which `EVENT *` lets through undeclared. */
+export const UNDECLARED = '*';
+
 export interface EventType {
   /** Unique in its source: the short name, or the full name where two share one. Stored as `_type`. */
   name: string;

@@ -1,4 +1,5 @@
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
+import { warehouseFolder } from '../model/warehouse-folder.ts';
 import { LOCAL_LIMITS, WHOLE_RESULT } from './limits.ts';
 import { parametersFrom, type ParameterValues } from './parameters.ts';
 import { QueryPool } from './pool.ts';
@@ -29,7 +30,7 @@ export async function query({
   const pool = new QueryPool(
     {
       projectDir: resolve(projectDir),
-      warehouse: resolve(warehouse ?? join(projectDir, '.eventfold', 'warehouse')),
+      warehouse: warehouseFolder(projectDir, warehouse),
     },
     LOCAL_LIMITS,
   );

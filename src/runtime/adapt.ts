@@ -8,7 +8,7 @@ import type { Struct, Value } from '../model/values.ts';
 import { JsonDocument } from './decode/json/document.ts';
 import { eventReader, valueReader, type JsonReader } from './decode/json/reader.ts';
 import { jsonRouter } from './decode/json/routing.ts';
-import { typeNamesOf } from './decode/type-names.ts';
+import { mappingFinder, typeNamesOf } from './decode/type-names.ts';
 import { chooseSource, chooseType, tablesOf } from './selection.ts';
 
 export interface JsonMessage {
@@ -99,7 +99,7 @@ interface Route {
 }
 
 function routeOf(table: Table, source: Source, type: EventType): Route | undefined {
-  const mapping = table.mappings.find((each) => each.source === source.name && each.type === type.name);
+  const mapping = mappingFinder(table, source)(type);
   if (!mapping) return undefined;
   return {
     read: eventReader(fieldsRead(type.fields, mapping.rules), type.fields, type.versions.length > 0),

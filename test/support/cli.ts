@@ -29,7 +29,7 @@ export function rideProject(files: Record<string, string | Uint8Array> = {}) {
 
 /** Starts the built command in `cwd`. It is killed when the test ends. */
 export function startCli(cwd: string, args: string[], env: Record<string, string> = {}) {
-  const child = spawn(process.execPath, [join(ROOT, 'dist/src/cli/main.js'), ...args], {
+  const child = spawn(process.execPath, [join(ROOT, 'dist/src/cli/bin.cjs'), ...args], {
     cwd,
     env: { ...process.env, ...env },
   });

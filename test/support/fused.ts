@@ -9,7 +9,7 @@ import { parseAvroSchema } from '../../src/schemas/avro/parse.ts';
 import { freshFieldIds } from '../../src/warehouse/definition.ts';
 import { scratch } from './cli.ts';
 import { framed } from './registry.ts';
-import { valueOf } from './values.ts';
+import { readRows } from './values.ts';
 
 export type TestMessage = {
   value: Uint8Array | string | null;
@@ -59,10 +59,7 @@ export async function fusedRunner() {
   async function readBack(files, fields) {
     if (files.length === 0) return [];
     const paths = files.map(({ path }) => quoteText(path)).join();
-    const result = await connection.runAndReadAll(`FROM read_parquet([${paths}]) ORDER BY _offset, _index`);
-    return result
-      .getRows()
-      .map((row) => Object.fromEntries(fields.map((field, i) => [field.name, valueOf(row[i], field.type)])));
+    return readRows(connection, `FROM read_parquet([${paths}]) ORDER BY _offset, _index`, fields);
   }
 
   async function run(plan, messages: TestMessage[], writers: Record<number, unknown> = {}, options = {}) {

@@ -2,16 +2,14 @@ import type { Command } from 'commander';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import { counted } from '../../model/counted.ts';
 import type { CompiledProject } from '../../project/compile-project.ts';
-import { EXIT, setting, settingsOf } from '../settings.ts';
+import { EXIT, formatOption, setting, settingsOf } from '../settings.ts';
 
 export function register(program: Command): void {
   program
     .command('check')
     .description('check the mappings against the schemas, and report every mistake')
     .addOption(setting('--strict', 'fail on warnings too'))
-    .addOption(
-      setting('--format <format>', 'how to print the findings').choices(['text', 'json']).default('text'),
-    )
+    .addOption(formatOption('text', 'json'))
     .addHelpText('after', '\nExample:\n  eventfold check --strict')
     .action(async (options: { strict?: boolean; format: 'text' | 'json' }, command: Command) => {
       const { compileProject } = await import('../../project/compile-project.ts');

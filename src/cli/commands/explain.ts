@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { setting, settingsOf } from '../settings.ts';
+import { formatOption, settingsOf } from '../settings.ts';
 
 const WIDTH_WITHOUT_TERMINAL = 120;
 
@@ -14,7 +14,7 @@ export function register(program: Command): void {
     .command('explain')
     .description('show where columns come from')
     .argument('[name]', 'an event type, a column or a table')
-    .addOption(setting('--format <format>', 'how to print it').choices(['text', 'json']).default('text'))
+    .addOption(formatOption('text', 'json'))
     .addHelpText('after', EXAMPLES)
     .action(async (name: string | undefined, options: { format: 'text' | 'json' }, command: Command) => {
       const { compileProject, InvalidProject } = await import('../../project/load.ts');

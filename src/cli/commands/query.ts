@@ -1,6 +1,6 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
 import { UserError } from '../../model/errors.ts';
-import { settingsOf } from '../settings.ts';
+import { formatOption, settingsOf } from '../settings.ts';
 
 const EXAMPLES = `
 Examples:
@@ -33,9 +33,7 @@ export function register(program: Command): void {
     .description('run SQL or a saved query against the tables')
     .argument('<sql-or-name>', 'SQL, the name of a file in queries/, or - to read SQL from standard input')
     .option('--param <name=value>', 'a value for $name; repeat it for each parameter', addPair)
-    .addOption(
-      new Option('--format <format>', 'how to print rows').choices(['table', 'json', 'csv']).default('table'),
-    )
+    .addOption(formatOption('table', 'json', 'csv'))
     .allowUnknownOption()
     .allowExcessArguments()
     .addHelpText('after', EXAMPLES)

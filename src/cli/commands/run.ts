@@ -1,7 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { UserError } from '../../model/errors.ts';
-import { addServeOptions, serveOptionsOf, wholeNumber } from '../serve-options.ts';
-import { setting, settingsOf } from '../settings.ts';
+import { addServeOptions, serveOptionsOf } from '../serve-options.ts';
+import { setting, settingsOf, wholeNumber } from '../settings.ts';
 import { stopSignal } from '../stop-signal.ts';
 
 const EXAMPLE = `

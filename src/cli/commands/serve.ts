@@ -1,5 +1,7 @@
+import { once } from 'node:events';
 import type { Command } from 'commander';
 import { addServeOptions, serveOptionsOf } from '../serve-options.ts';
+import { stopSignal } from '../stop-signal.ts';
 
 const EXAMPLE = `
 Example:
@@ -11,7 +13,7 @@ export function register(program: Command): void {
   addServeOptions(command)
     .addHelpText('after', EXAMPLE)
     .action(async () => {
-      const stopped = new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
+      const stopped = once(stopSignal(), 'abort');
       const { startServer } = await import('../../server/server.ts');
       const server = await startServer(serveOptionsOf(command));
       console.error(`listening on ${server.url}`);

@@ -1,13 +1,11 @@
 import type { Command } from 'commander';
-import { EXIT, setting, settingsOf } from '../settings.ts';
+import { EXIT, formatOption, settingsOf } from '../settings.ts';
 
 export function register(program: Command): void {
   program
     .command('test')
     .description('run the TEST blocks of the mappings, with no Kafka')
-    .addOption(
-      setting('--format <format>', 'how to print the results').choices(['text', 'json']).default('text'),
-    )
+    .addOption(formatOption('text', 'json'))
     .addHelpText('after', '\nExample:\n  eventfold test --format json')
     .action(async (options: { format: 'text' | 'json' }, command: Command) => {
       const { compileProject } = await import('../../project/compile-project.ts');

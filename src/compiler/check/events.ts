@@ -1,4 +1,4 @@
-import type { EventType } from '../../model/plan.ts';
+import { UNDECLARED, type EventType } from '../../model/plan.ts';
 import { fileAndLine } from '../../model/span.ts';
 import type { Field } from '../../model/types.ts';
 import type { BrokenStatement, EventStatement } from '../syntax/ast.ts';
@@ -7,7 +7,6 @@ import { textOf, type CheckedSource, type Context } from './context.ts';
 import { checkFields } from './fields.ts';
 import { resolveName } from './patterns.ts';
 import { indexTypes } from './type-index.ts';
-import { UNDECLARED } from './undeclared.ts';
 import { spellType } from './wording.ts';
 
 /** Adds what a source's EVENT statements say to the types from its schemas. */

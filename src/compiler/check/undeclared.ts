@@ -1,11 +1,9 @@
 // With `EVENT * (…)`, a message of a type that nobody declared still has fields, so `FROM *` can take it.
 // In the plan, all such messages are of one more type, named `*`.
-import type { EventType } from '../../model/plan.ts';
+import { UNDECLARED, type EventType } from '../../model/plan.ts';
 import { matchesWildcard } from '../../model/wildcard.ts';
 import type { CheckedSource } from './context.ts';
 import type { MappedTable } from './mappings.ts';
-
-export const UNDECLARED = '*';
 
 /** It stays only if a rule takes it and every rule that does can manage with the common fields. */
 export function settleUndeclared(checked: CheckedSource, tables: MappedTable[]): void {

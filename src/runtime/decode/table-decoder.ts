@@ -16,7 +16,7 @@ import { eventReader, type JsonReader } from './json/reader.ts';
 import { jsonRouter } from './json/routing.ts';
 import { emitRows } from './row-code.ts';
 import { typeByExpr } from './type-by.ts';
-import { typeNamesOf, type TypeNames } from './type-names.ts';
+import { mappingFinder, typeNamesOf, type TypeNames } from './type-names.ts';
 
 export const MAX_MESSAGE_BYTES = 16 * 2 ** 20;
 
@@ -46,7 +46,7 @@ export class TableDecoder {
   type: EventType | undefined;
   private readonly options: DecoderOptions;
   private readonly names: TypeNames;
-  private readonly mappings: Map<string, Mapping>;
+  private readonly mappingOf: (type: EventType) => Mapping | undefined;
   private readonly routeJson: ReturnType<typeof jsonRouter>;
   private readonly typeByMeta: ReturnType<typeof typeByExpr> | undefined;
   private readonly jsonRoutes = new Map<EventType, JsonRoute>();
@@ -58,7 +58,7 @@ export class TableDecoder {
     const { source, table, givenType } = options;
     this.options = options;
     this.names = typeNamesOf(source);
-    this.mappings = new Map(table.mappings.filter((m) => m.source === source.name).map((m) => [m.type, m]));
+    this.mappingOf = mappingFinder(table, source);
     this.routeJson = jsonRouter(source, this.names, givenType);
     // Only JSON can be read before its type is known. Beside it, an Avro record goes by its name.
     const { typeBy } = source;
@@ -93,7 +93,7 @@ export class TableDecoder {
     if (!type) throw this.names.unknown(layout.record.fullName);
     let decode = routes.decoders.get(type);
     if (!decode) {
-      const mapping = this.mappings.get(type.name);
+      const mapping = this.mappingOf(type);
       if (!mapping) return;
       routes.decoders.set(type, (decode = generateAvroDecoder(layout, type, mapping, this.options.batch)));
     }
@@ -113,7 +113,7 @@ export class TableDecoder {
   }
 
   private addJsonRoute(type: EventType): JsonRoute | undefined {
-    const mapping = this.mappings.get(type.name);
+    const mapping = this.mappingOf(type);
     if (!mapping) return undefined;
     const program = new Program();
     const fields = fieldsRead(type.fields, mapping.rules);

@@ -1,8 +1,12 @@
 import { shown } from '../../functions/support/failure.ts';
 import { nearestName } from '../../model/names.ts';
-import type { EventType, Source } from '../../model/plan.ts';
+import { UNDECLARED, type EventType, type Mapping, type Source, type Table } from '../../model/plan.ts';
 import { Rejection } from '../../model/rejects.ts';
 import { matchesWildcard } from '../../model/wildcard.ts';
+
+/** Each costs generated code, so past this many an undeclared type's `_type` is `*`. */
+const MAX_UNDECLARED_NAMES = 1000;
+const MAX_UNDECLARED_NAME_LENGTH = 250;
 
 /** Null where two types share a name. */
 type Index = Map<string, EventType | null>;
@@ -46,9 +50,18 @@ export function typeNamesOf({ name: sourceName, types }: Source): TypeNames {
   const byPattern = (value: string): EventType | undefined =>
     patterns.find(({ matches }) => matches(value.toLowerCase()))?.type;
   const spellings = [...wireValues.map(([value]) => value), ...types.map((type) => type.name)];
+  const undeclared = new Map<string, EventType>();
+  const underOwnName = (type: EventType, name: string): EventType => {
+    const hasRoom = undeclared.size < MAX_UNDECLARED_NAMES && name.length <= MAX_UNDECLARED_NAME_LENGTH;
+    if (hasRoom && !undeclared.has(name) && !name.includes('\0')) undeclared.set(name, { ...type, name });
+    return undeclared.get(name) ?? type;
+  };
   return {
     named,
-    onWire: (value) => literal(value) ?? byPattern(value) ?? named(value),
+    onWire(value) {
+      const type = literal(value) ?? byPattern(value) ?? named(value);
+      return type?.fullName === UNDECLARED ? underOwnName(type, value) : type;
+    },
     ofRecord: (fullName) => named(fullName) ?? named(shortName(fullName)),
     unknown(name) {
       const near = nearestName(name, spellings);
@@ -59,5 +72,16 @@ export function typeNamesOf({ name: sourceName, types }: Source): TypeNames {
         `source ${sourceName} has no event type ${shown(name)}${hint}; ${fix}`,
       );
     },
+  };
+}
+
+/** Finds how a table takes each of a source's types: undefined for one that it never names. */
+export function mappingFinder(table: Table, source: Source): (type: EventType) => Mapping | undefined {
+  const mappings = new Map(
+    table.mappings.filter((each) => each.source === source.name).map((each) => [each.type, each]),
+  );
+  return ({ name, fullName }) => {
+    const mapping = mappings.get(fullName === UNDECLARED ? UNDECLARED : name);
+    return mapping && { ...mapping, type: name };
   };
 }

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { UserError } from '../../model/errors.ts';
 import { removeFiles } from '../batch/parquet-writer.ts';
 import type { Pipeline, SealedBatch } from '../pipeline.ts';
@@ -7,6 +8,8 @@ import { streamKey, type Place } from './protocol.ts';
 
 const FETCH_BYTES = 8 * 2 ** 20;
 const MAX_FETCH_WAIT_MS = 250;
+/** The codecs free their output, and sockets and signals are heard, only on a turn of the event loop. */
+const TURN_EVERY_MS = 10;
 
 export interface ConsumerOptions {
   kafka: KafkaClient;
@@ -81,10 +84,14 @@ export class Consumer {
           .positions()
           .map(({ stream, offset }) => ({ stream, offset: Math.max(offset, next.get(stream) ?? 0) })),
       );
+      let turnedMs = performance.now();
       for (const { segments } of fetched) {
         for (const segment of segments) {
           await pipeline.consume(segment);
+          if (performance.now() - turnedMs < TURN_EVERY_MS) continue;
+          await nextTurn();
           if (signal.aborted) return;
+          turnedMs = performance.now();
         }
       }
     }

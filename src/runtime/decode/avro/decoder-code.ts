@@ -63,8 +63,8 @@ function emitRead(program: Program, writer: AvroType, field: Field): { code: str
   };
 }
 
-function matchSteps({ steps }: Layout, type: EventType, read: Field[]): Map<AvroField, Field> {
-  const match = (part: Step['part']): Map<AvroField, Field> =>
+function matchSteps({ steps }: Layout, type: EventType, read: Field[]): Map<AvroField, Field[]> {
+  const match = (part: Step['part']): Map<AvroField, Field[]> =>
     matchFields(
       steps.filter((step) => step.part === part).map((step) => step.field),
       read.filter(({ name }) => type.envelopeFields.includes(name) === (part === 'envelope')),
@@ -84,11 +84,17 @@ export function generateAvroDecoder(
   const slots = new Map<string, Slot>();
 
   const lines = layout.steps.map(({ field: written }) => {
-    const field = matches.get(written);
-    if (!field) return `${program.constant(skip)}(cursor, ${program.constant(written.type)}, 0);`;
-    const { code, slot } = emitRead(program, written.type, field);
-    slots.set(field.name, slot);
-    return code;
+    const fields = matches.get(written);
+    if (!fields) return `${program.constant(skip)}(cursor, ${program.constant(written.type)}, 0);`;
+    const reads = fields.map((field) => {
+      const { code, slot } = emitRead(program, written.type, field);
+      slots.set(field.name, slot);
+      return code;
+    });
+    const start = program.fresh('position');
+    return reads.length === 1
+      ? reads[0]!
+      : `const ${start} = cursor.position;\n${reads.join(`\ncursor.position = ${start};\n`)}`;
   });
   lines.push('cursor.finish();');
   for (const field of read.filter(({ name }) => !slots.has(name))) {

@@ -9,42 +9,44 @@ import { readAsJson } from './json-text.ts';
 import { scalarReader, type AvroReader } from './scalars.ts';
 import { skip } from './skip.ts';
 
-/** For each of the writer's fields that is read, the field that it fills. */
-export function matchFields(written: readonly AvroField[], read: readonly Field[]): Map<AvroField, Field> {
+/** For each of the writer's fields that is read, the fields that it fills: two where a mapping reads an old and a new name. */
+export function matchFields(written: readonly AvroField[], read: readonly Field[]): Map<AvroField, Field[]> {
   const byName = new Map(written.map((field) => [field.name, field]));
-  const matches = new Map<AvroField, Field>();
+  const readNames = new Set(read.map(({ name }) => name));
+  const unclaimed = written.filter(({ name }) => !readNames.has(name));
+  const matches = new Map<AvroField, Field[]>();
   for (const field of read) {
-    if (byName.has(field.name)) matches.set(byName.get(field.name)!, field);
-  }
-  for (const field of read.filter(({ name }) => !byName.has(name))) {
-    const free = written.filter((candidate) => !matches.has(candidate));
     const match =
-      free.find(({ name, aliases }) => field.aliases?.includes(name) || aliases.includes(field.name)) ??
-      findByName(free, field.name, ({ name }) => name);
-    if (match) matches.set(match, field);
+      byName.get(field.name) ??
+      written.find(({ name, aliases }) => field.aliases?.includes(name) || aliases.includes(field.name)) ??
+      findByName(unclaimed, field.name, ({ name }) => name);
+    if (match) matches.set(match, [...(matches.get(match) ?? []), field]);
   }
   return matches;
 }
 
 function recordReader(writer: AvroRecord, fields: Field[], path: string): AvroReader {
   const matches = matchFields(writer.fields, fields);
-  const steps = writer.fields.map((written) => {
-    const field = matches.get(written);
-    return {
-      written,
-      name: field?.name,
-      read: field && avroReader(written.type, field, pathTo(path, field.name)),
-    };
-  });
-  const filled = new Set(matches.values());
+  const steps = writer.fields.map((written) => ({
+    type: written.type,
+    fills: (matches.get(written) ?? []).map((field) => ({
+      name: field.name,
+      read: avroReader(written.type, field, pathTo(path, field.name)),
+    })),
+  }));
+  const filled = new Set([...matches.values()].flat());
   const absent = fields.filter((field) => !filled.has(field));
   const blank = blankStruct(fields);
   return (cursor) => {
     cursor.spend(1, 0);
     const struct = { ...blank };
-    for (const { written, name, read } of steps) {
-      if (read) struct[name!] = read(cursor);
-      else skip(cursor, written.type, 0);
+    for (const { type, fills } of steps) {
+      const start = cursor.position;
+      if (fills.length === 0) skip(cursor, type, 0);
+      for (const { name, read } of fills) {
+        cursor.position = start;
+        struct[name] = read(cursor);
+      }
     }
     for (const field of absent) struct[field.name] = absentValue(field, pathTo(path, field.name));
     return struct;
