@@ -46,7 +46,7 @@ function metaOf(source: Source, message: JsonMessage): MessageMeta {
         ? null
         : new JsonDocument(message.key).read(valueReader(keyType, keyType, true, '$key', false)),
     header: (name) => headers.get(name) ?? null,
-    message: () => message.value,
+    message: () => new JsonDocument(message.value).text,
   };
 }
 

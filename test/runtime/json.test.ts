@@ -38,6 +38,9 @@ test.each([
   ['DATE', '"01/02/2024"', /written as 2026-01-31/],
   ['DATE', '20240229', /must be DATE/],
   ['TIMESTAMPTZ', '"2024-11-13T16:38:32.229224+02:00"', 1731508712229224n],
+  ['TIMESTAMPTZ', '"2024-11-13t14:38:32.229224z"', 1731508712229224n],
+  ['TIME', '"00:00:01z"', 1_000_000n],
+  ['DATE', '"2024-02-29t01:00:00z"', 19_782],
   ['TIMESTAMPTZ', '1731508712', /no known unit.*epoch_ms/],
   [
     'JSON',
@@ -182,10 +185,28 @@ test("a mapping can read the message's place, headers and text", async () => {
   ]);
 });
 
+test('a message with half of a surrogate pair is not stored as JSON, which no query could read', async () => {
+  const map = 'SOURCE s; EVENT E (id INT); TABLE t (whole JSON); FROM E EMIT whole = $message;';
+  const [half, ...whole] = [
+    String.raw`{"a": "\ud83d"}`,
+    String.raw`{"a": "\ud83d\ude00"}`,
+    String.raw`{"a": "\\ud83d"}`,
+  ];
+  const { rows, rejects } = await run(map, [half, ...whole]);
+  expect(rows.map((row) => row.whole)).toEqual(whole);
+  expect(pick(rejects, 'reason', 'message')).toEqual([
+    ['schema_mismatch', expect.stringContaining('surrogate')],
+  ]);
+  expect(messageAdapter(planOf(map))({ value: half })).toMatchObject([{ reason: 'schema_mismatch' }]);
+});
+
 test.each([
   ['STRING', Buffer.from('4821'), '4821'],
   ['BIGINT', Buffer.from('0000000000000101', 'hex'), 257n],
   ['BIGINT', Buffer.from('12345678'), 12345678n],
+  ['BIGINT', framed(2, encodeAvro('int', 123_456)), 123_456n],
+  ['BIGINT', Buffer.from('0000000001808001', 'hex'), 0x1808001n],
+  ['BIGINT', Buffer.from('0000000003808001', 'hex'), 0x3808001n],
   ['BYTES', Buffer.from('ff', 'hex'), Uint8Array.of(255)],
   ['STRUCT(id INT)', Buffer.from('{"id": 3}'), { id: 3 }],
   ['STRUCT(id INT)', framed(1, encodeAvro('int', 4)), { id: 4 }],
@@ -194,6 +215,6 @@ test.each([
   const plan = planOf(`SOURCE s KEY ${type}; EVENT E (id INT); TABLE t (k ${type}); FROM E EMIT k = $key;`);
   const { rows } = await (
     await fusedRunner()
-  ).run(plan, [{ key, value: '{}' }], { 1: record('Key', { id: 'int' }) });
+  ).run(plan, [{ key, value: '{}' }], { 1: record('Key', { id: 'int' }), 2: '"long"' });
   expect(pick(rows, 'k')).toEqual([[expected]]);
 });

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { Rejection } from '../../model/rejects.ts';
 import type { SqlType } from '../../model/types.ts';
 import type { Value } from '../../model/values.ts';
 import type { AvroType } from '../../schemas/avro/schema.ts';
@@ -23,6 +24,15 @@ function binaryNumber(key: Buffer, { kind }: SqlType): Value | undefined {
   return kind === 'float' ? key.readFloatBE() : kind === 'double' ? key.readDoubleBE() : undefined;
 }
 
+/**
+ * A framed Avro number from 8,192 to about a million takes eight bytes, as a binary one does. Ids past
+ * three bytes are ruled out, or random keys would each cost a call to the registry.
+ */
+function mayBeFramed(key: Buffer): boolean {
+  const isVarint = key[5]! > 127 && key[6]! > 127 && key[7]! > 0 && key[7]! <= 127;
+  return isVarint && key[0] === 0 && key[1] === 0;
+}
+
 /** Reads a key that is a binary number, registry-framed Avro, JSON or text, as the source's KEY type. */
 export function keyReader(type: SqlType, schemas: WriterSchemas): KeyReader {
   if (type.kind === 'bytes') return (key) => key;
@@ -30,18 +40,26 @@ export function keyReader(type: SqlType, schemas: WriterSchemas): KeyReader {
   const isJson = ['struct', 'list', 'map', 'json', 'boolean'].includes(type.kind);
   const cursor = new AvroCursor();
   const avroReaders = new Map<AvroType, AvroReader>();
-  return (key) => {
-    const number = binaryNumber(key, type);
-    if (number !== undefined) return number;
-    const id = schemaIdOf(key, 0, key.length);
-    if (id === undefined) {
-      if (!isUtf8(key)) mismatch(PATH, 'is not UTF-8; declare its type with KEY, such as KEY BYTES');
-      return isJson ? JsonDocument.of(key).read(fromJson) : fromJson(key.toString());
-    }
+  const fromAvro = (key: Buffer, id: number): Value => {
     const writer = schemas.get(id);
     if (!avroReaders.has(writer)) avroReaders.set(writer, avroReader(writer, { type, nullable: true }, PATH));
     const value = avroReaders.get(writer)!(cursor.open(key, FRAME_BYTES, key.length));
     cursor.finish();
     return value;
+  };
+  return (key) => {
+    const number = binaryNumber(key, type);
+    if (number !== undefined && !mayBeFramed(key)) return number;
+    const id = schemaIdOf(key, 0, key.length);
+    if (id === undefined) {
+      if (!isUtf8(key)) mismatch(PATH, 'is not UTF-8; declare its type with KEY, such as KEY BYTES');
+      return isJson ? JsonDocument.of(key).read(fromJson) : fromJson(key.toString());
+    }
+    try {
+      return fromAvro(key, id);
+    } catch (error) {
+      if (number !== undefined && error instanceof Rejection) return number;
+      throw error;
+    }
   };
 }

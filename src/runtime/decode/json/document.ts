@@ -1,9 +1,14 @@
 import { isUtf8 } from 'node:buffer';
 import { LosslessNumber, parse } from 'lossless-json';
+import { parseJson } from '../../../functions/support/json-text.ts';
 import { messageOf } from '../../../model/errors.ts';
 import { Rejection } from '../../../model/rejects.ts';
+import { mismatch } from '../mismatch.ts';
 
 export const MAX_JSON_DEPTH = 200;
+
+export const HALF_A_PAIR = 'holds half of a surrogate pair, which is not text';
+const SURROGATE_ESCAPE = /\\u[dD][89a-fA-F]/;
 
 export type JsonObject = Record<string, unknown>;
 
@@ -26,12 +31,12 @@ function requireShallow(json: unknown, depth: number): void {
 
 /** A JSON text, parsed by the engine, and again with every digit only if a reader asks. */
 export class JsonDocument {
-  readonly text: string;
+  private readonly source: string;
   private readonly rounded: unknown;
   private exact: unknown;
 
   constructor(text: string) {
-    this.text = text;
+    this.source = text;
     try {
       this.rounded = JSON.parse(text);
     } catch (error) {
@@ -49,6 +54,12 @@ export class JsonDocument {
     return new JsonDocument(text.startsWith('\uFEFF') ? text.slice(1) : text);
   }
 
+  /** As a JSON value. JSON.parse takes half a pair, but one stored would fail every query of its column. */
+  get text(): string {
+    const { source } = this;
+    return SURROGATE_ESCAPE.test(source) ? (parseJson(source) ?? mismatch('', HALF_A_PAIR)) : source;
+  }
+
   /** `reader` may run twice. */
   read<T>(reader: (json: unknown) => T): T {
     if (this.exact === undefined) {
@@ -58,7 +69,7 @@ export class JsonDocument {
         if (error !== NEEDS_EVERY_DIGIT) throw error;
       }
       this.requireShallow();
-      this.exact = parse(this.text, null, { onDuplicateKey: ({ newValue }) => newValue });
+      this.exact = parse(this.source, null, { onDuplicateKey: ({ newValue }) => newValue });
     }
     return reader(this.exact);
   }

@@ -13,13 +13,14 @@ import { typeName, type SqlType, type TimeType } from '../../../model/types.ts';
 import type { Value } from '../../../model/values.ts';
 import { mismatch } from '../mismatch.ts';
 import { checkedDays, microsOf } from '../wire-time.ts';
-import { MAX_JSON_DEPTH, NEEDS_EVERY_DIGIT } from './document.ts';
+import { HALF_A_PAIR, MAX_JSON_DEPTH, NEEDS_EVERY_DIGIT } from './document.ts';
 
 /** Gives undefined for JSON that is not of its type. */
 export type ScalarReader = (json: unknown) => Value | undefined;
 
 const NUMBER = /^-?(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$/;
 const NOT_FINITE = /^(?:NaN|-?Infinity)$/;
+const LOWER_CASE_MARK = /(?<=\d)(?:t(?=\d)|z$)/g;
 const BASE64 = /^[\w+/-]*={0,2}$/;
 
 export function describe(json: unknown): string {
@@ -67,7 +68,7 @@ function floatOf(json: unknown): number | undefined {
 }
 
 function wellFormed(text: string, path: string): string {
-  return text.isWellFormed() ? text : mismatch(path, 'holds half of a surrogate pair, which is not text');
+  return text.isWellFormed() ? text : mismatch(path, HALF_A_PAIR);
 }
 
 function jsonText(json: unknown, path: string, depth: number): string {
@@ -82,10 +83,15 @@ function jsonText(json: unknown, path: string, depth: number): string {
     .join()}}`;
 }
 
+/** RFC 3339 allows `t` and `z`, and SQL does not. */
+function inEitherCase<T>(parse: (text: string) => T | null, text: string): T | null {
+  return parse(text) ?? parse(text.replace(LOWER_CASE_MARK, (mark) => mark.toUpperCase()));
+}
+
 function timeReader(type: TimeType, path: string): ScalarReader {
   const parse = type.kind === 'time' ? parseTime : parseTimestampTz;
   return (json) => {
-    const written = typeof json === 'string' ? parse(json) : null;
+    const written = typeof json === 'string' ? inEitherCase(parse, json) : null;
     if (written !== null) return written;
     const count = bigintOf(json);
     if (count === undefined) return undefined;
@@ -130,7 +136,7 @@ export function scalarReader(type: SqlType, path: string, hasSchema: boolean): S
       return (json) => jsonText(json, path, 0);
     case 'date':
       return (json) => {
-        if (typeof json === 'string') return parseDate(json) ?? undefined;
+        if (typeof json === 'string') return inEitherCase(parseDate, json) ?? undefined;
         const days = hasSchema ? intOf(json) : undefined;
         return days === undefined ? undefined : checkedDays(days, path);
       };
