@@ -102,10 +102,19 @@ test('rejects are told and exit 0, but a file of nothing else stores nothing and
 test.each([
   ['[\n{"id": 1}\n]', /JSON array/],
   ['{\n"id": 1\n}', /several lines/],
+  ['[{"id": 1}]', /JSON array/],
   ['PAR1....', /is Parquet/],
+  [Buffer.from('28b52ffd00', 'hex'), /compressed with zstd/],
   [gzipSync(lines(1)).subarray(0, 20), /cannot read/],
 ])('what is not JSON Lines is refused by name (%#)', async (content, message) => {
   await expect(load(project(), 'file', content)).rejects.toThrow(message);
+});
+
+test('a first line in brackets that is no array is only a reject', async () => {
+  expect(await load(project(), 'log', `[INFO] started\n${lines(1)}`)).toMatchObject({
+    status: 'stored',
+    records: 2,
+  });
 });
 
 test('two at once, and one killed on the way, land each record once', async () => {

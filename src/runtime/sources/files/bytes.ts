@@ -7,7 +7,14 @@ import { utf16Of } from '../../../model/text-file.ts';
 
 const CHUNK_BYTES = 2 ** 20;
 const GZIP = '\x1f\x8b';
-const OTHER_FORMATS = { 'Obj\x01': 'an Avro container', PAR1: 'Parquet', 'PK\x03\x04': 'a zip archive' };
+const OTHER_FORMATS = {
+  'Obj\x01': 'an Avro container',
+  PAR1: 'Parquet',
+  'PK\x03\x04': 'a zip archive',
+  '\x28\xb5\x2f\xfd': 'compressed with zstd',
+  '\xfd7zX': 'compressed with xz',
+  BZh: 'compressed with bzip2',
+};
 
 export async function requireFile(path: string): Promise<void> {
   const stats = await stat(path).catch((cause) => {
@@ -25,8 +32,12 @@ async function unzipped(path: string): Promise<AsyncIterable<Buffer>> {
   const file = await open(path);
   const { buffer } = await file.read(Buffer.alloc(4), 0, 4, 0).finally(() => file.close());
   const magic = buffer.toString('latin1');
-  const other = Object.entries(OTHER_FORMATS).find(([start]) => start === magic);
-  if (other) throw new UserError(`${path} is ${other[1]}`, 'give JSON Lines, with one event on each line');
+  const other = Object.entries(OTHER_FORMATS).find(([start]) => magic.startsWith(start));
+  if (other)
+    throw new UserError(
+      `${path} is ${other[1]}`,
+      'give JSON Lines, plain or gzipped, with one event on each line',
+    );
   const stream = createReadStream(path, { highWaterMark: CHUNK_BYTES });
   // A failure reaches whoever reads the last stream.
   return magic.startsWith(GZIP)

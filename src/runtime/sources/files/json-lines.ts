@@ -39,8 +39,9 @@ function boundsOf(bytes: Buffer): number[] {
 }
 
 function requireLines(path: string, firstRecord: Buffer): void {
-  const isArray = firstRecord[0] === '['.charCodeAt(0);
-  if (!isArray && firstRecord.toString('latin1', 0, 2) !== '{') return;
+  const start = firstRecord.toString('latin1', 0, 100);
+  const isArray = /^\[\s*(?:[{\]]|$)/.test(start);
+  if (!isArray && start !== '{') return;
   throw new UserError(
     `${path} holds ${isArray ? 'a JSON array' : 'JSON spread over several lines'}, not one event on each line`,
     `convert it with: jq -c '${isArray ? '.[]' : '.'}' FILE > events.jsonl`,
