@@ -1,3 +1,4 @@
+import { unescape } from 'node:querystring';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UserError } from '../../model/errors.ts';
 
@@ -28,6 +29,10 @@ export interface RegistryClient {
 
 export function registryAddress(url: string): URL {
   const address = URL.parse(url);
+  // The password's start would be taken for a port, and the rest shown in messages as a path.
+  if (/^https?:\/\/[^/?#@]*:[^/?#@]*[/?#].*@/i.test(url)) {
+    throw new UserError('the password in --registry holds /, ? or #', 'write them as %2F, %3F and %23');
+  }
   if (address?.protocol === 'http:' || address?.protocol === 'https:') return address;
   throw new UserError('--registry is not an HTTP address', 'write it like http://localhost:8081');
 }
@@ -44,7 +49,8 @@ function bodyOf(text: string): Partial<RegisteredSchema> & { error_code?: unknow
 export function registryClient({ url, warn, signal }: RegistryOptions): RegistryClient {
   const { origin, pathname, username, password } = registryAddress(url);
   const base = origin + pathname.replace(/\/+$/, '');
-  const credentials = Buffer.from(decodeURIComponent(`${username}:${password}`)).toString('base64');
+  // Unlike decodeURIComponent, this leaves a % that begins no escape as it is.
+  const credentials = Buffer.from(unescape(`${username}:${password}`)).toString('base64');
   const headers = {
     accept: 'application/vnd.schemaregistry.v1+json, application/json',
     ...(username && { authorization: `Basic ${credentials}` }),
