@@ -2,7 +2,8 @@
 import { basename } from 'node:path';
 import { UserError } from '../model/errors.ts';
 import type { Plan } from '../model/plan.ts';
-import { ParquetWriter, removeFiles } from './batch/parquet-writer.ts';
+import { ParquetWriter } from './batch/parquet-writer.ts';
+import { removeFiles } from './batch/remove-files.ts';
 import { NO_REGISTRY } from './decode/writer-schemas.ts';
 import { openTables, targetOf, type OpenTable } from './open-tables.ts';
 import { Pipeline, type PipelineOptions } from './pipeline.ts';

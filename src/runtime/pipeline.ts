@@ -4,7 +4,8 @@
 import type { EventType, Source } from '../model/plan.ts';
 import { Rejection } from '../model/rejects.ts';
 import type { Counts, WrittenFile } from '../warehouse/store.ts';
-import { removeFiles, type ParquetWriter } from './batch/parquet-writer.ts';
+import type { ParquetWriter } from './batch/parquet-writer.ts';
+import { removeFiles } from './batch/remove-files.ts';
 import { CurrentMessage } from './decode/current-message.ts';
 import { SchemaNeeded, type WriterSchemas } from './decode/framing.ts';
 import { TableDecoder } from './decode/table-decoder.ts';
@@ -13,7 +14,7 @@ import type { MessageCursor, Segment, Stream } from './sources/message.ts';
 import { addTally, noCounts, type Tally } from './tally.ts';
 
 /** For all tables together. Past it, rows go to files before their commit is due. */
-const MAX_BUFFERED_BYTES = 64 * 2 ** 20;
+const MAX_BUFFERED_BYTES = 40 * 2 ** 20;
 
 export interface PipelineOptions {
   targets: Target[];

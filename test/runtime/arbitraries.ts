@@ -42,7 +42,7 @@ export function fieldLists(depth: number) {
 // Around the lengths at which text leaves its slot, and at which the copy changes.
 const texts = fc.oneof(
   fc.string({ minLength: 10, maxLength: 14 }),
-  fc.string({ minLength: 46, maxLength: 50 }),
+  fc.string({ minLength: 126, maxLength: 130 }),
   fc.string({ unit: 'binary', maxLength: 20 }),
 );
 

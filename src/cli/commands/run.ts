@@ -58,6 +58,8 @@ export function register(program: Command): void {
       : undefined;
     if (server) console.error(`listening on ${server.url}`);
 
+    // V8 would else mark a worker's whole small heap every few megabytes of input, for a tenth of the CPU.
+    (await import('node:v8')).setFlagsFromString('--initial-old-space-size=128');
     const tallies = await run({
       plan,
       warehouse,

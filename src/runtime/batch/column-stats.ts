@@ -6,7 +6,7 @@ import type { ColumnStats, FieldIds } from '../../warehouse/store.ts';
 import type { Column } from './column.ts';
 
 /** By the column's quoted path, then by the statistic's name. */
-export type ReportedStats = Map<string, Map<string, string>>;
+export type ReportedStats = Record<string, Record<string, string>>;
 
 /** Null where there is no bound to trust: a missing one only costs a reader its short cut. */
 function boundOf({ type }: Column, text: string | undefined): Value {
@@ -42,7 +42,7 @@ function boundOf({ type }: Column, text: string | undefined): Value {
 /** DuckDB gives no bounds for an enum, and discriminators are what most queries filter on. */
 function symbolBounds(column: Column, rows: Int32Array): [Value, Value] {
   const seen = new Uint8Array(column.symbols.length);
-  for (const row of rows) if (column.isValid(row)) seen[column.i32[row]!] = 1;
+  for (let i = 0; i < rows.length; i++) if (column.isValid(rows[i]!)) seen[column.i32[rows[i]!]!] = 1;
   const symbols = column.symbols
     .filter((_, code) => seen[code])
     .sort((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b)));
@@ -65,19 +65,17 @@ export function columnStats(
         visit(child, ids.children, `${path}.`, repeated || kind !== 'struct'),
       );
     }
-    const stats = reported.get(path);
-    const size = { fieldId: ids.id, sizeBytes: Number(stats?.get('column_size_bytes') ?? 0) };
+    const stats = reported[path];
+    const size = { fieldId: ids.id, sizeBytes: Number(stats?.column_size_bytes ?? 0) };
     if (repeated || !stats) return [size];
     const [lower, upper] =
-      kind === 'enum'
-        ? symbolBounds(column, rows)
-        : [boundOf(column, stats.get('min')), boundOf(column, stats.get('max'))];
-    const bounded = lower !== null && upper !== null && stats.get('has_nan') !== 'true';
+      kind === 'enum' ? symbolBounds(column, rows) : [boundOf(column, stats.min), boundOf(column, stats.max)];
+    const bounded = lower !== null && upper !== null && stats.has_nan !== 'true';
     return [
       {
         ...size,
         valueCount: rows.length,
-        ...(stats.has('null_count') && { nullCount: Number(stats.get('null_count')) }),
+        ...('null_count' in stats && { nullCount: Number(stats.null_count) }),
         ...(bounded && { lower, upper }),
       },
     ];

@@ -44,8 +44,7 @@ export function setValue(column: Column, row: number, value: Value): void {
     case 'json':
       return column.setString(row, value as string);
     case 'bytes':
-      column.setBytes(row, value as Uint8Array, 0, (value as Uint8Array).length);
-      return;
+      return column.setBlob(row, value as Uint8Array);
     case 'uuid':
       return setInteger(column, row, BigInt(`0x${(value as string).replaceAll('-', '')}`) - UUID_BIAS);
     case 'struct':

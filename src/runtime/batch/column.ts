@@ -8,7 +8,10 @@ const TWO_32 = 2 ** 32;
 const MAX_HEAP_BYTES = 256 * 2 ** 20;
 const KEPT_HEAP_BYTES = 32 * 2 ** 20;
 /** Below this, a loop beats the call into native code. */
-const SHORT_COPY_BYTES = 48;
+const SHORT_COPY_BYTES = 128;
+
+const scratch = new Uint8Array(SHORT_COPY_BYTES);
+const scratchView = new DataView(scratch.buffer);
 
 /** Bytes held outside the rows' own slots, shared by a batch's columns. */
 export interface Overflow {
@@ -36,6 +39,27 @@ function slotWidth(type: SqlType): number {
     default:
       return 8;
   }
+}
+
+/** Four bytes at a time, the last four overlapping the ones before. Returns whether any is not ASCII. */
+function copyShort(source: DataView, start: number, length: number, target: DataView, at: number): boolean {
+  let seen = 0;
+  if (length < 4) {
+    for (let i = 0; i < length; i++) {
+      const byte = source.getUint8(start + i);
+      target.setUint8(at + i, byte);
+      seen |= byte;
+    }
+  } else {
+    const last = length - 4;
+    for (let i = 0; i < length; i += 4) {
+      const from = i < last ? i : last;
+      const word = source.getInt32(start + from, true);
+      target.setInt32(at + from, word, true);
+      seen |= word;
+    }
+  }
+  return (seen & 0x80808080) !== 0;
 }
 
 /** A list holds its element, and a map a list of key and value structs, as in DuckDB. */
@@ -72,6 +96,7 @@ export class Column {
   /** Text too long for its slot, which then holds a four-byte prefix and the offset in here. */
   heap = Buffer.alloc(0);
   capacity = 0;
+  private heapView = new DataView(this.heap.buffer);
   private heapSize = 0;
   private elementCount = 0;
   private readonly codes: Map<string, number>;
@@ -124,7 +149,7 @@ export class Column {
   /** Forgets what lies outside the slots, once every row is erased. */
   release(): void {
     this.heapSize = 0;
-    if (this.heap.length > KEPT_HEAP_BYTES) this.heap = Buffer.alloc(0);
+    if (this.heap.length > KEPT_HEAP_BYTES) this.resizeHeap(0, 0);
     if (this.elementCount > 0) this.children[0]!.erase(0, this.elementCount);
     this.elementCount = 0;
     for (const child of this.children) child.release();
@@ -161,31 +186,21 @@ export class Column {
   }
 
   /** Returns false if the bytes are sure to be ASCII. */
-  setBytes(row: number, source: Uint8Array, start: number, length: number): boolean {
-    const slot = row * 16 + 4;
-    const { bytes } = this;
-    let seen = 0;
-    this.i32[row * 4] = length;
-    if (length <= INLINE_BYTES) {
-      for (let i = 0; i < length; i++) seen |= bytes[slot + i] = source[start + i]!;
-      return seen > 127;
-    }
+  setBytes(row: number, source: DataView, start: number, length: number): boolean {
+    const { i32 } = this;
+    i32[row * 4] = length;
+    if (length <= INLINE_BYTES) return copyShort(source, start, length, this.view, row * 16 + 4);
     const at = this.allocate(length);
-    const { heap } = this;
-    for (let i = 0; i < 4; i++) bytes[slot + i] = source[start + i]!;
-    this.i32[row * 4 + 2] = at;
-    if (length > SHORT_COPY_BYTES) {
-      heap.set(source.subarray(start, start + length), at);
-      return true;
-    }
-    for (let i = 0; i < length; i++) seen |= heap[at + i] = source[start + i]!;
-    return seen > 127;
+    i32[row * 4 + 1] = source.getInt32(start, true);
+    i32[row * 4 + 2] = at;
+    if (length <= SHORT_COPY_BYTES) return copyShort(source, start, length, this.heapView, at);
+    this.heap.set(new Uint8Array(source.buffer, source.byteOffset + start, length), at);
+    return true;
   }
 
   /** Copies UTF-8 without making a string. Returns false, and leaves the heap clean, if it is not valid. */
-  setUtf8(row: number, source: Uint8Array, start: number, length: number): boolean {
-    if (!this.setBytes(row, source, start, length) || isUtf8(source.subarray(start, start + length)))
-      return true;
+  setUtf8(row: number, source: DataView, start: number, length: number): boolean {
+    if (!this.setBytes(row, source, start, length) || isUtf8(this.bytesAt(row))) return true;
     if (length > INLINE_BYTES) this.heapSize -= length;
     return false;
   }
@@ -194,8 +209,12 @@ export class Column {
     const { length } = text;
     let ascii = length <= SHORT_COPY_BYTES;
     for (let i = 0; ascii && i < length; i++) ascii = (scratch[i] = text.charCodeAt(i)) < 128;
-    const utf8 = ascii ? scratch : Buffer.from(text);
-    this.setBytes(row, utf8, 0, ascii ? length : utf8.length);
+    if (ascii) this.setBytes(row, scratchView, 0, length);
+    else this.setBlob(row, Buffer.from(text));
+  }
+
+  setBlob(row: number, bytes: Uint8Array): void {
+    this.setBytes(row, new DataView(bytes.buffer, bytes.byteOffset, bytes.length), 0, bytes.length);
   }
 
   bytesAt(row: number): Uint8Array {
@@ -220,12 +239,15 @@ export class Column {
     this.charge(length);
     const at = this.heapSize;
     this.heapSize += length;
-    if (this.heapSize > this.heap.length) {
-      const heap = Buffer.allocUnsafeSlow(Math.max(4096, this.heapSize * 2));
-      this.heap.copy(heap, 0, 0, at);
-      this.heap = heap;
-    }
+    if (this.heapSize > this.heap.length) this.resizeHeap(Math.max(4096, this.heapSize * 2), at);
     return at;
+  }
+
+  private resizeHeap(size: number, keptBytes: number): void {
+    const heap = Buffer.allocUnsafeSlow(size);
+    this.heap.copy(heap, 0, 0, keptBytes);
+    this.heap = heap;
+    this.heapView = new DataView(heap.buffer);
   }
 
   // A batch is written out long before this, so only one message's rows can get here.
@@ -235,5 +257,3 @@ export class Column {
     }
   }
 }
-
-const scratch = new Uint8Array(SHORT_COPY_BYTES);

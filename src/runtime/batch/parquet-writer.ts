@@ -1,33 +1,25 @@
 import { randomUUID } from 'node:crypto';
-import { open, rm } from 'node:fs/promises';
+import { open } from 'node:fs/promises';
 import { join } from 'node:path';
-import { DuckDBInstance, DuckDBTableFunction, type DuckDBConnection } from '@duckdb/node-api';
-import duckdb from '@duckdb/node-bindings';
 import { quoteText } from '../../model/duckdb-sql.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
 import type { FieldIds, FileLayout, WrittenFile } from '../../warehouse/store.ts';
+import { BatchDatabase } from './batch-database.ts';
 import type { ColumnBatch } from './column-batch.ts';
 import { columnStats, type ReportedStats } from './column-stats.ts';
 import type { Column } from './column.ts';
 import { partitionsOf, type Partition } from './partitions.ts';
-import { fillVector, logicalTypeOf } from './vectors.ts';
-
-const SETTINGS = {
-  threads: '1',
-  autoinstall_known_extensions: 'false',
-  autoload_known_extensions: 'false',
-};
+import { removeFiles } from './remove-files.ts';
 
 // A small dictionary gives up early on ids, where hashing is most of the cost and saves nothing.
 const PARQUET_OPTIONS =
   'FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 1000, WRITE_BLOOM_FILTER false';
 
-interface Scan {
-  columns: Column[];
-  rows: Int32Array;
+interface CopyReport {
+  count: number;
+  file_size_bytes: number;
+  column_statistics: ReportedStats;
 }
-
-type Entries<T> = { key: string; value: T }[];
 
 function fieldIdsSql(fields: FieldIds[]): string {
   const sql = ({ name, id, children }: FieldIds): string =>
@@ -42,36 +34,14 @@ async function sync(path: string): Promise<void> {
 
 /** Writes column batches as Parquet, one at a time, through a single-threaded DuckDB of its own. */
 export class ParquetWriter {
-  private readonly instance: DuckDBInstance;
-  private readonly connection: DuckDBConnection;
-  private scan: Scan = { columns: [], rows: new Int32Array(0) };
+  private readonly database: BatchDatabase;
 
   static async open(): Promise<ParquetWriter> {
-    const instance = await DuckDBInstance.create(':memory:', SETTINGS);
-    return new ParquetWriter(instance, await instance.connect());
+    return new ParquetWriter(await BatchDatabase.open());
   }
 
-  private constructor(instance: DuckDBInstance, connection: DuckDBConnection) {
-    this.instance = instance;
-    this.connection = connection;
-    const batchRows = new DuckDBTableFunction();
-    const { table_function } = batchRows;
-    batchRows.setName('batch_rows');
-    duckdb.table_function_set_bind(table_function, (info) => {
-      for (const column of this.scan.columns)
-        duckdb.bind_add_result_column(info, column.name, logicalTypeOf(column));
-    });
-    duckdb.table_function_set_init(table_function, () => {});
-    duckdb.table_function_set_function(table_function, (_, chunk) => {
-      const rows = this.scan.rows.subarray(0, duckdb.vector_size());
-      this.scan.rows = this.scan.rows.subarray(rows.length);
-      duckdb.data_chunk_set_size(chunk, rows.length);
-      this.scan.columns.forEach((column, i) =>
-        fillVector(duckdb.data_chunk_get_vector(chunk, i), column, rows),
-      );
-    });
-    connection.registerTableFunction(batchRows);
-    batchRows.destroySync();
+  private constructor(database: BatchDatabase) {
+    this.database = database;
   }
 
   /** One file for each partition, all on disk when it returns. */
@@ -95,8 +65,7 @@ export class ParquetWriter {
   }
 
   close(): void {
-    this.connection.closeSync();
-    this.instance.closeSync();
+    this.database.close();
   }
 
   private async writeFile(
@@ -105,32 +74,17 @@ export class ParquetWriter {
     { rows, values }: Partition,
     fieldIds: FieldIds[],
   ): Promise<WrittenFile> {
-    this.scan = { columns, rows };
     const options = `${PARQUET_OPTIONS}, FIELD_IDS {${fieldIdsSql(fieldIds)}}, RETURN_STATS`;
-    const result = await this.connection.runAndReadAll(
-      `COPY (FROM batch_rows()) TO ${quoteText(path)} (${options})`,
-    );
-    const { count, file_size_bytes, column_statistics } = result.getRowObjectsJS()[0]!;
-    if (Number(count) !== rows.length)
-      throw new Error(`DuckDB wrote ${Number(count)} of ${rows.length} rows`);
+    const copy = `COPY (FROM batch_rows()) TO ${quoteText(path)} (${options})`;
+    const report = (await this.database.run(copy, columns, rows)) as CopyReport;
+    if (report.count !== rows.length) throw new Error(`DuckDB wrote ${report.count} of ${rows.length} rows`);
     await sync(path);
-    const reported: ReportedStats = new Map(
-      (column_statistics as Entries<Entries<string>>).map(({ key, value }) => [
-        key,
-        new Map(value.map((stat) => [stat.key, stat.value])),
-      ]),
-    );
     return {
       path,
       rowCount: rows.length,
-      sizeBytes: Number(file_size_bytes),
+      sizeBytes: report.file_size_bytes,
       partition: values,
-      columns: columnStats(columns, fieldIds, rows, reported),
+      columns: columnStats(columns, fieldIds, rows, report.column_statistics),
     };
   }
-}
-
-/** Only for files that no commit has been asked to take. */
-export async function removeFiles(files: { path: string }[]): Promise<void> {
-  for (const { path } of files) await rm(path, { force: true });
 }

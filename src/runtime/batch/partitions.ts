@@ -10,6 +10,12 @@ export interface Partition {
   rows: Int32Array;
 }
 
+interface Group {
+  value: Value;
+  index: number;
+  size: number;
+}
+
 const HOUR_MICROS = 3_600_000_000;
 /** The calendar repeats after 400 years, which brings any day within the range of a Date. */
 const ERA_DAYS = 146_097;
@@ -39,31 +45,31 @@ function transformAt(column: Column, transform: PartitionField['transform'], row
   return transform === 'month' ? monthOf(day) : Math.floor(monthOf(day) / 12);
 }
 
-function split(
-  { values, rows }: Partition,
-  column: Column,
-  transform: PartitionField['transform'],
-): Partition[] {
-  const groups = new Map<Value, { value: Value; size: number; rows?: Int32Array }>();
-  const groupAt = (row: number): { size: number; rows?: Int32Array } => {
-    const value = transformAt(column, transform, row);
-    const key = value instanceof Uint8Array ? Buffer.from(value).toString('latin1') : value;
-    let group = groups.get(key);
-    if (!group) groups.set(key, (group = { value, size: 0 }));
-    return group;
-  };
-  for (const row of rows) groupAt(row).size++;
-  if (groups.size > 1) {
-    for (const group of groups.values()) [group.rows, group.size] = [new Int32Array(group.size), 0];
-    for (const row of rows) {
-      const group = groupAt(row);
-      group.rows![group.size++] = row;
+function split(partition: Partition, column: Column, transform: PartitionField['transform']): Partition[] {
+  const { rows } = partition;
+  const groups = new Map<Value, Group>();
+  const groupOf = new Int32Array(rows.length);
+  let group: Group | undefined;
+  for (let i = 0; i < rows.length; i++) {
+    const value = transformAt(column, transform, rows[i]!);
+    // Neighbouring rows are nearly always of one partition.
+    if (group?.value !== value) {
+      const key = value instanceof Uint8Array ? Buffer.from(value).toString('latin1') : value;
+      group = groups.get(key) ?? { value, index: groups.size, size: 0 };
+      groups.set(key, group);
     }
+    group.size++;
+    groupOf[i] = group.index;
   }
-  return [...groups.values()].map((group) => ({
-    values: [...values, group.value],
-    rows: group.rows ?? rows,
+  const parts = [...groups.values()].map(({ value, size }) => ({
+    values: [...partition.values, value],
+    rows: groups.size === 1 ? rows : new Int32Array(size),
   }));
+  if (parts.length > 1) {
+    const filled = new Int32Array(parts.length);
+    groupOf.forEach((index, i) => (parts[index]!.rows[filled[index]!++] = rows[i]!));
+  }
+  return parts;
 }
 
 /** A data file may hold the rows of only one partition. */

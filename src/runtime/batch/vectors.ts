@@ -54,15 +54,21 @@ function stage(byteCount: number): ArrayBuffer {
   return staging;
 }
 
+function isRun(rows: Int32Array): boolean {
+  return rows[rows.length - 1] === rows[0]! + rows.length - 1;
+}
+
 function fillValidity(vector: Vector, { valid }: Column, rows: Int32Array): void {
-  const wordCount = Math.ceil(rows.length / 64) * 2;
-  const words = new Int32Array(stage(wordCount * 4), 0, wordCount).fill(-1);
-  for (let i = 0; i < rows.length; i++) {
-    const row = rows[i]!;
-    words[i >> 5]! ^= (~(valid[row >> 3]! >> (row & 7)) & 1) << (i & 31);
+  const byteCount = Math.ceil(rows.length / 64) * 8;
+  const bits = new Uint8Array(stage(byteCount), 0, byteCount).fill(0);
+  if (isRun(rows) && rows[0]! % 8 === 0) {
+    bits.set(valid.subarray(rows[0]! / 8, rows[0]! / 8 + byteCount));
+  } else {
+    for (let i = 0; i < rows.length; i++)
+      bits[i >> 3]! |= ((valid[rows[i]! >> 3]! >> (rows[i]! & 7)) & 1) << (i & 7);
   }
   duckdb.vector_ensure_validity_writable(vector);
-  duckdb.copy_data_to_vector_validity(vector, 0, staging, 0, wordCount * 4);
+  duckdb.copy_data_to_vector_validity(vector, 0, staging, 0, byteCount);
 }
 
 /** Puts the rows' slots side by side in `staging`. */
@@ -70,7 +76,7 @@ function gather({ width, bytes, i32 }: Column, rows: Int32Array): void {
   const count = rows.length;
   const first = rows[0]!;
   const target = new Uint8Array(stage(count * width));
-  if (rows[count - 1] === first + count - 1) {
+  if (isRun(rows)) {
     target.set(bytes.subarray(first * width, (first + count) * width));
   } else if (width < 4) {
     for (let i = 0; i < count; i++)
@@ -88,7 +94,8 @@ function fillCodes(vector: Vector, { symbols, i32 }: Column, rows: Int32Array): 
   const size = symbols.length;
   const codes =
     size <= 0xff ? new Uint8Array(buffer) : size <= 0xffff ? new Uint16Array(buffer) : new Int32Array(buffer);
-  for (let i = 0; i < rows.length; i++) codes[i] = i32[rows[i]!]!;
+  if (isRun(rows)) codes.set(i32.subarray(rows[0], rows[0]! + rows.length));
+  else for (let i = 0; i < rows.length; i++) codes[i] = i32[rows[i]!]!;
   duckdb.copy_data_to_vector(vector, 0, buffer, 0, rows.length * codes.BYTES_PER_ELEMENT);
 }
 
@@ -99,7 +106,9 @@ function fillCodes(vector: Vector, { symbols, i32 }: Column, rows: Int32Array): 
 function fillText(vector: Vector, column: Column, rows: Int32Array): void {
   gather(column, rows);
   const slots = new Uint32Array(staging, 0, rows.length * 4);
-  let [start, end, used] = [Infinity, 0, 0];
+  let start = column.heap.length;
+  let end = 0;
+  let used = 0;
   for (let at = 0; at < slots.length; at += 4) {
     const length = slots[at]!;
     if (length <= INLINE_BYTES) continue;

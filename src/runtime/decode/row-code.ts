@@ -17,7 +17,7 @@ const MAX_FAST_MILLIS = Math.floor(Number.MAX_SAFE_INTEGER / 1000);
 export interface Slot {
   value: string;
   /** Text still in the message, not yet checked to be UTF-8. A length of -1 is NULL. */
-  text?: { bytes: string; start: string; length: string };
+  text?: { view: string; start: string; length: string };
   /** A 64-bit value that is a number where that is exact, and else a bigint. It may be null. */
   long?: string;
 }
@@ -76,7 +76,7 @@ function store(column: Column, written: Expr, context: Context): string {
 
   const { text, long } = slotOf(expr, context) ?? {};
   if (text && expr.op === 'field') {
-    const copied = `${target}.setUtf8(row, ${text.bytes}, ${text.start}, ${text.length})`;
+    const copied = `${target}.setUtf8(row, ${text.view}, ${text.start}, ${text.length})`;
     const refuse = `${program.constant(badUtf8)}(${program.constant(expr.name)});`;
     return `if (${text.length} >= 0) { if (!${copied}) ${refuse} ${valid} }`;
   }

@@ -34,10 +34,20 @@ interface JsonRoute {
   addRows: (event: Struct, meta: MessageMeta) => void;
 }
 
-interface AvroRoutes {
-  /** What the record's name says, if anything. */
-  named: EventType | undefined;
-  decoders: Map<EventType, AvroDecoder>;
+interface AvroRoute {
+  layout: Layout;
+  /** What TYPE BY says, if the record's name does not decide. */
+  given: EventType | undefined;
+  type: EventType;
+  /** Undefined for a type that the table never names. */
+  decode: AvroDecoder | undefined;
+}
+
+interface Writer {
+  schema: AvroType;
+  findLayout: LayoutFinder;
+  /** Most schemas have only one route, which then costs no look-up. */
+  last: AvroRoute | undefined;
 }
 
 /** Takes one source's messages into one table's batch. Code is generated when a type or schema is first met. */
@@ -50,8 +60,8 @@ export class TableDecoder {
   private readonly routeJson: ReturnType<typeof jsonRouter>;
   private readonly typeByMeta: ReturnType<typeof typeByExpr> | undefined;
   private readonly jsonRoutes = new Map<EventType, JsonRoute>();
-  private readonly finders = new Map<AvroType, LayoutFinder>();
-  private readonly avroRoutes = new Map<Layout, AvroRoutes>();
+  private readonly writers = new Map<number, Writer>();
+  private readonly avroRoutes = new Map<Layout, Map<EventType | undefined, AvroRoute>>();
   private readonly avro = new AvroCursor();
 
   constructor(options: DecoderOptions) {
@@ -75,30 +85,45 @@ export class TableDecoder {
     }
     const id = this.options.source.format === 'json' ? undefined : schemaIdOf(bytes, valueStart, valueEnd);
     if (id === undefined) this.decodeJson(message);
-    else this.decodeAvro(message, this.options.schemas.get(id));
+    else this.decodeAvro(message, id);
   }
 
-  private decodeAvro(message: CurrentMessage, writer: AvroType): void {
+  private decodeAvro(message: CurrentMessage, id: number): void {
     const { bytes, valueStart, valueEnd } = message.cursor;
-    message.writer = writer;
-    let find = this.finders.get(writer);
-    if (!find) this.finders.set(writer, (find = layoutFinder(writer, this.options.source.typeBy)));
-    const layout = find(this.avro.open(bytes, valueStart + FRAME_BYTES, valueEnd));
-    let routes = this.avroRoutes.get(layout);
-    if (!routes) {
-      routes = { named: this.names.ofRecord(layout.record.fullName), decoders: new Map() };
-      this.avroRoutes.set(layout, routes);
-    }
-    const type = (this.type = this.typeByMeta ? this.typeByMeta(undefined, message) : routes.named);
-    if (!type) throw this.names.unknown(layout.record.fullName);
-    let decode = routes.decoders.get(type);
-    if (!decode) {
-      const mapping = this.mappingOf(type);
-      if (!mapping) return;
-      routes.decoders.set(type, (decode = generateAvroDecoder(layout, type, mapping, this.options.batch)));
-    }
+    const writer = this.writers.get(id) ?? this.addWriter(id);
+    message.writer = writer.schema;
+    const layout = writer.findLayout(this.avro.open(bytes, valueStart + FRAME_BYTES, valueEnd));
+    const given = this.typeByMeta?.(undefined, message);
+    let route = writer.last;
+    if (route?.layout !== layout || route.given !== given)
+      route = writer.last = this.avroRoute(layout, given);
+    this.type = route.type;
     this.avro.position = valueStart + FRAME_BYTES;
-    decode(this.avro, message);
+    route.decode?.(this.avro, message);
+  }
+
+  private addWriter(id: number): Writer {
+    const schema = this.options.schemas.get(id);
+    const writer = { schema, findLayout: layoutFinder(schema, this.options.source.typeBy), last: undefined };
+    this.writers.set(id, writer);
+    return writer;
+  }
+
+  private avroRoute(layout: Layout, given: EventType | undefined): AvroRoute {
+    const routes = this.avroRoutes.get(layout) ?? new Map<EventType | undefined, AvroRoute>();
+    const known = routes.get(given);
+    if (known) return known;
+    const type = given ?? this.names.ofRecord(layout.record.fullName);
+    if (!type) throw this.names.unknown(layout.record.fullName);
+    const mapping = this.mappingOf(type);
+    const route = {
+      layout,
+      given,
+      type,
+      decode: mapping && generateAvroDecoder(layout, type, mapping, this.options.batch),
+    };
+    this.avroRoutes.set(layout, routes.set(given, route));
+    return route;
   }
 
   private decodeJson(message: CurrentMessage): void {

@@ -1,5 +1,5 @@
 import type { CommitOutcome } from '../../warehouse/store.ts';
-import { removeFiles } from '../batch/parquet-writer.ts';
+import { removeFiles } from '../batch/remove-files.ts';
 import type { OpenTable } from '../open-tables.ts';
 import type { SealedBatch } from '../pipeline.ts';
 import type { KafkaClient } from '../sources/kafka/client.ts';

@@ -1,12 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { UserError } from '../../model/errors.ts';
-import { removeFiles } from '../batch/parquet-writer.ts';
+import { removeFiles } from '../batch/remove-files.ts';
 import type { Pipeline, SealedBatch } from '../pipeline.ts';
 import type { Fetched, KafkaClient, Position } from '../sources/kafka/client.ts';
 import type { Stream } from '../sources/message.ts';
 import { streamKey, type Place } from './protocol.ts';
 
-const FETCH_BYTES = 8 * 2 ** 20;
+const FETCH_BYTES = 4 * 2 ** 20;
 const MAX_FETCH_WAIT_MS = 250;
 /** The codecs free their output, and sockets and signals are heard, only on a turn of the event loop. */
 const TURN_EVERY_MS = 10;

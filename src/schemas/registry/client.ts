@@ -1,6 +1,7 @@
 import { unescape } from 'node:querystring';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, UserError } from '../../model/errors.ts';
+import { codeOf, messageOf, UserError } from '../../model/errors.ts';
+import { httpGet } from './http.ts';
 
 const REQUEST_TIMEOUT_MS = 30_000;
 const FIRST_DELAY_MS = 100;
@@ -61,10 +62,9 @@ export function registryClient({ url, warn, signal }: RegistryOptions): Registry
     let status: number, text: string;
     try {
       const limit = AbortSignal.any([signal, AbortSignal.timeout(REQUEST_TIMEOUT_MS)]);
-      const response = await fetch(base + path, { headers, signal: limit });
-      [status, text] = [response.status, await response.text()];
+      ({ status, text } = await httpGet(base + path, headers, limit));
     } catch (error) {
-      return `cannot be reached (${messageOf((error as Error).cause ?? error)})`;
+      return `cannot be reached (${messageOf(error) || String(codeOf(error))})`;
     }
     if (status === 408 || status === 429 || status >= 500) return `answers ${status}`;
     const { schema, schemaType = 'AVRO', references = [], error_code } = bodyOf(text);

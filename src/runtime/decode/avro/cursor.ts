@@ -15,7 +15,7 @@ export class AvroCursor {
   bytes: Buffer = Buffer.alloc(0);
   position = 0;
   end = 0;
-  private view = new DataView(this.bytes.buffer);
+  view = new DataView(this.bytes.buffer);
   private itemsLeft = 0;
 
   open(bytes: Buffer, start: number, end: number): this {

@@ -50,7 +50,7 @@ function emitRead(program: Program, writer: AvroType, field: Field): { code: str
       code: `let ${name} = -1, ${start} = 0;\nif (${present}) ${start} = cursor.take(${name} = cursor.int());`,
       slot: {
         value: `(${name} < 0 ? null : cursor.textAt(${start}, ${name}, ${quote(field.name)}))`,
-        text: { bytes: 'cursor.bytes', start, length: name },
+        text: { view: 'cursor.view', start, length: name },
       },
     };
   }
