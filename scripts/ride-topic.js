@@ -23,13 +23,19 @@ export async function withAdmin(kafka, use) {
 }
 
 /** Creates the topic unless it exists, and waits until its partitions answer. */
-export function ensureTopic(kafka, topic, configEntries = []) {
+export function ensureTopic(kafka, topic, configEntries = [], numPartitions = PARTITIONS) {
   return withAdmin(kafka, async (admin) => {
     if ((await admin.listTopics()).includes(topic)) return;
-    const topics = [{ topic, numPartitions: PARTITIONS, configEntries }];
+    const topics = [{ topic, numPartitions, configEntries }];
     await admin.createTopics({ topics, waitForLeaders: false });
     // kafkajs's own wait gives up when a KRaft broker does not know the topic yet.
-    const answers = () => admin.fetchTopicOffsets(topic).then(Boolean, () => false);
-    for (let attempt = 0; attempt < 50 && !(await answers()); attempt++) await sleep(100);
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return void (await admin.fetchTopicOffsets(topic));
+      } catch (error) {
+        if (attempt === 50) throw error;
+        await sleep(100);
+      }
+    }
   });
 }

@@ -1,11 +1,11 @@
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import kafkajs, { type Admin } from 'kafkajs';
+import type { Admin } from 'kafkajs';
 import type { TestContext } from 'vitest';
 import { installKafka, JAVA_FLAGS, missingForKafka } from '../../scripts/kafka-broker.js';
+import { ensureTopic, kafkaClient, withAdmin as withClientAdmin } from '../../scripts/ride-topic.js';
 
 export const CODECS = ['none', 'gzip', 'snappy', 'lz4', 'zstd'] as const;
 
@@ -18,41 +18,18 @@ export function kafkaBrokers(context: TestContext): string {
   return context.skip(reason);
 }
 
-export async function withAdmin<T>(brokers: string, use: (admin: Admin) => Promise<T>) {
-  const admin = new kafkajs.Kafka({
-    brokers: brokers.split(','),
-    connectionTimeout: 10_000,
-    logLevel: kafkajs.logLevel.NOTHING,
-  }).admin();
-  await admin.connect();
-  try {
-    return await use(admin);
-  } finally {
-    await admin.disconnect();
-  }
+export function withAdmin<T>(brokers: string, use: (admin: Admin) => Promise<T>): Promise<T> {
+  return withClientAdmin(kafkaClient(brokers), use);
 }
 
 /** Creates a topic, by default with a name of its own, and returns the name once every partition answers. */
-export function createTopic(
+export async function createTopic(
   brokers: string,
   { partitions = 1, config = {} as Record<string, string>, name = `test-${randomUUID()}` } = {},
 ) {
   const configEntries = Object.entries(config).map(([name, value]) => ({ name, value }));
-  return withAdmin(brokers, async (admin) => {
-    await admin.createTopics({
-      topics: [{ topic: name, numPartitions: partitions, configEntries }],
-      waitForLeaders: false,
-    });
-    for (let attempt = 1; ; attempt++) {
-      try {
-        await admin.fetchTopicOffsets(name);
-        return name;
-      } catch (error) {
-        if (attempt === 50) throw error;
-        await sleep(100);
-      }
-    }
-  });
+  await ensureTopic(kafkaClient(brokers), name, configEntries, partitions);
+  return name;
 }
 
 /** Deletes the start of partition 0, as retention would. */
