@@ -21,6 +21,7 @@ export type ScalarReader = (json: unknown) => Value | undefined;
 const NUMBER = /^-?(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$/;
 const NOT_FINITE = /^(?:NaN|-?Infinity)$/;
 const LOWER_CASE_MARK = /(?<=\d)(?:t(?=\d)|z$)/g;
+const SHORT_YEAR = /^\s*-?\d{1,3}[-/\\ ]/;
 const BASE64 = /^[\w+/-]*={0,2}$/;
 
 export function describe(json: unknown): string {
@@ -83,15 +84,16 @@ function jsonText(json: unknown, path: string, depth: number): string {
     .join()}}`;
 }
 
-/** RFC 3339 allows `t` and `z`, and SQL does not. */
-function inEitherCase<T>(parse: (text: string) => T | null, text: string): T | null {
+/** Unlike SQL, this takes RFC 3339's `t` and `z`, and does not take 03/04/24 for a day of the year 3. */
+function fromTimeText<T>(parse: (text: string) => T | null, text: string): T | null {
+  if (SHORT_YEAR.test(text)) return null;
   return parse(text) ?? parse(text.replace(LOWER_CASE_MARK, (mark) => mark.toUpperCase()));
 }
 
 function timeReader(type: TimeType, path: string): ScalarReader {
   const parse = type.kind === 'time' ? parseTime : parseTimestampTz;
   return (json) => {
-    const written = typeof json === 'string' ? inEitherCase(parse, json) : null;
+    const written = typeof json === 'string' ? fromTimeText(parse, json) : null;
     if (written !== null) return written;
     const count = bigintOf(json);
     if (count === undefined) return undefined;
@@ -136,7 +138,7 @@ export function scalarReader(type: SqlType, path: string, hasSchema: boolean): S
       return (json) => jsonText(json, path, 0);
     case 'date':
       return (json) => {
-        if (typeof json === 'string') return inEitherCase(parseDate, json) ?? undefined;
+        if (typeof json === 'string') return fromTimeText(parseDate, json) ?? undefined;
         const days = hasSchema ? intOf(json) : undefined;
         return days === undefined ? undefined : checkedDays(days, path);
       };
