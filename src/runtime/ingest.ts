@@ -1,7 +1,8 @@
 // Files into tables, through the same pipeline as Kafka.
 import { basename } from 'node:path';
 import { UserError } from '../model/errors.ts';
-import type { Plan } from '../model/plan.ts';
+import type { Plan, Table } from '../model/plan.ts';
+import { listTables } from '../warehouse/read.ts';
 import { ParquetWriter } from './batch/parquet-writer.ts';
 import { removeFiles } from './batch/remove-files.ts';
 import { NO_REGISTRY } from './decode/writer-schemas.ts';
@@ -108,18 +109,47 @@ async function ingestOnce(
   return signal?.aborted ? 'interrupted' : mayCommit() || hash.records === 0 ? 'stored' : 'refused';
 }
 
+/** Whether every event would be rejected. It writes nothing, and reads only until one is accepted. */
+async function isRefused(
+  result: FileResult,
+  tables: Table[],
+  setup: Omit<PipelineOptions, 'targets'>,
+  signal: AbortSignal | undefined,
+): Promise<boolean> {
+  const nowhere = { dataDir: '', fieldIds: [], partitionBy: [] };
+  const discarding: Pick<ParquetWriter, 'write'> = { write: () => Promise.resolve([]) };
+  const pipeline = new Pipeline({
+    ...setup,
+    targets: tables.map((table) => ({ table, rows: nowhere, rejects: nowhere })),
+    writer: discarding as ParquetWriter,
+  });
+  const stream = { id: '', name: basename(result.path).toWellFormed(), partition: 0 };
+  for (const table of tables) pipeline.seek(stream, setup.sources[0]!.name, table.name, 0);
+  for await (const block of jsonLines(result.path, () => (result.cutShort = true))) {
+    result.records = block.first + block.bounds.length / 2;
+    await pipeline.consume({ stream, messages: new BlockCursor(block), nextOffset: result.records });
+    if (pipeline.accepted > 0 || signal?.aborted) return false;
+  }
+  for (const { table, tally } of await pipeline.seal()) result.tallies.set(table, tally);
+  return result.records > 0;
+}
+
 /** Records that the tables already have add nothing, so it is safe to repeat after any failure. */
 export async function ingest(options: IngestOptions): Promise<FileResult[]> {
   const { plan, warehouse, files, signal } = options;
   const source = chooseSource(plan, options.source);
   const givenType = options.type === undefined ? undefined : chooseType(source, options.type);
-  if (tablesOf(plan, source).length === 0) {
+  const declared = tablesOf(plan, source);
+  if (declared.length === 0) {
     throw new UserError(`source ${source.name} feeds no table`, `add SOURCE ${source.name} to a TABLE`);
   }
   for (const path of files) await requireFile(path);
-  const tables = await openTables(warehouse, tablesOf(plan, source));
+  const stored = await listTables(warehouse);
+  let tables = declared.some(({ name }) => stored.includes(name))
+    ? await openTables(warehouse, declared)
+    : undefined;
   const writer = await ParquetWriter.open();
-  const setup = { sources: [source], targets: tables.map(targetOf), writer, schemas: NO_REGISTRY, givenType };
+  const setup = { sources: [source], writer, schemas: NO_REGISTRY, givenType };
   const results: FileResult[] = [];
   try {
     for (const path of files) {
@@ -132,7 +162,12 @@ export async function ingest(options: IngestOptions): Promise<FileResult[]> {
         tallies: new Map(),
       };
       let status: FileResult['status'] | undefined;
-      while (!status) status = await ingestOnce(result, tables, setup, options);
+      // A table made for a refused file would keep its columns from being mended.
+      if (!tables && (await isRefused(result, declared, setup, signal))) status = 'refused';
+      while (!status) {
+        tables ??= await openTables(warehouse, declared);
+        status = await ingestOnce(result, tables, { ...setup, targets: tables.map(targetOf) }, options);
+      }
       results.push({ ...result, status });
       options.onFile?.(results.at(-1)!);
       if (signal?.aborted) break;

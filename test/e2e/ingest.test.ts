@@ -91,7 +91,6 @@ test('rejects are told and exit 0, but a file of nothing else stores nothing and
     status: 1,
     stderr: expect.stringMatching(/nothing of it was stored[^]*1 schema_mismatch at record 1/),
   });
-  expect(readdirSync(join(warehouseOf(dir), 't_rejects/data'))).toEqual([]);
   const mixed = await cli(dir, 'ingest', 'mixed.jsonl');
   expect(mixed).toMatchObject({ status: 0, stderr: expect.stringContaining('2 events, 1 row, 1 rejected') });
   expect(await queryRows(dir, 'SELECT reason, decode(value) AS value, _source FROM t_rejects')).toEqual([
@@ -108,6 +107,16 @@ test.each([
   [gzipSync(lines(1)).subarray(0, 20), /cannot read/],
 ])('what is not JSON Lines is refused by name (%#)', async (content, message) => {
   await expect(load(project(), 'file', content)).rejects.toThrow(message);
+});
+
+test('a refused file leaves nothing behind, not even a table that keeps a column from being mended', async () => {
+  const dir = project();
+  expect(await load(dir, 'log', '{"id": "x"}\n')).toMatchObject({ status: 'refused', records: 1 });
+  writeFileSync(join(dir, 'mappings/t.map'), MAP.replaceAll('BIGINT', 'STRING'));
+  expect(await load(dir, 'log', '{"id": "x"}\n')).toMatchObject({ status: 'stored', records: 1 });
+  expect(await load(dir, 'numbers', lines(1))).toMatchObject({ status: 'refused', records: 1 });
+  expect(readdirSync(join(warehouseOf(dir), 't_rejects/data'))).toEqual([]);
+  expect(await rowCount(dir)).toBe(1);
 });
 
 test('a first line in brackets that is no array is only a reject', async () => {
