@@ -46,7 +46,7 @@ interface Tap extends Tally {
 }
 
 export class Pipeline {
-  /** How many messages some table has mapped, or none has rejected. */
+  /** How many events some table has mapped, or has ignored while none rejected them. Tombstones are no events. */
   accepted = 0;
   private readonly options: PipelineOptions;
   private readonly batches: OpenBatch[];
@@ -144,16 +144,18 @@ export class Pipeline {
   private takeUntilFull(taps: Tap[], cursor: MessageCursor): boolean {
     do {
       let mapped = false;
+      let ignored = false;
       let rejected = false;
       for (const tap of taps) tap.message.moveTo(tap.stream, cursor);
       for (const tap of taps) {
         if (cursor.offset < tap.next) continue;
         const rowCount = take(tap, cursor);
-        mapped ||= rowCount > 0;
-        rejected ||= rowCount < 0;
+        if (rowCount > 0) mapped = true;
+        else if (rowCount < 0) rejected = true;
+        else if (cursor.valueStart >= 0) ignored = true;
         tap.next = cursor.offset + 1;
       }
-      if (mapped || !rejected) this.accepted++;
+      if (mapped || (ignored && !rejected)) this.accepted++;
       if (!cursor.next()) return false;
     } while (!this.isFull());
     return true;

@@ -196,7 +196,7 @@ test("a writer's schema is put together from its references", async (context) =>
 
 test('a forgotten --registry stops the run, and rejects nothing', async (context) => {
   const { avro, produce, brokers, dir, rowCount } = await setUp(context);
-  await produce([avro(1)]);
+  await produce([{ key: 'k', value: null }, avro(1)]);
   const result = await cli(dir, 'run', '--until-caught-up', '--brokers', brokers);
   expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining('add --registry') });
   expect(await rowCount('t_rejects')).toBe(0);

@@ -60,7 +60,7 @@ export class ParquetWriter {
         );
       }
     }
-    if (files.length > 0) await sync(layout.dataDir);
+
     return files;
   }
 

@@ -13,7 +13,8 @@ export function microsOf(count: bigint, unit: TimeUnit, { kind }: TimeType, path
       : unit === 'millis'
         ? count * 1000n
         : (count - (count < 0n ? 999n : 0n)) / 1000n;
-  const [least, most] = kind === 'time' ? [0n, DAY_MICROS] : [-MAX_DAYS * DAY_MICROS, MAX_DAYS * DAY_MICROS];
+  const [least, most] =
+    kind === 'time' ? [0n, DAY_MICROS - 1n] : [-MAX_DAYS * DAY_MICROS, MAX_DAYS * DAY_MICROS];
   if (micros >= least && micros <= most) return micros;
   return mismatch(path, `is ${count}, which as ${unit} is out of the range of ${kind.toUpperCase()}`);
 }

@@ -123,7 +123,12 @@ export async function run(options: RunOptions): Promise<Map<string, Tally>> {
     log(
       `reading ${[...new Set(streams.map(({ name }) => name))].join(', ')}: ${streams.length} partition(s)`,
     );
-    pool.assign(fresh.map((place) => ({ ...place, until: until.get(streamKey(place.stream)) })));
+    // A table that is past the end has not caught up: the log has lost its tail, which a fetch will say.
+    const untilOf = ({ stream, offset }: Place): number | undefined => {
+      const end = until.get(streamKey(stream));
+      return end !== undefined && offset > end ? offset + 1 : end;
+    };
+    pool.assign(fresh.map((place) => ({ ...place, until: untilOf(place) })));
   }
 
   async function coordinate(kafka: KafkaClient): Promise<void> {
