@@ -1,5 +1,5 @@
 // Expressions, from the loosest operator to the tightest. The order is DuckDB's.
-import type { TokenType } from 'chevrotain';
+import type { CstNode, TokenType } from 'chevrotain';
 import type { Rule } from './base-parser.ts';
 import * as T from './tokens.ts';
 import { TypeParser } from './type-parser.ts';
@@ -12,10 +12,15 @@ const LITERAL_TYPE = /^(date|time|timestamp|timestamptz|datetime|uuid|json)$/i;
 const INTERVAL_UNIT =
   /^((year|quarter|month|week|day|hour|minute|(milli|micro)?second|decade)s?|century|centuries|millenni(um|a))$/i;
 
+function onlyOperand({ children }: CstNode): CstNode | undefined {
+  for (const label in children) if (label !== 'operand') return undefined;
+  return children.operand?.[0] as CstNode | undefined;
+}
+
 export class ExpressionParser extends TypeParser {
   /** DuckDB binds `->` loosest of all, so nothing but more arrows may follow it. */
   expression: Rule = this.RULE('expression', () => {
-    this.SUBRULE(this.disjunction, OPERAND);
+    this.operand(0, this.ACTION(() => this.loneValue()) ?? this.disjunction);
     this.OPTION(() => {
       this.CONSUME(T.JsonArrow, OPERATOR);
       this.SUBRULE(this.signed, OPERAND);
@@ -213,7 +218,22 @@ export class ExpressionParser extends TypeParser {
   });
 
   private chain(operand: Rule, operator: TokenType): void {
-    this.SUBRULE(operand, OPERAND);
-    this.MANY(() => [this.CONSUME(operator, OPERATOR), this.SUBRULE2(operand, OPERAND)]);
+    this.operand(0, operand);
+    this.MANY(() => [this.CONSUME(operator, OPERATOR), this.operand(1, operand)]);
+  }
+
+  /** Most values are one token, and need not be walked down through every level of precedence. */
+  private loneValue(): Rule | undefined {
+    if (!this.sees(2, T.Comma, T.RightParen, T.RightBracket)) return undefined;
+    if (this.sees(1, T.NumberLiteral, T.StringLiteral)) return this.literal;
+    return this.sees(1, T.Name) ? this.name : undefined;
+  }
+
+  /** Levels of precedence that hold only the next one are cut out, or a lone `1` would keep a dozen nodes. */
+  private operand(index: number, rule: Rule): void {
+    const node = this.subrule(index, rule, OPERAND);
+    this.ACTION(() => {
+      for (let inner = onlyOperand(node); inner; inner = onlyOperand(node)) Object.assign(node, inner);
+    });
   }
 }

@@ -10,14 +10,8 @@ import { attachComments, toPhrase, type Phrase, type Word } from './words.ts';
 
 /** A map file's text in the house style, with the line ends that it had. A file with syntax errors comes back as it is. */
 export function formatMap(path: string, saved: string): { text: string; diagnostics: Diagnostic[] } {
-  const statements: Phrase[] = [];
-  const words: Word[] = [];
-  const { file, diagnostics } = parseMapFile(path, saved.replace(/\r\n?/g, '\n'), (tree) =>
-    statements.push(toPhrase(tree, words)),
-  );
+  const { text, meaning, diagnostics } = restyle(path, saved.replace(/\r\n?/g, '\n'));
   if (diagnostics.length > 0) return { text: saved, diagnostics };
-  const below = attachComments(words, tokenize(file.text).comments);
-  const text = layOut(styleStatements(statements).concat(below));
   if (text.length > MAX_MAP_CHARACTERS) {
     throw new UserError(
       `formatting would take ${path} past the greatest length of a map file`,
@@ -25,10 +19,21 @@ export function formatMap(path: string, saved: string): { text: string; diagnost
     );
   }
   // The result is about to replace someone's work, so a bug here must not go unnoticed.
-  if (text !== file.text && meaningOf(parseMapFile(path, text).file) !== meaningOf(file)) {
+  if (meaning !== undefined && meaningOf(parseMapFile(path, text).file) !== meaning) {
     throw new Error(`formatting would change the meaning of ${path}`);
   }
   return { text: /^[^\n]*\r\n/.test(saved) ? text.replaceAll('\n', '\r\n') : text, diagnostics };
+}
+
+/** Gives only text, so that the trees can be freed before the result is parsed. `meaning` comes with a change. */
+function restyle(path: string, saved: string): { text: string; meaning?: string; diagnostics: Diagnostic[] } {
+  const statements: Phrase[] = [];
+  const words: Word[] = [];
+  const { file, diagnostics } = parseMapFile(path, saved, (tree) => statements.push(toPhrase(tree, words)));
+  if (diagnostics.length > 0) return { text: saved, diagnostics };
+  const below = attachComments(words, /--|\/\*/.test(saved) ? tokenize(file.text).comments : []);
+  const text = layOut(styleStatements(statements).concat(below));
+  return { text, meaning: text === file.text ? undefined : meaningOf(file), diagnostics };
 }
 
 function meaningOf({ statements }: MapFile): string {

@@ -8,6 +8,8 @@ const { K } = T;
 
 const INDENT = 2;
 const SPACE: Piece = { kind: 'space' };
+const MAY_BREAK: Piece = { kind: 'break', forced: false };
+const MUST_BREAK: Piece = { kind: 'break', forced: true };
 const CHAINS = ['disjunction', 'conjunction', 'joining', 'sum', 'product'];
 /** Rules whose parts have no space between them. */
 const TIGHT = ['path', 'pattern', 'postfix', 'accessor', 'signed', 'type', 'json', 'statement'];
@@ -16,7 +18,7 @@ const CALL_LIKE = ['call', 'cast', 'partition', 'item', 'namedType', 'enumType',
 
 type Pieces = Piece | Pieces[];
 
-const mayBreak = (forced = false): Piece => ({ kind: 'break', forced });
+const mayBreak = (forced = false): Piece => (forced ? MUST_BREAK : MAY_BREAK);
 const group = (...inside: Pieces[]): Pieces => [{ kind: 'open' }, inside, { kind: 'close' }];
 const indented = (by: number, ...inside: Pieces[]): Pieces => [
   { kind: 'indent', by },
@@ -192,8 +194,8 @@ function separated(
 function splitBefore(parts: Part[], startsNext: (part: Part, index: number) => boolean): Part[][] {
   const runs: Part[][] = [];
   parts.forEach((part, index) => {
-    if (index === 0 || startsNext(part, index)) runs.push([]);
-    runs.at(-1)!.push(part);
+    if (index === 0 || startsNext(part, index)) runs.push([part]);
+    else runs.at(-1)!.push(part);
   });
   return runs;
 }

@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { tokenize } from '../../grammar/lexer.ts';
 import { MapParser } from '../../grammar/parser.ts';
+import { attempt } from '../../src/compiler/syntax/attempt.ts';
 import { parseExpression, parseMapFile } from '../../src/compiler/syntax/parse.ts';
 import { show, withoutSpans } from './show.ts';
 
@@ -208,3 +210,15 @@ test.each([
 ])('the expression %s', (text, tree) => {
   expect(withoutSpans(parseExpression(text).expr)).toMatchObject(tree);
 });
+
+test.each(['1', 'a', '-1', 'a.b', 'NULL'])(
+  'a list of %s keeps no node for each level of precedence',
+  (value) => {
+    const count = ({ children = {} }) =>
+      Object.values(children)
+        .flat()
+        .reduce((sum, child) => sum + count(child), 1);
+    const { cst } = attempt('expression', tokenize(`[${`${value},`.repeat(100)}]`).tokens);
+    expect(count(cst)).toBeLessThan(100 * 10);
+  },
+);

@@ -21,7 +21,8 @@ export function checkDepth(root: { at: Span }): Diagnostic | undefined {
         'use IN (…) for a long chain of ORs and concat(…) for one of ||, or group the chain with parentheses';
       return syntaxError('nested-too-deeply', value.at as Span, message, help);
     }
-    for (const [key, child] of Object.entries(value) as [string, unknown][]) {
+    for (const key in value) {
+      const child = (value as Record<string, unknown>)[key];
       if (key !== 'at' && typeof child === 'object' && child) pending.push([child, above + Number(isNode)]);
     }
   }

@@ -12,7 +12,13 @@ import { buildStatement } from './build-statement.ts';
 import { spanOf, startOf } from './cst.ts';
 import { diagnose, missingSemicolon, type Reading } from './errors/diagnose.ts';
 import type { ExprSyntax } from './expr-ast.ts';
-import { checkDepth, MAX_MAP_CHARACTERS, MAX_STATEMENT_TOKENS, MAX_SYNTAX_ERRORS } from './limits.ts';
+import {
+  checkDepth,
+  MAX_MAP_CHARACTERS,
+  MAX_STATEMENT_TOKENS,
+  MAX_SYNTAX_ERRORS,
+  MAX_TREE_DEPTH,
+} from './limits.ts';
 import { STATEMENT_KEYWORDS, statementEnd } from './split.ts';
 
 const REPAIR_EFFORT_TOKENS = 200_000;
@@ -92,7 +98,8 @@ function readStatement(reading: FileReading, tokens: IToken[]): number {
   if (failure) return recover(reading, tokens, failure);
   const problems: Diagnostic[] = [];
   const statement = buildStatement(reading.file, cst, problems);
-  const tooDeep = checkDepth(statement);
+  // No token makes more than two levels, so most statements are too short to need the walk.
+  const tooDeep = tokens.length * 2 > MAX_TREE_DEPTH ? checkDepth(statement) : undefined;
   if (tooDeep) problems.push(tooDeep);
   reading.diagnostics.push(...problems.slice(0, MAX_SYNTAX_ERRORS + 1));
   reading.statements.push(problems.length > 0 ? broken(reading.file, tokens, tokens[0]) : statement);
