@@ -69,6 +69,18 @@ const columnHabit: Habit = (site) => {
       mark: index - 1,
     };
   }
+  if (is(found, T.LeftParen) && is(previous, K.BY) && is(tokens[0], K.TABLE)) {
+    return foreign(
+      'PARTITION BY takes no parentheses around its list',
+      'write PARTITION BY day(column), column',
+    );
+  }
+  if (is(found, K.OR) && is(tokens[0], K.TABLE)) {
+    return foreign("a block's WHEN has no OR", 'for several symbols, write discriminator IN (A, B)');
+  }
+  if (is(found, K.NOT) && is(previous, T.StringLiteral) && is(tokens[index - 2], K.COMMENT)) {
+    return foreign('NOT NULL comes before COMMENT', "write name TYPE NOT NULL COMMENT 'text'");
+  }
   if (site.expected !== '`)`' && site.expected !== '`>`') return undefined;
   if (!is(tokens[0], K.TABLE, K.EVENT) || rules.includes('symbols')) return undefined;
   if (is(found, K.NOT) && is(previous, T.RightParen) && is(tokens[index + 1], K.NULL)) {
@@ -99,7 +111,16 @@ const columnHabit: Habit = (site) => {
 
 const ruleHabit: Habit = (site) => {
   const { found, tokens, index } = site;
+  if (is(tokens[0], K.TEST) && is(site.previous, K.REJECTED) && is(found, T.StringLiteral)) {
+    return foreign('REJECTED takes no reason', 'remove it', { from: index, to: index + 1, text: '' });
+  }
   if (!is(tokens[0], K.FROM, K.FOR)) return undefined;
+  if (is(tokens[0], K.FROM) && is(found, K.INTO) && is(tokens[index + 1], T.Name)) {
+    return foreign(
+      'INTO is a statement of its own',
+      `write INTO ${tokens[index + 1]!.image}; above the rule`,
+    );
+  }
   const clause = word(site, 1) === 'BY' ? `${word(site)} BY` : word(site);
   if (
     ['JOIN', 'GROUP BY', 'ORDER BY', 'HAVING', 'LIMIT'].includes(clause) &&
@@ -162,6 +183,34 @@ const operatorHabit: Habit = (site) => {
       to: index + 1,
       text,
     });
+  }
+  if (word(site) === 'AT' && word(site, 1) === 'TIME' && word(site, 2) === 'ZONE') {
+    return foreign(
+      'every time is in UTC, so there is no AT TIME ZONE',
+      'store the instant, and convert it in a query',
+    );
+  }
+  if (is(found, K.FROM) && is(tokens[index - 2], T.LeftParen) && word(site, -3) === 'EXTRACT') {
+    const help =
+      "store the time whole and take it apart in a query, or write date_trunc('month', time) to round it down";
+    return foreign('a mapping has no EXTRACT', help);
+  }
+  if (is(found, T.Star) && is(previous, T.LeftParen) && word(site, -2) === 'COUNT') {
+    return foreign('a rule sees one event at a time, so it has no count(*)', 'count in a query on the table');
+  }
+  if (is(found, T.Colon) && site.rules.at(-1) === 'accessor') {
+    return foreign(
+      '[ ] picks one element, and takes no range',
+      'for a part of a text, write substring(text, start, length)',
+    );
+  }
+  if (
+    is(found, T.LeftBrace) &&
+    is(previous, K.MAP) &&
+    !site.rules.includes('json') &&
+    !is(tokens[0], K.TEST)
+  ) {
+    return foreign('a MAP cannot be written out', `write CAST('{"a": 1}'::JSON AS MAP(STRING, INT))`);
   }
   if (is(previous, K.IN) && site.rules.at(-1) === 'rangeTest') {
     return foreign(
