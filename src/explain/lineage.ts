@@ -4,10 +4,10 @@ import { spellName, spellString } from '../compiler/check/expr/spelling.ts';
 import { textPositions } from '../compiler/check/text-positions.ts';
 import type { Expr } from '../model/expr.ts';
 import {
+  filledSlots,
   inputsOf,
   slotName,
   slotsOf,
-  slotValues,
   type EmitRule,
   type Input,
   type Slot,
@@ -83,7 +83,7 @@ export function lineageOf(plan: Plan, texts: ReadonlyMap<string, string>): Table
             source: source.name,
             type: name,
             fullName,
-            rules: rules.map((rule) => ruleLineage(rule, table, slots, quote)),
+            rules: rules.map((rule) => ruleLineage(rule, table, quote)),
           };
         }),
       );
@@ -105,7 +105,7 @@ function summaryOf(slot: Slot): ColumnSummary {
   };
 }
 
-function ruleLineage(rule: Rule, table: Table, slots: Slot[], quote: Quote): RuleLineage {
+function ruleLineage(rule: Rule, table: Table, quote: Quote): RuleLineage {
   const unnest = rule.action === 'emit' ? rule.unnest : undefined;
   return {
     action: rule.action,
@@ -113,28 +113,24 @@ function ruleLineage(rule: Rule, table: Table, slots: Slot[], quote: Quote): Rul
     where: rule.where === undefined ? null : textOf(rule.where, quote),
     why: rule.action === 'reject' ? rule.why : null,
     at: fileAndLine(rule.at),
-    feeds: rule.action === 'emit' ? feedsOf(rule, table, slots, quote) : [],
+    feeds: rule.action === 'emit' ? feedsOf(rule, table, quote) : [],
   };
 }
 
-function feedsOf(rule: EmitRule, { columns }: Table, slots: Slot[], quote: Quote): Feed[] {
+function feedsOf(rule: EmitRule, { columns }: Table, quote: Quote): Feed[] {
   const fills = new Map(columns.map((column, index) => [column, rule.fills[index]!]));
-  return slotValues(columns, rule).flatMap((value, index) => {
-    if (value === undefined) return [];
-    const slot = slots[index]!;
+  return filledSlots(columns, rule).map(({ value, ...slot }) => {
     const inputs = [...new Set(inputsOf(value, rule.unnest).map(inputText))];
     const kind = inputs.length === 0 ? 'constant' : isCopy(value) ? 'copied' : 'computed';
     const { by } = fills.get(slot.column)!;
-    return [
-      {
-        column: slotName(slot),
-        kind,
-        expression: textOf(value, quote),
-        inputs,
-        by,
-        at: fileAndLine(value.at),
-      },
-    ];
+    return {
+      column: slotName(slot),
+      kind,
+      expression: textOf(value, quote),
+      inputs,
+      by,
+      at: fileAndLine(value.at),
+    };
   });
 }
 

@@ -26,30 +26,29 @@ export function slotName({ column, member }: Slot): string {
   return member === undefined ? column.name : `${column.name}.${member}`;
 }
 
-/** The value of each slot, in the order of `slotsOf`. Undefined where the rule never gives it one. */
-export function slotValues(columns: readonly Column[], { fills }: EmitRule): (Expr | undefined)[] {
-  return columns
-    .flatMap((column, index) => {
-      const { value } = fills[index]!;
-      if (column.role !== 'block') return [value];
-      // Under a computed discriminator, a block is one CASE around its struct.
-      const isGuarded = value.op === 'case' && value.nullable;
-      return membersOf(isGuarded ? value.arms[0]!.then : value, column.type as StructType);
-    })
-    .map((value) => (value === undefined || isNull(value) ? undefined : value));
+/** The slots to which the rule can give a value, in the order of the columns. */
+export function filledSlots(columns: readonly Column[], { fills }: EmitRule): (Slot & { value: Expr })[] {
+  const filled: (Slot & { value: Expr })[] = [];
+  columns.forEach((column, index) => {
+    const { value } = fills[index]!;
+    if (isNull(value)) return;
+    if (column.role === 'block') filled.push(...filledMembers(column, value));
+    else filled.push({ column, member: undefined, value });
+  });
+  return filled;
 }
 
-function membersOf(struct: Expr, { fields }: StructType): (Expr | undefined)[] {
-  if (struct.op === 'struct') return struct.values;
-  if (struct.op === 'fail' || isNull(struct)) return fields.map(() => undefined);
-  return fields.map(({ name, type, nullable }) => ({
-    op: 'member',
-    of: struct,
-    name,
-    type,
-    nullable,
-    at: struct.at,
-  }));
+function filledMembers(column: Column, block: Expr): (Slot & { value: Expr })[] {
+  // Under a computed discriminator, a block is one CASE around its struct.
+  const struct = block.op === 'case' && block.nullable ? block.arms[0]!.then : block;
+  if (struct.op === 'fail' || isNull(struct)) return [];
+  return (column.type as StructType).fields.flatMap(({ name, type, nullable }, index) => {
+    const value: Expr =
+      struct.op === 'struct'
+        ? struct.values[index]!
+        : { op: 'member', of: struct, name, type, nullable, at: struct.at };
+    return isNull(value) ? [] : [{ column, member: name, value }];
+  });
 }
 
 function isNull(value: Expr): boolean {

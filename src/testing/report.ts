@@ -1,3 +1,4 @@
+import { published } from '../compiler/diagnostics/published.ts';
 import { renderDiagnostics, type RenderOptions } from '../compiler/diagnostics/render.ts';
 import { counted } from '../model/counted.ts';
 import type { Diagnostic } from '../model/diagnostic.ts';
@@ -28,11 +29,6 @@ export function reportAsText(
 }
 
 export function reportAsJson({ errors, results }: TestReport): string {
-  const published = (diagnostic: Diagnostic) => ({
-    ...diagnostic,
-    help: diagnostic.help ?? null,
-    fix: undefined,
-  });
   const tests = results.map(({ test: { title, table, at }, failures }) => ({
     title,
     table,

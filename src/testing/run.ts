@@ -1,3 +1,4 @@
+import type { TestCode } from '../compiler/diagnostics/test-codes.ts';
 import type { Diagnostic } from '../model/diagnostic.ts';
 import type { Plan, Source, Test } from '../model/plan.ts';
 import type { Span } from '../model/span.ts';
@@ -36,7 +37,7 @@ function subjectOf(test: Test, plan: Plan): Subject {
 }
 
 function failuresOf(test: Test, { source, adapt }: Subject): Diagnostic[] {
-  const failure = (code: string, at: Span, message: string, help?: string): Diagnostic => ({
+  const failure = (code: TestCode, at: Span, message: string, help?: string): Diagnostic => ({
     ...at,
     code,
     severity: 'error',

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { EXPRESSION_CODES } from '../../src/compiler/diagnostics/expression-codes.ts';
 import { STATEMENT_CODES } from '../../src/compiler/diagnostics/statement-codes.ts';
 import { SYNTAX_CODES } from '../../src/compiler/diagnostics/syntax-codes.ts';
+import { TEST_CODES } from '../../src/compiler/diagnostics/test-codes.ts';
 import { compileFixture, fixturePaths, readFixture } from './project.ts';
 
 function expected(path: string) {
@@ -25,7 +26,9 @@ test('every statement code has a fixture', () => {
 });
 
 test('no code has two meanings', () => {
-  const codes = [SYNTAX_CODES, STATEMENT_CODES, EXPRESSION_CODES].flatMap((codes) => Object.keys(codes));
+  const codes = [SYNTAX_CODES, STATEMENT_CODES, EXPRESSION_CODES, TEST_CODES].flatMap((codes) =>
+    Object.keys(codes),
+  );
   expect(codes).toEqual([...new Set(codes)]);
 });
 

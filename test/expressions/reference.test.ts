@@ -44,3 +44,22 @@ test.each(DIFFERENCES)('%s gives %s, unlike DuckDB', async (expression, result) 
   expect(evaluate(asText(expression))).toBe(result);
   expect(await inDuckDb(expression)).not.toBe(result);
 });
+
+test.each([
+  '[1, NULL] = [1, 2]',
+  '[1, NULL] <> [1, NULL]',
+  '[1] = [1, NULL]',
+  '[] = [1]',
+  '[1] = NULL::INT[]',
+  '[1] IS DISTINCT FROM NULL::INT[]',
+  '[1, 2] IS NOT DISTINCT FROM [1.0, 2.0]',
+  '[1.5] = [1.50]',
+  "['nan'::DOUBLE, -0e0] = ['nan'::DOUBLE, 0e0]",
+  "['ab'::BLOB] = ['ab'::BLOB]",
+  "['ab'::BLOB] = ['ac'::BLOB]",
+  "{a: NULL::INT, b: {c: 'x'}} = {a: NULL::INT, b: {c: 'x'}}",
+  "{a: 1, b: {c: 'x'}} <> {a: 1, b: {c: 'y'}}",
+  "[DATE '2024-01-31'] = [TIMESTAMP '2024-01-31 00:00:00']",
+])('%s compares the parts as DuckDB does', async (expression) => {
+  expect(evaluate(asText(expression))).toBe(await inDuckDb(expression));
+});

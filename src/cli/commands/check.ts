@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { published } from '../../compiler/diagnostics/published.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import { counted } from '../../model/counted.ts';
 import type { CompiledProject } from '../../project/compile-project.ts';
@@ -22,12 +23,7 @@ export function register(program: Command): void {
 }
 
 function asJson(diagnostics: Diagnostic[]): string {
-  const listed = diagnostics.map(
-    ({ code, severity, message, file, line, column, endLine, endColumn, help }) => {
-      return { code, severity, message, file, line, column, endLine, endColumn, help: help ?? null };
-    },
-  );
-  return JSON.stringify({ diagnostics: listed }, null, 2);
+  return JSON.stringify({ diagnostics: diagnostics.map(published) }, null, 2);
 }
 
 async function asText({ plan, diagnostics, texts }: CompiledProject): Promise<string> {

@@ -1,6 +1,6 @@
 // Columns that would stay NULL without anyone meaning them to.
 import type { Expr } from '../../model/expr.ts';
-import { inputsOf, slotName, slotsOf, slotValues, type EmitRule, type Slot } from '../../model/lineage.ts';
+import { filledSlots, inputsOf, slotName, slotsOf, type EmitRule, type Slot } from '../../model/lineage.ts';
 import { nearestName } from '../../model/names.ts';
 import type { Column, EventType } from '../../model/plan.ts';
 import type { Field } from '../../model/types.ts';
@@ -13,19 +13,18 @@ import type { MappedTable } from './mappings.ts';
 export function warnOfColumns({ section, mapped }: MappedTable, context: Context): void {
   const { table, nameAt } = section.table;
   const slots = slotsOf(table.columns);
-  const filled = new Set<Slot>();
+  const filled = new Map<Column, Set<Slot['member']>>();
   // A column that is set to NULL in so many words counts as used.
   const used = new Set<Column>();
   const emitted = new Set<EventType>();
   for (const [{ type }, { rules }] of mapped) {
     for (const rule of rules.filter((each) => each.action === 'emit')) {
       emitted.add(type);
-      for (const [index, { by }] of rule.fills.entries()) if (by !== 'unset') used.add(table.columns[index]!);
-      slotValues(table.columns, rule).forEach((value, index) => {
-        if (value === undefined) return;
-        filled.add(slots[index]!);
-        if (type.versions.length > 1) warnIfDropped(slots[index]!, value, rule, type, context);
-      });
+      rule.fills.forEach(({ by }, index) => by === 'unset' || used.add(table.columns[index]!));
+      for (const slot of filledSlots(table.columns, rule)) {
+        filled.set(slot.column, (filled.get(slot.column) ?? new Set<Slot['member']>()).add(slot.member));
+        if (type.versions.length > 1) warnIfDropped(slot, slot.value, rule, type, context);
+      }
     }
   }
 
@@ -45,7 +44,10 @@ export function warnOfColumns({ section, mapped }: MappedTable, context: Context
     .map((column) => ({ column, member: undefined }));
   for (const slot of [
     ...whole,
-    ...slots.filter((each) => each.member !== undefined && used.has(each.column) && !filled.has(each)),
+    ...slots.filter(
+      (each) =>
+        each.member !== undefined && used.has(each.column) && !filled.get(each.column)?.has(each.member),
+    ),
   ]) {
     context.report(
       'unfilled-column',

@@ -1,3 +1,4 @@
+import { UNKNOWN_SYMBOL } from '../../model/avro-name.ts';
 import { findByName } from '../../model/names.ts';
 import type { Column } from '../../model/plan.ts';
 import type { Field, SqlType } from '../../model/types.ts';
@@ -7,9 +8,6 @@ import { spellName } from './expr/spelling.ts';
 import { checkField, checkFields, labelsOf, withoutDuplicates } from './fields.ts';
 import type { Report } from './reporter.ts';
 import { suggest } from './wording.ts';
-
-/** Exported Avro enums have it as their default. */
-const RESERVED_SYMBOL = '_UNKNOWN';
 
 type Condition = (ColumnSyntax['shape'] & { kind: 'block' })['when'][number];
 
@@ -36,7 +34,7 @@ export function checkColumns(
       report(
         'reserved-name',
         syntax.at,
-        `the symbol ${RESERVED_SYMBOL} is reserved`,
+        `the symbol ${UNKNOWN_SYMBOL} is reserved`,
         'choose another, such as UNKNOWN',
       );
     }
@@ -84,7 +82,7 @@ function shapeOf(syntax: ColumnSyntax, report: Report): Pick<Field, 'type' | 'nu
 }
 
 function hasReservedSymbol(type: SqlType): boolean {
-  if (type.kind === 'enum') return type.symbols.includes(RESERVED_SYMBOL);
+  if (type.kind === 'enum') return type.symbols.includes(UNKNOWN_SYMBOL);
   if (type.kind === 'struct') return type.fields.some((field) => hasReservedSymbol(field.type));
   if (type.kind === 'map') return hasReservedSymbol(type.key) || hasReservedSymbol(type.value);
   return type.kind === 'list' && hasReservedSymbol(type.element);

@@ -138,8 +138,9 @@ function typesNamed(
 }
 
 /** Under UNNEST a WHERE filters elements, so the rule still takes every event. */
-function conditionOf({ where, unnest }: FromStatement, context: Context): string {
-  if (where === undefined || unnest !== undefined || (where.kind === 'boolean' && where.value)) return ALWAYS;
+function conditionOf({ where, unnest, action }: FromStatement, context: Context): string {
+  const filtersElements = unnest !== undefined && action.kind === 'emit';
+  if (where === undefined || filtersElements || (where.kind === 'boolean' && where.value)) return ALWAYS;
   return textOf(context, where.at);
 }
 

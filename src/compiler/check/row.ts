@@ -42,6 +42,9 @@ type Choice =
   | { by: 'spread' | 'name'; field: Field; supply: Supply }
   | { by: 'unset' };
 
+/** One NULL for each column, shared by all the rules that leave it unset. */
+const UNSET = new WeakMap<Column, Fill>();
+
 /** Undefined once a mistake is reported. */
 export function fillRow(columns: Column[], items: RowItems, filling: Filling): Fill[] | undefined {
   const spreads = [items.emit, ...items.sets].flatMap((list) =>
@@ -91,6 +94,16 @@ function choose(column: Column, row: Row): Choice | undefined {
   return field === undefined ? { by: 'unset' } : { by: 'name', field, supply: eventOf(row) };
 }
 
+function isSet(column: Column, { emit, sets }: Row): boolean {
+  return emit.settings.has(column) || sets.some((set) => set.settings.has(column));
+}
+
+function unset(column: Column): Fill {
+  let fill = UNSET.get(column);
+  if (!fill) UNSET.set(column, (fill = { value: literal(null, column.type, column.at), by: 'unset' }));
+  return fill;
+}
+
 function eventOf({ emit, at }: Row): Supply {
   return { struct: undefined, items: emit, at };
 }
@@ -113,7 +126,7 @@ function fillColumn(column: Column, row: Row): Fill | undefined {
     const value = valueOf(choice, column, row.filling);
     return value && { value, by: choice.by };
   }
-  if (column.nullable) return { value: literal(null, column.type, row.at), by: 'unset' };
+  if (column.nullable) return unset(column);
   if (column.role === 'discriminator') reportNoSymbol(column, row);
   else reportUnset(column, column.name, [...row.spreads!, eventOf(row)], eventOf(row), row.filling);
   return undefined;
@@ -121,14 +134,16 @@ function fillColumn(column: Column, row: Row): Fill | undefined {
 
 function fillBlock(block: Column, plain: Map<string, Fill | undefined>, row: Row): Fill | undefined {
   const { filling, at } = row;
+  const holds = whenHolds(block, plain, filling.scope.report);
+  // Most blocks of a wide table belong to other types, so this is the usual case.
+  if (holds === false && !isSet(block, row)) return unset(block);
   const choice = choose(block, row);
   if (choice === undefined) return undefined;
-  const holds = whenHolds(block, plain, filling.scope.report);
   const setting = 'setting' in choice ? choice.setting : undefined;
   const isUnset = choice.by === 'unset' || (setting?.kind === 'assign' && setting.value.kind === 'null');
 
   if (holds === false) {
-    if (isUnset || setting === undefined) return { value: literal(null, block.type, at), by: 'unset' };
+    if (isUnset || setting === undefined) return unset(block);
     reportAgainstWhen(block, setting, plain, filling);
     return undefined;
   }
@@ -137,6 +152,13 @@ function fillBlock(block: Column, plain: Map<string, Fill | undefined>, row: Row
     return typeof holds === 'object'
       ? { value: filledWhen(holds, block, undefined, at), by: 'unset' }
       : undefined;
+  }
+  if (setting?.kind === 'column' && fieldFor(block, undefined, filling.scope) === undefined) {
+    const text = `${spellName(block.name)}<...>`;
+    const message = `${block.name} is a block, and ${filling.scope.owner} has no struct of that name to fill it`;
+    const help = `write ${text} to fill its columns from the fields of the same names`;
+    reportFor(filling, setting, block)('missing-block', setting.at, message, help, { at: setting.at, text });
+    return undefined;
   }
   const value = valueOf(choice, { ...block, nullable: false }, filling, holds !== true);
   if (value === undefined || holds === undefined) return undefined;

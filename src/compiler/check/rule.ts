@@ -5,9 +5,10 @@ import { typeName, type Field } from '../../model/types.ts';
 import type { FromStatement } from '../syntax/ast.ts';
 import type { SourceType } from './context.ts';
 import { checkCondition, checkExpr } from './expr/check.ts';
-import { describe } from './expr/names.ts';
+import { describe, spellPath } from './expr/names.ts';
 import { narrow } from './expr/narrow.ts';
 import type { Scope } from './expr/scope.ts';
+import { spellName } from './expr/spelling.ts';
 import { metaOf } from './meta.ts';
 import type { Report, Reporter } from './reporter.ts';
 import { fillRow, type RowItems } from './row.ts';
@@ -26,12 +27,14 @@ export function checkRule(
     owner: type.name,
     fields: type.fields,
     variables: [],
+    columns,
     meta: metaOf(source.source),
     report,
   };
 
   let unnest: { list: Expr; name: string } | undefined;
   if (statement.unnest !== undefined) {
+    if (action.kind !== 'emit') return reportIdleUnnest(statement, report);
     const list = checkExpr(statement.unnest.list, scope);
     const element = list && elementOf(list, statement.unnest.name.text, report);
     if (list === undefined || element === undefined) return undefined;
@@ -54,13 +57,24 @@ export function checkRule(
   return fills === undefined || whereFailed ? undefined : { action: 'emit', unnest, where, fills, at };
 }
 
+function reportIdleUnnest({ unnest, action }: FromStatement, report: Report): undefined {
+  const message = `${action.kind.toUpperCase()} takes a whole event, so it cannot follow UNNEST`;
+  const help =
+    'to leave elements out, give the EMIT a WHERE; to test the event, write ' +
+    `WHERE len(list_filter(list, lambda ${spellName(unnest!.name.text)}: …)) > 0`;
+  report('unnest-without-emit', unnest!.list.at, message, help);
+  return undefined;
+}
+
 function elementOf(list: Expr, name: string, report: Report): Field | undefined {
   const { type } = list;
   if (type.kind === 'list') return { name, type: type.element, nullable: type.elementNullable };
   const help =
     type.kind === 'struct'
       ? `to use its fields, drop the UNNEST and write EMIT ...${describe(list)}`
-      : 'name a field that is a list, or drop the UNNEST';
+      : type.kind === 'json'
+        ? `say what its elements are, as in UNNEST CAST(${spellPath(list) ?? '…'} AS JSON[])`
+        : 'name a field that is a list, or drop the UNNEST';
   report('unnest-not-list', list.at, `UNNEST needs a list, and ${describe(list)} is ${typeName(type)}`, help);
   return undefined;
 }

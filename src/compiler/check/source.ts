@@ -106,16 +106,9 @@ function checkKey(
   return { type: file?.type, path: file?.path, failed: file === undefined };
 }
 
-function checkFormat({ format, schemas }: SourceStatement, { report }: Context): void {
-  if (format?.value === 'protobuf') {
-    report(
-      'unsupported-schema',
-      format.at,
-      'Protobuf messages are not supported',
-      'a source can read Avro or JSON',
-    );
-  } else if (format?.value === 'avro' && schemas === undefined) {
-    const help = "add SCHEMAS 'schemas/*.avsc', or leave FORMAT out for messages framed by a Schema Registry";
-    report('no-schema-files', format.at, 'bare Avro cannot be read without its schema', help);
-  }
+function checkFormat({ format }: SourceStatement, { report }: Context): void {
+  if (format === undefined || format.value === 'json') return;
+  const what = format.value === 'avro' ? 'Avro bodies with no Schema Registry framing' : 'Protobuf messages';
+  const help = 'leave FORMAT out to read Avro that a Schema Registry frames, and plain JSON';
+  report('unsupported-schema', format.at, `${what} cannot be read`, help);
 }

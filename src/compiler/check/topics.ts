@@ -1,5 +1,5 @@
 // The clauses of SOURCE that say where in Kafka to read.
-import { RE2JS } from 're2js';
+import { loadRe2 } from '../../functions/support/re2.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Source } from '../../model/plan.ts';
 import type { SourceStatement, Text } from '../syntax/ast.ts';
@@ -12,7 +12,7 @@ const TIME =
 export function checkTopics({ topics, topicMatching }: SourceStatement, report: Report): Source['topics'] {
   if (topicMatching !== undefined) {
     try {
-      RE2JS.compile(topicMatching.value);
+      loadRe2().compile(topicMatching.value);
     } catch (error) {
       const help = "it is a regular expression for the whole name, such as 'rides\\..*'";
       report('bad-topic', topicMatching.at, `this is not a topic pattern: ${messageOf(error)}`, help);

@@ -16,10 +16,6 @@ export function checkTypeBy({ source, statement, unionField }: CheckedSource, co
   if (typeBy.kind === 'union') return { kind: 'union', field: unionField ?? typeBy.field.text };
 
   const paths = pathsIn(typeBy.expr, []);
-  if (paths.length > 0 && source.format === 'avro') {
-    const help = "use header('name') or $topic, or TYPE BY UNION field";
-    report('bad-type-by', typeBy.expr.at, 'TYPE BY can read the fields of JSON messages only', help);
-  }
   const fields: Field[] = [];
   const known = source.types.flatMap((type) => type.fields);
   for (const path of paths) addPath(fields, path, known);

@@ -49,8 +49,6 @@ export function valueOfSetting(
   const scope = { ...filling.scope, report };
   if (setting.kind === 'assign') {
     const value = checkExpr(setting.value, scope, target.type);
-    // A symbol already has the column's own type, and comparing long enums for each rule is slow.
-    if (value?.type === target.type && !value.nullable) return value;
     return value && assign(mustExist ? required(value, report) : value, target, report);
   }
   const { name } = setting;

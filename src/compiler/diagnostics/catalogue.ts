@@ -2,12 +2,14 @@ import type { Diagnostic } from '../../model/diagnostic.ts';
 import { EXPRESSION_CODES } from './expression-codes.ts';
 import { STATEMENT_CODES } from './statement-codes.ts';
 import { SYNTAX_CODES } from './syntax-codes.ts';
+import { TEST_CODES } from './test-codes.ts';
 
 /** Every diagnostic. A code keeps its meaning for good, and is never given to another mistake. */
 export const CATALOGUE = {
   ...SYNTAX_CODES,
   ...STATEMENT_CODES,
   ...EXPRESSION_CODES,
+  ...TEST_CODES,
 } as const satisfies Record<string, { severity: Diagnostic['severity']; summary: string }>;
 
 export type Code = keyof typeof CATALOGUE;

@@ -52,6 +52,7 @@ export const STATEMENT_CODES = {
   'not-a-block': error('Items in < > are given for a column that is neither a block nor a struct.'),
   'spread-not-struct': error('The path after ... is not a struct.'),
   'unnest-not-list': error('UNNEST is given something other than a list.'),
+  'unnest-without-emit': error('A rule has UNNEST, and IGNORE or REJECT in place of EMIT.'),
   'unknown-ignored-field': error('FOR … IGNORE names a field that none of its types has.'),
 
   // TEST

@@ -2,7 +2,14 @@ import type { Expr } from '../../model/expr.ts';
 import { typeName, type SqlType } from '../../model/types.ts';
 import type { Call, Definition, Refusal, Signature, SupportFunction } from '../definition.ts';
 import { isNested } from '../sql-types.ts';
-import { compareBytes, compareDoubles, compareNatively, compareText, extreme } from '../support/compare.ts';
+import {
+  compareBytes,
+  compareDoubles,
+  compareNatively,
+  compareText,
+  extreme,
+  sameParts,
+} from '../support/compare.ts';
 import { compareIntervals } from '../support/intervals.ts';
 
 type Operator = '===' | '!==' | '<' | '<=' | '>' | '>=';
@@ -24,12 +31,13 @@ export function comparerOf(type: SqlType): SupportFunction {
 }
 
 function equalsNatively(type: SqlType): boolean {
-  return comparerOf(type) === compareNatively || comparerOf(type) === compareText;
+  return !isNested(type) && (comparerOf(type) === compareNatively || comparerOf(type) === compareText);
 }
 
 /** Two values that are not NULL, of the type of the call's first argument. */
 function compared(call: Call, a: string, operator: Operator, b: string): string {
   const { type } = call.args[0]!;
+  if (isNested(type)) return `${operator === '===' ? '' : '!'}${call.call(sameParts, a, b)}`;
   const native = operator.endsWith('==') ? equalsNatively(type) : comparerOf(type) === compareNatively;
   return native ? `${a} ${operator} ${b}` : `${call.call(comparerOf(type), a, b)} ${operator} 0`;
 }
@@ -38,6 +46,17 @@ export function refuseNested([first]: Expr[]): Refusal | undefined {
   if (!isNested(first!.type)) return undefined;
   const help = first!.type.kind === 'list' ? 'use len(…), contains(…) or an element' : 'compare its parts';
   return { message: `${typeName(first!.type)} cannot be compared`, help };
+}
+
+/** Equal maps and equal intervals can differ in their parts. */
+function hasEquality(type: SqlType): boolean {
+  if (type.kind === 'list') return hasEquality(type.element);
+  if (type.kind === 'struct') return type.fields.every((field) => hasEquality(field.type));
+  return type.kind !== 'map' && type.kind !== 'interval';
+}
+
+function refuseWithoutEquality(args: Expr[]): Refusal | undefined {
+  return hasEquality(args[0]!.type) ? undefined : refuseNested(args);
 }
 
 /** DuckDB orders an enum by position beside its own type, and by text beside a string. */
@@ -50,15 +69,15 @@ function comparison(
   name: string,
   operator: Operator,
   description: string,
-  example: [string, string],
+  ...examples: [string, string][]
 ): Definition {
   const signature: Signature = {
     params: ['T', 'T'],
     returns: 'boolean',
-    refuse: operator.endsWith('==') ? refuseNested : refuseUnordered,
+    refuse: operator.endsWith('==') ? refuseWithoutEquality : refuseUnordered,
     code: (call, a, b) => `(${compared(call, a, operator, b)})`,
   };
-  return { name, syntax: `a ${name} b`, description, signatures: [signature], examples: [example] };
+  return { name, syntax: `a ${name} b`, description, signatures: [signature], examples };
 }
 
 /** `… ? otherwise : ` for the values at `indexes` that can be NULL. */
@@ -126,7 +145,14 @@ function extremeOf(direction: 1 | -1): Signature {
 }
 
 export const COMPARISON: Definition[] = [
-  comparison('=', '===', 'Equal. NaN equals itself.', ['1 = 1.0', 'true']),
+  comparison(
+    '=',
+    '===',
+    'Equal. NaN equals itself. Lists and structs are compared part by part, and there NULL equals NULL.',
+    ['1 = 1.0', 'true'],
+    ["['a', NULL] = ['a', NULL]", 'true'],
+    ['{a: 1, b: [2]} = {a: 1.0, b: [2, 3]}', 'false'],
+  ),
   comparison('<>', '!==', 'Not equal; also written `!=`.', ["'a' <> 'A'", 'true']),
   comparison('<', '<', 'Less. Text is ordered by code point.', ["'Z' < 'a'", 'true']),
   comparison('<=', '<=', 'Less or equal.', ["DATE '2024-01-31' <= '2024-02-01'", 'true']),
@@ -142,7 +168,7 @@ export const COMPARISON: Definition[] = [
         returns: 'boolean',
         takesNull: true,
         nullable: () => false,
-        refuse: refuseNested,
+        refuse: refuseWithoutEquality,
         code: distinctCode,
       },
     ],

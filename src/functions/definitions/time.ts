@@ -42,9 +42,8 @@ function refuseFormat([, arg]: Expr[]): Refusal | undefined {
   if (pieces.includes('%j') && pieces.some((piece) => /^%[mdbB]/.test(piece))) {
     return { arg, message: '%j already gives the month and the day', help: 'use one or the other' };
   }
-  return pieces.length === 0
-    ? { arg, message: 'the format is empty', help: "write one like '%Y-%m-%d'" }
-    : undefined;
+  if (pieces.some((piece) => piece.startsWith('%'))) return undefined;
+  return { arg, message: 'the format reads no part of a time', help: "write one like '%Y-%m-%d %H:%M:%S'" };
 }
 
 function epochHint([first]: Expr[]): string | undefined {

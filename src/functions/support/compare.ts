@@ -27,6 +27,18 @@ export function compareNatively<T>(a: T, b: T): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
 
+/** Of two lists or two structs of one type. Inside them NULL equals NULL, and NaN equals NaN. */
+export function sameParts(a: unknown, b: unknown): boolean {
+  if (a === b || Object.is(a, b)) return true;
+  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return false;
+  if (a instanceof Uint8Array) return compareBytes(a, b as Uint8Array) === 0;
+  if (Array.isArray(a)) {
+    const others = b as unknown[];
+    return a.length === others.length && a.every((item, i) => sameParts(item, others[i]));
+  }
+  return Object.entries(a).every(([name, part]) => sameParts(part, (b as Record<string, unknown>)[name]));
+}
+
 /** The greatest value for a `direction` of 1, the least for -1. NULLs are left out. */
 export function extreme<T>(
   direction: 1 | -1,

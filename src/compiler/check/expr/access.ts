@@ -18,6 +18,14 @@ export function checkAccess(syntax: SyntaxOf<'member' | 'index'>, scope: Context
     if (type.kind === 'struct' && index.kind === 'string') {
       return checkMember(of, type.fields, { text: index.value, quoted: false, at: index.at }, at, scope);
     }
+    if (type.kind === 'list' && index.kind === 'number' && index.text === '0') {
+      const message = 'a list counts from 1, so [0] is always NULL';
+      scope.report('invalid-argument', index.at, message, 'write [1] for the first element', {
+        at: index.at,
+        text: '1',
+      });
+      return undefined;
+    }
     const key = scope.check(index, scope, type.kind === 'map' ? type.key : undefined);
     return key && applyCall(type.kind === 'json' ? '->' : '[]', [of, key], at, scope.report);
   }

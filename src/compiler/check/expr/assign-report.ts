@@ -40,6 +40,20 @@ export function reportUnassignable(value: Expr, target: Field, report: Report): 
       `say its unit: epoch_ms(${path}) for milliseconds, make_timestamp(${path}) for microseconds, ` +
       `to_timestamp(${path}) for seconds`;
     report('type-mismatch', value.at, message, help);
+  } else if (value.op === 'call' && value.name === '->' && to.kind === 'string') {
+    // A CAST would compile too, and store every string with its quotes.
+    const help = `write ->> to get the text out of JSON, as in json ->> '$.key', or make ${target.name} JSON`;
+    report('lossy-conversion', value.at, message, help);
+  } else if (from.kind === 'interval' && isNumeric(to)) {
+    report('type-mismatch', value.at, message, "say its unit: date_diff('second', start, end)");
+  } else if (
+    from.kind === 'enum' &&
+    to.kind === 'enum' &&
+    !from.symbols.some((s) => to.symbols.includes(s))
+  ) {
+    // A CAST would compile too, and reject every event.
+    const help = `they share no symbol: write CASE ${path} WHEN … THEN … END, or change the type of ${target.name}`;
+    report('type-mismatch', value.at, message, help);
   } else if (castType(value, to, false)) {
     const text = `CAST(${path} AS ${typeName(to)})`;
     const help = `${lossOf(from, to)}write ${text} to convert it on purpose, or change the type of ${target.name}`;

@@ -31,7 +31,7 @@ export function assign(value: Expr, target: Field, report: Report): Expr | undef
 }
 
 export function canAssign(from: SqlType, to: SqlType): boolean {
-  if (from.kind === 'null') return true;
+  if (from === to || from.kind === 'null') return true;
   switch (to.kind) {
     case 'json':
       return true;
@@ -45,9 +45,7 @@ export function canAssign(from: SqlType, to: SqlType): boolean {
     case 'string':
       return from.kind === 'string' || from.kind === 'enum' || from.kind === 'uuid';
     case 'enum':
-      return (
-        from.kind === 'string' || (from.kind === 'enum' && from.symbols.every((s) => to.symbols.includes(s)))
-      );
+      return from.kind === 'string' || (from.kind === 'enum' && isSubset(from.symbols, to.symbols));
     case 'timestamp':
     case 'timestamptz':
       return from.kind === 'date' || from.kind === 'timestamp' || from.kind === 'timestamptz';
@@ -60,6 +58,11 @@ export function canAssign(from: SqlType, to: SqlType): boolean {
     default:
       return from.kind === to.kind;
   }
+}
+
+function isSubset(some: readonly string[], all: readonly string[]): boolean {
+  const known = new Set(all);
+  return some.every((symbol) => known.has(symbol));
 }
 
 function canAssignFields(from: StructType, to: StructType): boolean {

@@ -39,7 +39,10 @@ export function foldCast(cast: Expr, report: Report): Expr | undefined {
   } catch (error) {
     if (!(error instanceof Rejection)) throw error;
     const form = LITERAL_FORMS[type.kind];
-    report('invalid-literal', at, `this is not a valid ${typeName(type)}`, form && `write it like ${form}`);
+    const help = form
+      ? `write it like ${form}`
+      : `it has to be ${typeName(type)} here: change it, or the column or value that it goes with`;
+    report('invalid-literal', at, `this is not a valid ${typeName(type)}`, help);
     return undefined;
   }
 }

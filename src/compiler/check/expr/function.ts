@@ -10,7 +10,7 @@ import { allChecked } from './coerce.ts';
 import type { Context, SyntaxOf } from './context.ts';
 import { describe } from './names.ts';
 import { narrowed, withVariables } from './narrow.ts';
-import { reportUnknown } from './spelling.ts';
+import { reportUnknown, spellName } from './spelling.ts';
 
 /** What analysts bring from other dialects. */
 const ELSEWHERE: [names: string[], help: string][] = [
@@ -20,6 +20,16 @@ const ELSEWHERE: [names: string[], help: string][] = [
   [['count', 'sum', 'avg', 'min', 'max'], 'a mapping sees one event at a time: aggregate in a query'],
   [['json_extract', 'json_extract_string', 'json_value'], "write json -> '$.path', or ->> for text"],
   [['from_unixtime'], 'write to_timestamp(seconds) or epoch_ms(milliseconds)'],
+  [['date', 'to_date'], 'write CAST(x AS DATE)'],
+  [
+    ['substr', 'left', 'right', 'mid'],
+    'write substring(text, start, length); a negative start counts from the end',
+  ],
+  [
+    ['year', 'month', 'day', 'hour', 'minute', 'date_part', 'strftime', 'to_char', 'date_format'],
+    "store the time whole and take it apart in a query, or write date_trunc('month', time) to round it down",
+  ],
+  [['power', 'pow', 'sqrt', 'exp', 'ln', 'log'], 'store the number as it is, and work this out in a query'],
   [['unnest', 'explode'], 'write FROM type UNNEST list AS name'],
 ];
 
@@ -67,6 +77,16 @@ function checkArguments(name: string, { args }: SyntaxOf<'call'>, scope: Context
   const peers = args.map((syntax) => ({ syntax, scope }));
   const [first, second] = args;
   if (name === 'coalesce' || name === 'required') return checkPeers(peers, expected);
+  if (
+    name.startsWith('list_') &&
+    second?.kind === 'binary' &&
+    second.operator === '->' &&
+    second.left.kind === 'name'
+  ) {
+    const help = `write lambda ${spellName(second.left.name.text)}: …`;
+    scope.report('wrong-arguments', second.at, '-> reads JSON, and does not make a function', help);
+    return undefined;
+  }
   if (name.startsWith('list_') && first && second?.kind === 'lambda' && args.length === 2) {
     const list = scope.check(first, scope);
     const hint = name === 'list_transform' && expected?.kind === 'list' ? expected.element : undefined;

@@ -46,7 +46,7 @@ export function checkName(name: Name, scope: Scope, expected: SqlType | undefine
     const looksLikeField = nearestName(text, all.map(nameOf)) && !nearestName(text, expected.symbols);
     if (!found && !looksLikeField) return reportUnknownSymbol(text, at, expected, scope.report, spellName);
   }
-  if (!found) return reportUnknownField(name, scope.owner, all, scope.report);
+  if (!found) return reportUnknownField(name, scope.owner, all, scope.report, otherMeaning(text, scope));
   const { op, field } = found;
   return narrowed({ op, name: field.name, type: field.type, nullable: field.nullable, at }, scope);
 }
@@ -104,7 +104,24 @@ export function describe(expr: Expr): string {
   return spellPath(expr) ?? 'this value';
 }
 
-function reportUnknownField(name: Name, owner: string, fields: readonly Field[], report: Report): undefined {
+/** What a name that is no field was probably taken for. */
+function otherMeaning(text: string, { columns = [], fields, meta }: Scope): string | undefined {
+  if (/^current_(date|time|timestamp)$/i.test(text) && meta.timestamp)
+    return 'a mapping gives the same row whenever it runs: use $timestamp';
+  if (/^(year|month|week|day|hour|minute|second)$/i.test(text))
+    return `a unit of time takes single quotes: ${spellString(text)}`;
+  if (!findByName(columns, text, nameOf)) return undefined;
+  const names = listed(fields.map((field) => spellName(field.name)));
+  return `${spellName(text)} is a column, and an expression sees only the event's fields${names && `: ${names}`}`;
+}
+
+function reportUnknownField(
+  name: Name,
+  owner: string,
+  fields: readonly Field[],
+  report: Report,
+  hint?: string,
+): undefined {
   const { text, at } = name;
   const names = fields.map(nameOf);
   const alike = names.filter((candidate) => candidate.toLowerCase() === text.toLowerCase());
@@ -124,7 +141,8 @@ function reportUnknownField(name: Name, owner: string, fields: readonly Field[],
     at,
     message: `${owner} has no field ${spellName(text)}`,
     candidates: names,
-    otherwise: quoting ?? (names.length > 0 ? `its fields are ${listed(names.map(spellName))}` : undefined),
+    otherwise:
+      hint ?? quoting ?? (names.length > 0 ? `its fields are ${listed(names.map(spellName))}` : undefined),
   });
 }
 

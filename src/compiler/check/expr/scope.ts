@@ -19,6 +19,8 @@ export interface Scope {
   fields: readonly Field[];
   /** The element under UNNEST, and lambda parameters. They hide fields of the same name. */
   variables: readonly Field[];
+  /** The table's columns. They cannot be read, but it is a common mistake to try. */
+  columns?: readonly Field[];
   /** `header()` is allowed wherever `$topic` is. */
   meta: Partial<Record<MetaName, { type: SqlType; nullable: boolean }>>;
   report: Report;
