@@ -2,9 +2,7 @@
 import { basename } from 'node:path';
 import { UserError } from '../model/errors.ts';
 import type { Plan, Table } from '../model/plan.ts';
-import { listTables } from '../warehouse/read.ts';
 import { ParquetWriter } from './batch/parquet-writer.ts';
-import { removeFiles } from './batch/remove-files.ts';
 import { NO_REGISTRY } from './decode/writer-schemas.ts';
 import { openTables, targetOf, type OpenTable } from './open-tables.ts';
 import { Pipeline, type PipelineOptions } from './pipeline.ts';
@@ -64,8 +62,6 @@ async function ingestOnce(
   const pipeline = new Pipeline(setup);
   tables.forEach(({ table }, i) => pipeline.seek(stream, source, table.name, starts[i]!));
   const hash = newHash();
-  // The wrong file or the wrong mappings must not fill the rejects table, nor count as ingested.
-  const mayCommit = (): boolean => pipeline.accepted > 0 || starts.some((start) => start > 0);
 
   const commit = async (): Promise<boolean> => {
     let fenced = false;
@@ -81,12 +77,8 @@ async function ingestOnce(
         counts,
       } as const;
       const { store } = tables.find((open) => open.table.name === table)!;
-      if (!mayCommit()) await removeFiles([...files, ...rejectFiles]);
-      else if ((await store.commit({ advances: [advance], files, rejectFiles })) === 'fenced') {
-        fenced = true;
-        continue;
-      }
-      tallies.set(table, addTally(tallies.get(table), tally));
+      if ((await store.commit({ advances: [advance], files, rejectFiles })) === 'fenced') fenced = true;
+      else tallies.set(table, addTally(tallies.get(table), tally));
     }
     return !fenced;
   };
@@ -97,7 +89,7 @@ async function ingestOnce(
       if (!identity || signal?.aborted) break;
       hash.add(block);
       await pipeline.consume({ stream, messages: new BlockCursor(block), nextOffset: hash.records });
-      if (performance.now() < dueMs || !mayCommit()) continue;
+      if (performance.now() < dueMs) continue;
       if (!(await commit())) return undefined;
       dueMs = performance.now() + commitIntervalMs;
     }
@@ -106,10 +98,14 @@ async function ingestOnce(
     await pipeline.abandon();
   }
   [result.records, result.known] = [hash.records, Math.min(hash.records, ...starts)];
-  return signal?.aborted ? 'interrupted' : mayCommit() || hash.records === 0 ? 'stored' : 'refused';
+  return signal?.aborted ? 'interrupted' : 'stored';
 }
 
-/** Whether every event would be rejected. It writes nothing, and reads only until one is accepted. */
+/**
+ * Whether every event would be rejected. The wrong file or the wrong mappings must not fill the rejects
+ * table, count as ingested, or make a table whose columns then cannot be mended. So this writes nothing,
+ * and reads only until an event is accepted.
+ */
 async function isRefused(
   result: FileResult,
   tables: Table[],
@@ -117,11 +113,11 @@ async function isRefused(
   signal: AbortSignal | undefined,
 ): Promise<boolean> {
   const nowhere = { dataDir: '', fieldIds: [], partitionBy: [] };
-  const discarding: Pick<ParquetWriter, 'write'> = { write: () => Promise.resolve([]) };
+
   const pipeline = new Pipeline({
     ...setup,
     targets: tables.map((table) => ({ table, rows: nowhere, rejects: nowhere })),
-    writer: discarding as ParquetWriter,
+    writer: { write: () => Promise.resolve([]) },
   });
   const stream = { id: '', name: basename(result.path).toWellFormed(), partition: 0 };
   for (const table of tables) pipeline.seek(stream, setup.sources[0]!.name, table.name, 0);
@@ -144,10 +140,7 @@ export async function ingest(options: IngestOptions): Promise<FileResult[]> {
     throw new UserError(`source ${source.name} feeds no table`, `add SOURCE ${source.name} to a TABLE`);
   }
   for (const path of files) await requireFile(path);
-  const stored = await listTables(warehouse);
-  let tables = declared.some(({ name }) => stored.includes(name))
-    ? await openTables(warehouse, declared)
-    : undefined;
+  let tables: OpenTable[] | undefined;
   const writer = await ParquetWriter.open();
   const setup = { sources: [source], writer, schemas: NO_REGISTRY, givenType };
   const results: FileResult[] = [];
@@ -162,8 +155,7 @@ export async function ingest(options: IngestOptions): Promise<FileResult[]> {
         tallies: new Map(),
       };
       let status: FileResult['status'] | undefined;
-      // A table made for a refused file would keep its columns from being mended.
-      if (!tables && (await isRefused(result, declared, setup, signal))) status = 'refused';
+      if (await isRefused(result, declared, setup, signal)) status = 'refused';
       while (!status) {
         tables ??= await openTables(warehouse, declared);
         status = await ingestOnce(result, tables, { ...setup, targets: tables.map(targetOf) }, options);

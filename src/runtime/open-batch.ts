@@ -94,7 +94,7 @@ export class OpenBatch {
   }
 
   /** Moves what is in memory into files. */
-  async spill(writer: ParquetWriter): Promise<void> {
+  async spill(writer: Pick<ParquetWriter, 'write'>): Promise<void> {
     this.files = this.files.concat(await writer.write(this.rows, this.target.rows));
     this.rows.clear();
     this.rejectFiles = this.rejectFiles.concat(await writer.write(this.rejects, this.target.rejects));

@@ -19,7 +19,7 @@ const MAX_BUFFERED_BYTES = 40 * 2 ** 20;
 export interface PipelineOptions {
   targets: Target[];
   sources: Source[];
-  writer: ParquetWriter;
+  writer: Pick<ParquetWriter, 'write'>;
   schemas: WriterSchemas;
   givenType?: EventType | undefined;
   maxBufferedBytes?: number;

@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { appendFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
@@ -5,7 +6,7 @@ import { expect, test, vi } from 'vitest';
 import { loadPlan } from '../../src/project/load.ts';
 import { ingest } from '../../src/runtime/ingest.ts';
 import { readTable } from '../../src/warehouse/read.ts';
-import { cli, scratch, startCli } from '../support/cli.ts';
+import { cli, ROOT, scratch } from '../support/cli.ts';
 import { readWithPyIceberg } from '../support/python.ts';
 import { queryRows } from '../support/query-rows.ts';
 import { sharedData } from '../support/shared-data.ts';
@@ -126,8 +127,8 @@ test('a first line in brackets that is no array is only a reject', async () => {
   });
 });
 
-test('two at once, and one killed on the way, land each record once', async () => {
-  const count = 150_000;
+test('one that is killed on the way, then two at once, land each record once', async () => {
+  const count = 400_000;
   const dir = project({
     'big.jsonl': range(count)
       .map((id) => lines(id))
@@ -139,12 +140,15 @@ test('two at once, and one killed on the way, land each record once', async () =
     files: [join(dir, 'big.jsonl')],
     commitIntervalMs: 0,
   };
-  const killed = startCli(dir, ['ingest', 'big.jsonl']);
-  await vi.waitUntil(() => readTable(warehouseOf(dir), 't_rejects'), { timeout: 60_000 });
-  const both = Promise.all([ingest(options), ingest(options)]);
-  await vi.waitUntil(() => rowCount(dir), { timeout: 60_000, interval: 5 });
-  killed.child.kill('SIGKILL');
-  await both;
+  const program = `
+    const { ingest, loadPlan } = await import(${JSON.stringify(join(ROOT, 'dist/src/index.js'))});
+    await ingest({ plan: loadPlan('.'), warehouse: '.eventfold/warehouse', files: ['big.jsonl'], commitIntervalMs: 0 });`;
+  const killed = spawn(process.execPath, ['--input-type=module', '--eval', program], { cwd: dir });
+  await vi
+    .waitUntil(() => rowCount(dir), { timeout: 60_000, interval: 5 })
+    .finally(() => killed.kill('SIGKILL'));
+  expect(await rowCount(dir)).toBeLessThan(count);
+  await Promise.all([ingest(options), ingest(options)]);
   expect(
     await queryRows(
       dir,
