@@ -12,7 +12,6 @@ const Comment = T.token('Comment', {
 // From the `{` after GIVEN up to EXPECT, double quotes hold JSON strings instead of names.
 const JsonStart = T.token('JsonStart', {
   pattern: (text, offset, before) => (text[offset] === '{' && endsWithGivenType(before) ? ['{'] : null),
-  line_breaks: false,
   push_mode: 'json',
 });
 const JsonEnd = T.token('JsonEnd', { ...T.matching(/;|(?:expect|from)\b(?!\s*:)/iy), pop_mode: true });

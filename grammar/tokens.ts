@@ -5,18 +5,19 @@ import { createToken, Lexer, tokenMatcher } from './chevrotain.ts';
 export const TOKENS: TokenType[] = [];
 
 export function token(name: string, config: Omit<ITokenConfig, 'name'> = {}): TokenType {
-  const type = createToken({ name, pattern: Lexer.NA, ...config });
+  // Unless it is told, Chevrotain parses each pattern to learn whether it can match a line break.
+  const type = createToken({ name, pattern: Lexer.NA, line_breaks: false, ...config });
   TOKENS.push(type);
   return type;
 }
 
 /** Chevrotain drops the `u` flag from a plain pattern, so one that needs it runs as a function. */
-export function matching(sticky: RegExp): Pick<ITokenConfig, 'pattern' | 'line_breaks'> {
+export function matching(sticky: RegExp): Pick<ITokenConfig, 'pattern'> {
   const pattern = (text: string, offset: number): RegExpExecArray | null => {
     sticky.lastIndex = offset;
     return sticky.exec(text);
   };
-  return { pattern, line_breaks: false };
+  return { pattern };
 }
 
 export function is(candidate: IToken | undefined, ...types: TokenType[]): boolean {
