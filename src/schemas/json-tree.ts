@@ -46,7 +46,10 @@ function syntaxError(text: string, error: ParseError): SchemaError {
   const problem = PROBLEMS[printParseErrorCode(error.error)] ?? `unexpected ${JSON.stringify(found)}`;
   let help: string | undefined;
   if (/^['‘’“”]/.test(found)) help = 'JSON takes only straight double quotes: "';
-  else if (/^[\]}]/.test(found) && text.slice(0, error.offset).trimEnd().endsWith(',')) {
+  else if (/^[\p{Zs}\p{Cf}]/u.test(found)) {
+    const code = found.codePointAt(0)!.toString(16).toUpperCase().padStart(4, '0');
+    help = `U+${code} is an invisible character that JSON does not allow: type a plain space in its place`;
+  } else if (/^[\]}]/.test(found) && text.slice(0, error.offset).trimEnd().endsWith(',')) {
     help = `remove the comma before ${found}`;
   }
   return new SchemaError(`the schema is not valid JSON: ${problem}`, help, error);

@@ -173,3 +173,9 @@ test('versions sort as people number them', () => {
   const paths = ['a/order.avsc', 'a/order-v2.avsc', 'a/Order-v10.avsc', 'v9/order.avsc', 'v10/order.avsc'];
   expect(inNaturalOrder(paths.toReversed())).toEqual(paths);
 });
+
+test('a no-break space in a schema is named', () => {
+  expect(() => parseAvroSchema('{\u00A0"type": "int"}')).toThrow(
+    expect.objectContaining({ help: expect.stringContaining('U+00A0') }),
+  );
+});
