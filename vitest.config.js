@@ -1,9 +1,12 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 import { skipReporter } from './scripts/skip-reporter.js';
 
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
+    // By default a core is left free, which on two cores is half of them.
+    maxWorkers: Math.min(availableParallelism(), 8),
     reporters: ['default', skipReporter],
     // Limits that only catch a hang: speed is measured in bench/.
     testTimeout: 120_000,

@@ -42,12 +42,7 @@ function streamedSources(plan: Plan): Source[] {
       "add TOPIC 'name' to a SOURCE, or use ingest for files",
     );
   }
-  const bare = sources.find(({ format }) => format === 'avro' || format === 'protobuf');
-  if (!bare) return sources;
-  throw new UserError(
-    `source ${bare.name} has FORMAT ${bare.format!.toUpperCase()}, and bodies with no registry framing cannot be read`,
-    'leave FORMAT out for registry-framed Avro and for plain JSON',
-  );
+  return sources;
 }
 
 async function missingTopics(kafka: KafkaClient, sources: Source[], found: Topic[]): Promise<string[]> {

@@ -111,7 +111,11 @@ function resolveStruct(syntax: TypeSyntax & { kind: 'struct' }, report: Report):
   const fields: Field[] = [];
   for (const { name, notNull, was, comment, ...field } of syntax.fields) {
     const type = resolveType(field.type, report);
-    if (!type) valid = false;
+    // DuckDB's Parquet writer takes this name for the struct's own id.
+    if (name.text.toLowerCase() === '__duckdb_field_id') {
+      report('invalid-data-type', name.at, `a field cannot be called ${name.text}`, 'give it another name');
+      valid = false;
+    } else if (!type) valid = false;
     else {
       fields.push({
         name: name.text,
