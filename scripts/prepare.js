@@ -39,8 +39,11 @@ export function build() {
   rmSync(BUILD_STAMP, { force: true });
   // The compiler trusts its own record of the last build, even where the output has gone.
   if (!existsSync(CLI)) rmSync(join(ROOT, 'dist/.tsbuildinfo'), { force: true });
-  const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');
-  if (spawnSync(process.execPath, [tsc, '--project', ROOT], { stdio: ['ignore', 2, 2] }).status !== 0)
+  const steps = [
+    [join(ROOT, 'node_modules/typescript/bin/tsc'), '--project', ROOT, '--noEmit', 'false'],
+    [join(ROOT, 'scripts/bundle-compiler.js')],
+  ];
+  if (!steps.every((args) => spawnSync(process.execPath, args, { stdio: ['ignore', 2, 2] }).status === 0))
     return false;
   chmodSync(CLI, 0o755);
   writeFileSync(BUILD_STAMP, hash);

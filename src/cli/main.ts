@@ -1,17 +1,20 @@
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { codeOf, UserError } from '../model/errors.ts';
-import * as check from './commands/check.ts';
-import * as compile from './commands/compile.ts';
-import * as explain from './commands/explain.ts';
-import * as fmt from './commands/fmt.ts';
-import * as ingest from './commands/ingest.ts';
-import * as init from './commands/init.ts';
-import * as query from './commands/query.ts';
-import * as run from './commands/run.ts';
-import * as serve from './commands/serve.ts';
-import * as test from './commands/test.ts';
 import { addSettings, EXIT } from './settings.ts';
+
+const COMMANDS = {
+  init: () => import('./commands/init.ts'),
+  check: () => import('./commands/check.ts'),
+  test: () => import('./commands/test.ts'),
+  fmt: () => import('./commands/fmt.ts'),
+  explain: () => import('./commands/explain.ts'),
+  compile: () => import('./commands/compile.ts'),
+  run: () => import('./commands/run.ts'),
+  ingest: () => import('./commands/ingest.ts'),
+  query: () => import('./commands/query.ts'),
+  serve: () => import('./commands/serve.ts'),
+};
 
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.fine : EXIT.couldNotRun;
@@ -35,8 +38,9 @@ const program = new Command('eventfold')
   .addHelpText('after', '\nExample:\n  eventfold init shop && eventfold --project shop check')
   .exitOverride();
 addSettings(program);
-for (const command of [init, check, test, fmt, explain, compile, run, ingest, query, serve])
-  command.register(program);
+// Where the first word names the command, the others need not be loaded.
+const named = Object.entries(COMMANDS).filter(([name]) => name === process.argv[2]);
+for (const [, load] of named.length > 0 ? named : Object.entries(COMMANDS)) (await load()).register(program);
 
 // A reader that leaves early, such as head, is no failure.
 process.stdout.on('error', (error) => {
