@@ -1,8 +1,9 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
+import { rideJson, someRideEvents } from '../../scripts/ride-events.js';
 import { loadPlan, query, run } from '../../src/index.ts';
 import { ROOT, rideProject, scratch } from '../support/cli.ts';
 import { createTopic, kafkaBrokers, produceWithJava } from '../support/kafka.ts';
@@ -25,12 +26,24 @@ const { diagnostics } = compileProject('.');
 console.log(JSON.stringify({ diagnostics, block: outcome.rows[0].sharedRideAttributes, loadedEarly, records, rows }));
 `;
 
-test('a program that imports the package compiles, adapts, ingests and queries', async () => {
-  const cwd = rideProject({ 'program.mjs': PROGRAM });
+/** Runs a program in the ride example, with the package installed, and gives what it prints. */
+async function outputOf(program: string, files = {}) {
+  const cwd = rideProject({ 'program.mjs': program, ...files });
   mkdirSync(join(cwd, 'node_modules'));
   symlinkSync(ROOT, join(cwd, 'node_modules/eventfold'));
-  const { stdout } = await promisify(execFile)(process.execPath, ['program.mjs'], { cwd });
-  expect(JSON.parse(stdout)).toEqual({
+  return (await promisify(execFile)(process.execPath, ['program.mjs'], { cwd })).stdout;
+}
+
+test('the example in the manual runs', async () => {
+  const [, program] = /```js\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/library.md'), 'utf8'));
+  const events = [...someRideEvents(9)].map(rideJson).join('\n');
+  expect(await outputOf(`${program}console.log(rows.length);`, { 'events.jsonl': events })).toBe(
+    'schema_mismatch field driverId is missing, and is required\n5\n',
+  );
+});
+
+test('a program that imports the package compiles, adapts, ingests and queries', async () => {
+  expect(JSON.parse(await outputOf(PROGRAM))).toEqual({
     diagnostics: [],
     block: { passengerCount: 2, poolingScore: 0.5 },
     loadedEarly: false,
