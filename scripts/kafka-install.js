@@ -1,72 +1,76 @@
 import { spawnSync } from 'node:child_process';
-import { createHash, randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, delimiter, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
-const MAVEN_CENTRAL = process.env.EVENTFOLD_MAVEN_REPOSITORY;
 const JARS_DIR = fileURLToPath(new URL('../.tools/kafka', import.meta.url));
 const MIN_JAVA = 17;
-const PARALLEL_DOWNLOADS = 6;
-const ATTEMPTS = 3;
+
+/** The runtime class path of org.apache.kafka:kafka_2.13, and slf4j-simple so that errors are printed. */
+const JARS = readFileSync(new URL('kafka-jars.sha256', import.meta.url), 'utf8')
+  .trim()
+  .split('\n')
+  .map((line) => line.trim().split(/\s+/))
+  .map(([sha256, path]) => ({ sha256, path, name: basename(path) }));
+
+const lacking = (dir) => JARS.filter(({ name }) => !existsSync(join(dir, name)));
 
 /** What to install before Kafka can run here, or undefined when nothing is missing. */
 export function missingForKafka() {
   const { stdout } = spawnSync('java', ['--list-modules'], { encoding: 'utf8' });
   // The compiler module is what runs a single-file program.
-  const version = /^jdk\.compiler@(\d+)/m.exec(stdout ?? '')?.[1];
-  if (Number(version) >= MIN_JAVA) return undefined;
-  return `Kafka needs a JDK, version ${MIN_JAVA} or later, as \`java\` on the PATH (apt install default-jdk-headless, or brew install --cask temurin)`;
+  const hasJdk = Number(/^jdk\.compiler@(\d+)/m.exec(stdout ?? '')?.[1]) >= MIN_JAVA;
+  if (hasJdk && (lacking(JARS_DIR).length === 0 || spawnSync('mvn', ['--version']).status === 0))
+    return undefined;
+  return `Kafka needs a JDK, version ${MIN_JAVA} or later, and Maven, as \`java\` and \`mvn\` on the PATH (apt install default-jdk-headless maven, or brew install maven)`;
 }
 
-/**
- * Fetches the jars in kafka-jars.sha256 that .tools/ lacks, and returns their class path. The list is the
- * runtime class path of org.apache.kafka:kafka_2.13, and slf4j-simple so that errors are printed.
- */
-export async function installKafka({ dir = JARS_DIR, repository } = {}) {
-  const base = (repository || process.env.EVENTFOLD_MAVEN_REPOSITORY || MAVEN_CENTRAL).replace(/\/+$/, '');
-  const jars = readFileSync(new URL('kafka-jars.sha256', import.meta.url), 'utf8')
-    .trim()
-    .split('\n')
-    .map((line) => line.trim().split(/\s+/))
-    .map(([sha256, path]) => ({ sha256, url: `${base}/${path}`, file: join(dir, basename(path)) }));
-  const wanted = jars.filter((jar) => !existsSync(jar.file));
+/** Fetches the jars that `dir` lacks, and returns their class path. */
+export async function installKafka({ dir = JARS_DIR, fetchJars = fetchWithMaven } = {}) {
+  const wanted = lacking(dir);
   if (wanted.length > 0) {
     console.error(`Fetching Apache Kafka (${wanted.length} jars) into ${dir}`);
     mkdirSync(dir, { recursive: true });
-    const drain = async () => {
-      while (wanted.length > 0) await installJar(wanted.pop());
-    };
-    await Promise.all(Array.from({ length: PARALLEL_DOWNLOADS }, drain));
-  }
-  return jars.map((jar) => jar.file).join(delimiter);
-}
-
-async function installJar({ sha256, url, file }) {
-  const bytes = await download(url);
-  if (createHash('sha256').update(bytes).digest('hex') !== sha256) {
-    throw new Error(`${url} does not have the SHA-256 sum that scripts/kafka-jars.sha256 lists`);
-  }
-  // A jar appears whole or not at all, so concurrent installers need no lock.
-  const partial = `${file}.${randomUUID()}.part`;
-  writeFileSync(partial, bytes);
-  renameSync(partial, file);
-}
-
-async function download(url) {
-  for (let attempt = 1; ; attempt++) {
+    // A jar appears whole or not at all, so concurrent installers need no lock.
+    const staging = mkdtempSync(join(dir, 'fetching-'));
     try {
-      const response = await fetch(url, { signal: AbortSignal.timeout(300_000) });
-      if (!response.ok) throw new Error(`HTTP ${response.status}`);
-      return Buffer.from(await response.arrayBuffer());
-    } catch (cause) {
-      if (attempt === ATTEMPTS) {
-        const why = cause.cause?.message || cause.message;
-        const fix = 'set EVENTFOLD_MAVEN_REPOSITORY to a Maven mirror that this machine can reach';
-        throw new Error(`could not fetch ${url} (${why}): ${fix}`, { cause });
+      await fetchJars(wanted, staging);
+      for (const { name, sha256 } of wanted) {
+        if (
+          createHash('sha256')
+            .update(readFileSync(join(staging, name)))
+            .digest('hex') !== sha256
+        ) {
+          throw new Error(`${name} does not have the SHA-256 sum that scripts/kafka-jars.sha256 lists`);
+        }
+        renameSync(join(staging, name), join(dir, name));
       }
-      await sleep(500 * attempt);
+    } finally {
+      rmSync(staging, { recursive: true, force: true });
     }
   }
+  return JARS.map(({ name }) => join(dir, name)).join(delimiter);
+}
+
+/** Maven knows the user's mirrors, proxies and credentials. */
+function fetchWithMaven(jars, dir) {
+  const items = jars.map(({ path }) => {
+    const [, version, artifact, ...group] = path.split('/').reverse();
+    return `<artifactItem><groupId>${group.reverse().join('.')}</groupId><artifactId>${artifact}</artifactId><version>${version}</version></artifactItem>`;
+  });
+  writeFileSync(
+    join(dir, 'pom.xml'),
+    `<project><modelVersion>4.0.0</modelVersion>
+      <groupId>eventfold</groupId><artifactId>kafka</artifactId><version>1</version><packaging>pom</packaging>
+      <build><plugins><plugin><artifactId>maven-dependency-plugin</artifactId><version>3.8.1</version>
+        <configuration><outputDirectory>.</outputDirectory><artifactItems>${items.join('')}</artifactItems></configuration>
+      </plugin></plugins></build></project>`,
+  );
+  const { status } = spawnSync('mvn', ['--batch-mode', '--quiet', 'dependency:copy'], {
+    cwd: dir,
+    stdio: ['ignore', 2, 2],
+  });
+  if (status !== 0)
+    throw new Error('Maven could not fetch Kafka: check its output above, and its settings.xml');
 }

@@ -63,7 +63,7 @@ async function setUpKafka() {
 
 // A developer's own settings must not point a test at their brokers or their warehouse.
 for (const name of Object.keys(process.env)) {
-  if (/^EVENTFOLD_(?!TEST_|MAVEN_)/.test(name)) delete process.env[name];
+  if (/^EVENTFOLD_(?!TEST_)/.test(name)) delete process.env[name];
 }
 
 installDependencies();

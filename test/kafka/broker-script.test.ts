@@ -1,7 +1,6 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync } from 'node:fs';
-import { createServer } from 'node:http';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { installKafka } from '../../scripts/kafka-broker.js';
@@ -39,11 +38,8 @@ test('a wrong port or a missing Java is explained', () => {
 });
 
 test('a jar with the wrong sum is not kept', async () => {
-  const mirror = createServer((_, response) => response.end('not a jar')).listen(0, '127.0.0.1');
-  onTestFinished(() => void mirror.close());
-  await once(mirror, 'listening');
   const dir = scratch();
-  const repository = `http://127.0.0.1:${mirror.address().port}/`;
-  await expect(installKafka({ dir, repository })).rejects.toThrow('does not have the SHA-256 sum');
+  const fetchJars = (jars, into) => jars.forEach(({ name }) => writeFileSync(join(into, name), 'not a jar'));
+  await expect(installKafka({ dir, fetchJars })).rejects.toThrow('does not have the SHA-256 sum');
   expect(readdirSync(dir)).toEqual([]);
 });
