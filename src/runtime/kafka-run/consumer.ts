@@ -3,8 +3,8 @@ import { UserError } from '../../model/errors.ts';
 import { removeFiles } from '../batch/remove-files.ts';
 import type { Pipeline, SealedBatch } from '../pipeline.ts';
 import type { Fetched, KafkaClient, Position } from '../sources/kafka/client.ts';
-import type { Stream } from '../sources/message.ts';
-import { streamKey, type Place } from './protocol.ts';
+import { streamKey, type Stream } from '../sources/message.ts';
+import type { Place } from './protocol.ts';
 
 const FETCH_BYTES = 4 * 2 ** 20;
 const MAX_FETCH_WAIT_MS = 250;

@@ -32,7 +32,3 @@ export type FromWorker =
   | { kind: 'warn'; message: string }
   /** A UserError, whose class would not survive the crossing. */
   | { kind: 'failed'; message: string; help: string | undefined };
-
-export function streamKey({ id, partition }: Pick<Stream, 'id' | 'partition'>): string {
-  return `${id}/${partition}`;
-}

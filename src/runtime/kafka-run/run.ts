@@ -10,9 +10,10 @@ import { openTables, targetOf, type OpenTable } from '../open-tables.ts';
 import type { SealedBatch } from '../pipeline.ts';
 import { tablesOf } from '../selection.ts';
 import { connectKafka, type KafkaClient, type Topic } from '../sources/kafka/client.ts';
+import { streamKey } from '../sources/message.ts';
 import { addTally, type Tally } from '../tally.ts';
 import { commitBatch } from './committer.ts';
-import { streamKey, type Place } from './protocol.ts';
+import type { Place } from './protocol.ts';
 import { placesOf, readsTopic, storedPlaces, topicsOf } from './subscriptions.ts';
 import { WorkerPool } from './worker-pool.ts';
 

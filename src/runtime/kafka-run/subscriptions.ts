@@ -1,17 +1,17 @@
 // Which partitions feed which tables, and where each table stands in them.
-import { RE2JS } from 're2js';
+import { loadRe2 } from '../../functions/support/re2.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Source, Table } from '../../model/plan.ts';
 import type { PartitionProgress, TableStore } from '../../warehouse/store.ts';
 import type { OpenTable } from '../open-tables.ts';
 import type { KafkaClient, Topic } from '../sources/kafka/client.ts';
-import type { Stream } from '../sources/message.ts';
+import { streamKey, type Stream } from '../sources/message.ts';
 import { noCounts } from '../tally.ts';
-import { streamKey, type Place } from './protocol.ts';
+import type { Place } from './protocol.ts';
 
 export function readsTopic({ topics }: Source, name: string): boolean {
   if (!topics) return false;
-  return 'names' in topics ? topics.names.includes(name) : RE2JS.matches(topics.matching, name);
+  return 'names' in topics ? topics.names.includes(name) : loadRe2().matches(topics.matching, name);
 }
 
 export async function topicsOf(kafka: KafkaClient, sources: Source[]): Promise<Topic[]> {

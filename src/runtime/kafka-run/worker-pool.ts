@@ -2,7 +2,8 @@ import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 import { UserError } from '../../model/errors.ts';
 import type { SealedBatch } from '../pipeline.ts';
-import { streamKey, type FromWorker, type Place, type ToWorker, type WorkerSetup } from './protocol.ts';
+import { streamKey } from '../sources/message.ts';
+import type { FromWorker, Place, ToWorker, WorkerSetup } from './protocol.ts';
 
 export interface PoolOptions {
   setup: WorkerSetup;

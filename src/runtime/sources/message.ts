@@ -7,6 +7,10 @@ export interface Stream {
   partition: number;
 }
 
+export function streamKey({ id, partition }: Pick<Stream, 'id' | 'partition'>): string {
+  return `${id}/${partition}`;
+}
+
 export interface Header {
   key: string;
   value: Uint8Array | null;

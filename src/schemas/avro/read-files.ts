@@ -2,9 +2,9 @@ import type { RecordSchema, SchemaFile, SchemaFolder, SchemaSet } from '../reade
 import { SchemaError } from '../schema-error.ts';
 import { linkAvroFiles, type AvroFile } from './link-files.ts';
 import type { AvroDefinition } from './parse.ts';
-import type { AvroRecord, AvroType } from './schema.ts';
+import type { AvroRecord } from './schema.ts';
 import { fieldsOf, sqlTypeOf } from './to-sql.ts';
-import { isWrapper } from './wrapper.ts';
+import { branchRecords, isWrapper } from './wrapper.ts';
 
 export function readAvroFiles(paths: string[], folder: SchemaFolder): SchemaSet {
   const { files: linked, failures } = linkAvroFiles(paths, folder);
@@ -80,8 +80,4 @@ function recordsWithin(record: AvroRecord): Set<string> {
     }
   }
   return names;
-}
-
-function branchRecords(type: AvroType): AvroRecord[] {
-  return type.kind === 'union' ? type.branches.filter((branch) => branch.kind === 'record') : [];
 }

@@ -1,4 +1,4 @@
-import type { Segment, Stream } from '../message.ts';
+import { streamKey, type Segment, type Stream } from '../message.ts';
 import { formatAddress, type Address } from './address.ts';
 import { describeStream, topicNames, type Cluster } from './cluster.ts';
 import { readSlice } from './log/segments.ts';
@@ -155,8 +155,8 @@ export class Fetcher {
     for (const state of states) state.retryAtMs = retryAtMs;
   }
 
-  #stateOf({ id, partition }: Stream): StreamState {
-    const key = `${id}/${partition}`;
+  #stateOf(stream: Stream): StreamState {
+    const key = streamKey(stream);
     const state = this.#states.get(key) ?? {
       servedAt: 0,
       endOffset: 0,
