@@ -3,8 +3,9 @@ const LAYERS = [
   ['model'],
   ['functions', 'schemas', 'grammar', 'iceberg'],
   ['compiler', 'warehouse'],
-  ['project', 'editor', 'explain', 'runtime', 'query'],
-  ['testing', 'server'],
+  ['project', 'editor', 'explain', 'runtime', 'query', 'drift', 'flink'],
+  ['testing', 'infer', 'operate', 'gate'],
+  ['server', 'lsp'],
   ['cli'],
 ];
 

@@ -41,7 +41,9 @@ export function build() {
   if (!existsSync(CLI)) rmSync(join(ROOT, 'dist/.tsbuildinfo'), { force: true });
   const steps = [
     [join(ROOT, 'node_modules/typescript/bin/tsc'), '--project', ROOT, '--noEmit', 'false'],
-    [join(ROOT, 'scripts/bundle-compiler.js')],
+    ...readdirSync(join(ROOT, 'scripts'))
+      .filter((name) => name.startsWith('bundle-'))
+      .map((name) => [join(ROOT, 'scripts', name)]),
   ];
   if (!steps.every((args) => spawnSync(process.execPath, args, { stdio: ['ignore', 2, 2] }).status === 0))
     return false;

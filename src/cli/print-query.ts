@@ -1,6 +1,7 @@
 import { text as readText } from 'node:stream/consumers';
 import { renderDiagnostics, wantsColour } from '../compiler/diagnostics/render.ts';
 import { codeOf, UserError } from '../model/errors.ts';
+import { warehouseText } from '../model/warehouse.ts';
 import { QueryError, type QueryErrorCode } from '../query/errors.ts';
 import { LOCAL_LIMITS, WHOLE_RESULT } from '../query/limits.ts';
 import { invalidParameter, parametersFrom } from '../query/parameters.ts';
@@ -48,7 +49,7 @@ export async function printQuery(
     await print(format.end(summary));
     for (const table of summary.unwritten) {
       console.error(
-        `note: ${table} is not in ${location.warehouse} yet; \`eventfold ingest\` or \`eventfold run\` writes it`,
+        `note: ${table} is not in ${warehouseText(location.warehouse)} yet; \`eventfold ingest\` or \`eventfold run\` writes it`,
       );
     }
     return EXIT.fine;

@@ -1,12 +1,12 @@
 import { resolve } from 'node:path';
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { warehouseFolder } from '../model/warehouse-folder.ts';
+import { type Warehouse, warehouseOf } from '../model/warehouse.ts';
 
 export const EXIT = { fine: 0, findings: 1, couldNotRun: 2 } as const;
 
 export interface Settings {
   projectDir: string;
-  warehouse: string;
+  warehouse: Warehouse;
   brokers: string[];
   registry: string | undefined;
 }
@@ -51,7 +51,7 @@ export function settingsOf(command: Command): Settings {
   const projectDir = resolve(given.project);
   return {
     projectDir,
-    warehouse: warehouseFolder(projectDir, given.warehouse),
+    warehouse: warehouseOf(projectDir, given.warehouse),
     brokers: (given.brokers ?? '').split(/[\s,]+/).filter(Boolean),
     registry: given.registry || undefined,
   };

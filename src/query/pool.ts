@@ -1,3 +1,4 @@
+import type { Warehouse } from '../model/warehouse.ts';
 import { cancelled, QueryError, type QueryFailure } from './errors.ts';
 import type { QueryLimits } from './limits.ts';
 import { QueryProcess } from './process.ts';
@@ -5,7 +6,7 @@ import type { Encoding, QueryRequest, ResultSummary, RowBatch } from './protocol
 
 export interface Location {
   projectDir: string;
-  warehouse: string;
+  warehouse: Warehouse;
 }
 
 interface Waiter {

@@ -1,10 +1,11 @@
 // What passes between the pool and a query process.
+import type { Warehouse } from '../model/warehouse.ts';
 import type { QueryFailure } from './errors.ts';
 import type { ResultLimits } from './limits.ts';
 
 export interface ChildOptions {
   projectDir: string;
-  warehouse: string;
+  warehouse: Warehouse;
   spillDir: string;
   memoryBytes: number;
   spillBytes: number;

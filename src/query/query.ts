@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { warehouseFolder } from '../model/warehouse-folder.ts';
+import { type Warehouse, warehouseOf } from '../model/warehouse.ts';
 import { LOCAL_LIMITS, WHOLE_RESULT } from './limits.ts';
 import { parametersFrom, type ParameterValues } from './parameters.ts';
 import { QueryPool } from './pool.ts';
@@ -8,7 +8,7 @@ import type { ResultColumn, ResultRow } from './protocol.ts';
 export interface QueryOptions {
   projectDir: string;
   /** By default `.eventfold/warehouse` in the project. */
-  warehouse?: string;
+  warehouse?: Warehouse;
   sql: string;
   params?: ParameterValues;
   signal?: AbortSignal;
@@ -30,7 +30,7 @@ export async function query({
   const pool = new QueryPool(
     {
       projectDir: resolve(projectDir),
-      warehouse: warehouseFolder(projectDir, warehouse),
+      warehouse: warehouseOf(projectDir, warehouse),
     },
     LOCAL_LIMITS,
   );

@@ -2,6 +2,7 @@
 import { basename } from 'node:path';
 import { UserError } from '../model/errors.ts';
 import type { Plan, Table } from '../model/plan.ts';
+import type { Warehouse } from '../model/warehouse.ts';
 import { ParquetWriter } from './batch/parquet-writer.ts';
 import { NO_REGISTRY } from './decode/writer-schemas.ts';
 import { openTables, targetOf, type OpenTable } from './open-tables.ts';
@@ -17,7 +18,7 @@ const COMMIT_INTERVAL_MS = 5000;
 
 export interface IngestOptions {
   plan: Plan;
-  warehouse: string;
+  warehouse: Warehouse;
   files: string[];
   /** Needed where the project has several. */
   source?: string | undefined;

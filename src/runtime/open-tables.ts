@@ -1,4 +1,5 @@
 import type { Table } from '../model/plan.ts';
+import type { Warehouse } from '../model/warehouse.ts';
 import { openTableStore } from '../warehouse/open.ts';
 import type { TableStore } from '../warehouse/store.ts';
 import type { Target } from './open-batch.ts';
@@ -8,7 +9,7 @@ export interface OpenTable {
   store: TableStore;
 }
 
-export async function openTables(warehouse: string, tables: Table[]): Promise<OpenTable[]> {
+export async function openTables(warehouse: Warehouse, tables: Table[]): Promise<OpenTable[]> {
   const opened: OpenTable[] = [];
   for (const table of tables) opened.push({ table, store: await openTableStore(warehouse, table) });
   return opened;

@@ -2,6 +2,7 @@ import { isIPv6, type AddressInfo } from 'node:net';
 import { resolve } from 'node:path';
 import { fastify, type FastifyInstance } from 'fastify';
 import { codeOf, messageOf, UserError } from '../model/errors.ts';
+import { warehouseOf } from '../model/warehouse.ts';
 import { mebibytes, SERVER_LIMITS, WHOLE_RESULT, type ServerLimits } from '../query/limits.ts';
 import { QueryPool, type Location } from '../query/pool.ts';
 import { checkAccess, checkAccessOptions, type AccessOptions } from './access.ts';
@@ -28,7 +29,10 @@ const REQUEST_TIMEOUT_MS = 60_000;
 export async function startServer(options: ServerOptions): Promise<Server> {
   checkAccessOptions(options);
   const { host, port } = options;
-  const location = { projectDir: resolve(options.projectDir), warehouse: resolve(options.warehouse) };
+  const location = {
+    projectDir: resolve(options.projectDir),
+    warehouse: warehouseOf(options.projectDir, options.warehouse),
+  };
   const limits = { ...SERVER_LIMITS, ...options.limits };
   const pool = new QueryPool(location, limits);
   const app = createApp(location, options, { pool, limits });

@@ -1,15 +1,15 @@
-import { resolve } from 'node:path';
 import type { Catalog } from '../iceberg/catalog/catalog.ts';
-import { FolderCatalog, requireFolderName } from '../iceberg/catalog/folder.ts';
+import { requireFolderName } from '../iceberg/catalog/folder.ts';
+import { openCatalog } from '../iceberg/catalog/open.ts';
 import { dataManifests } from '../iceberg/scan.ts';
 import { currentSchema, SETTINGS } from '../iceberg/spec/metadata.ts';
 import type { Update } from '../iceberg/spec/updates.ts';
-import { localStorage } from '../iceberg/storage/local.ts';
 import { dataFolder, type IcebergTable, readNewest } from '../iceberg/table.ts';
 import { type Change, transact } from '../iceberg/transaction.ts';
 import { UserError } from '../model/errors.ts';
 import type { Table } from '../model/plan.ts';
 import { REJECT_COLUMNS, REJECTS_SUFFIX, storedColumns } from '../model/stored-columns.ts';
+import type { Warehouse } from '../model/warehouse.ts';
 import { type Definition, fieldIdsOf, freshFieldIds, readDefinition, toIceberg } from './definition.ts';
 import { blockingDifferences } from './differences.ts';
 import { FORMAT_VERSION, PROPERTY, reloader, requireOurs } from './format.ts';
@@ -19,10 +19,10 @@ import type { TableStore } from './store.ts';
 import { IcebergTableStore } from './table-store.ts';
 
 /** Opens `<warehouse>/<table>` and its rejects table for writing, and makes them if they are missing. */
-export async function openTableStore(warehouse: string, table: Table): Promise<TableStore> {
+export async function openTableStore(warehouse: Warehouse, table: Table): Promise<TableStore> {
   requireFolderName(table.name);
   requireFolderName(table.name + REJECTS_SUFFIX);
-  return openInCatalog(new FolderCatalog(localStorage, resolve(warehouse)), table);
+  return openInCatalog(openCatalog(warehouse), table);
 }
 
 export async function openInCatalog(catalog: Catalog, table: Table): Promise<TableStore> {

@@ -1,15 +1,14 @@
 // The warehouse as a query sees it. Nothing here writes.
-import { resolve } from 'node:path';
 import type { Catalog } from '../iceberg/catalog/catalog.ts';
-import { FolderCatalog } from '../iceberg/catalog/folder.ts';
+import { openCatalog } from '../iceberg/catalog/open.ts';
 import { dataManifests, liveFiles } from '../iceberg/scan.ts';
 import { decodeStats } from '../iceberg/spec/column-stats.ts';
 import type { DataFile } from '../iceberg/spec/manifest.ts';
 import { currentSchema, currentSnapshot } from '../iceberg/spec/metadata.ts';
 import { leavesOf } from '../iceberg/spec/schema.ts';
-import { localStorage } from '../iceberg/storage/local.ts';
 import { type IcebergTable, physicalPath, readNewest } from '../iceberg/table.ts';
 import { REJECTS_SUFFIX } from '../model/stored-columns.ts';
+import type { Warehouse } from '../model/warehouse.ts';
 import { fieldIdsOf, readDefinition, type StoredColumn } from './definition.ts';
 import { isOurs, requireOurs } from './format.ts';
 import { partitionsOf } from './progress.ts';
@@ -17,7 +16,7 @@ import { belongsTo, filesOfEntry, pendingEntries, type RejectsEntry } from './re
 import type { ColumnStats, FieldIds, PartitionProgress } from './store.ts';
 
 export interface SnapshotFile {
-  /** Absolute and local. */
+  /** Absolute, and readable on this machine after `fetchFiles`. */
   path: string;
   rowCount: number;
   sizeBytes: number;
@@ -116,21 +115,33 @@ export class WarehouseReader {
 }
 
 /** Only the warehouse last read is remembered, which bounds memory. A process serves one. */
-let last: { root: string; reader: WarehouseReader } | undefined;
+let last: { key: string; catalog: Catalog; reader: WarehouseReader } | undefined;
 
-function readerOf(warehouse: string): WarehouseReader {
-  const root = resolve(warehouse);
-  if (last?.root !== root)
-    last = { root, reader: new WarehouseReader(new FolderCatalog(localStorage, root)) };
-  return last.reader;
+function opened(warehouse: Warehouse): { catalog: Catalog; reader: WarehouseReader } {
+  const key = JSON.stringify(warehouse);
+  if (last?.key !== key) {
+    const catalog = openCatalog(warehouse);
+    last = { key, catalog, reader: new WarehouseReader(catalog) };
+  }
+  return last;
+}
+
+/** The folder on this machine below which the tables' files are, or are fetched to. */
+export function localRoot(warehouse: Warehouse): string {
+  return opened(warehouse).catalog.localRoot;
+}
+
+/** Call it with the files that are left after pruning, just before reading them. */
+export function fetchFiles(warehouse: Warehouse, files: SnapshotFile[]): Promise<void> {
+  return opened(warehouse).catalog.storage.fetch(files.map(({ path }) => path));
 }
 
 /** In name order, rejects tables included. Empty for a warehouse that does not exist yet. */
-export function listTables(warehouse: string): Promise<string[]> {
-  return readerOf(warehouse).list();
+export function listTables(warehouse: Warehouse): Promise<string[]> {
+  return opened(warehouse).reader.list();
 }
 
 /** The table's newest commit. A rejects table includes the files that are still queued for it. */
-export function readTable(warehouse: string, name: string): Promise<TableSnapshot | undefined> {
-  return readerOf(warehouse).read(name);
+export function readTable(warehouse: Warehouse, name: string): Promise<TableSnapshot | undefined> {
+  return opened(warehouse).reader.read(name);
 }

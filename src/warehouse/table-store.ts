@@ -134,9 +134,8 @@ export class IcebergTableStore implements TableStore {
   }
 
   async #commitGroup(group: Waiting[]): Promise<Waiting[]> {
-    const { storage } = this.#main;
-    if (group.some((each) => each.files.length > 0)) await storage.syncFolder(this.rows.dataDir);
-    if (group.some((each) => each.rejectFiles.length > 0)) await storage.syncFolder(this.rejects.dataDir);
+    const written = group.flatMap(({ batch }) => [...batch.files, ...batch.rejectFiles]);
+    await this.#main.storage.publish(written.map(({ path }) => path));
 
     let passed: Waiting[] = [];
     const { committed, inDoubt } = await transact(this.#catalog, {

@@ -1,5 +1,6 @@
 import type { NewTable } from '../spec/metadata.ts';
 import type { Requirement, Update } from '../spec/updates.ts';
+import type { Storage } from '../storage/storage.ts';
 import type { IcebergTable } from '../table.ts';
 
 /** After `unknown`, or an error, the commit may have been applied or may yet be. After `conflict` it never is. */
@@ -7,6 +8,9 @@ export type CatalogOutcome = 'committed' | 'conflict' | 'unknown';
 
 /** Knows the newest version of each table, and moves it on atomically. */
 export interface Catalog {
+  readonly storage: Storage;
+  /** Every table's root is below it. */
+  readonly localRoot: string;
   /** In name order. */
   list(): Promise<string[]>;
   /** Gives the same object for as long as the table is unchanged. */

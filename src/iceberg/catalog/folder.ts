@@ -40,18 +40,18 @@ export function requireFolderName(name: string): void {
 }
 
 export class FolderCatalog implements Catalog {
-  readonly #storage: Storage;
-  readonly #warehouse: string;
+  readonly storage: Storage;
+  readonly localRoot: string;
   readonly #heads = new Map<string, Head>();
 
   /** `warehouse` is absolute. */
   constructor(storage: Storage, warehouse: string) {
-    this.#storage = storage;
-    this.#warehouse = warehouse;
+    this.storage = storage;
+    this.localRoot = warehouse;
   }
 
   async list(): Promise<string[]> {
-    const names = (await this.#storage.list(this.#warehouse)).filter(fitsFolder).sort();
+    const names = (await this.storage.list(this.localRoot)).filter(fitsFolder).sort();
     const versions = await Promise.all(names.map((name) => this.#versions(name)));
     return names.filter((_, index) => versions[index]!.length > 0);
   }
@@ -62,16 +62,16 @@ export class FolderCatalog implements Catalog {
 
   async create(name: string, table: NewTable): Promise<void> {
     requireFolderName(name);
-    const root = join(this.#warehouse, name);
+    const root = join(this.localRoot, name);
     if ((await this.#versions(name)).length > 0) return;
-    if ((await this.#storage.list(join(root, 'metadata'))).some(isOtherCatalogs)) {
+    if ((await this.storage.list(join(root, 'metadata'))).some(isOtherCatalogs)) {
       throw new UserError(
         `${root} holds an Iceberg table of another catalog`,
         'Give the table another name, or choose another folder with --warehouse.',
       );
     }
-    await this.#storage.makeFolder(join(root, 'metadata'));
-    await this.#publish(name, 1, newMetadata(`file://${root}`, table));
+    await this.storage.makeFolder(join(root, 'metadata'));
+    await this.#publish(name, 1, newMetadata(this.storage.uriOf(root), table));
   }
 
   async commit(name: string, requirements: Requirement[], updates: Update[]): Promise<CatalogOutcome> {
@@ -93,7 +93,7 @@ export class FolderCatalog implements Catalog {
   async #publish(name: string, number: number, metadata: TableMetadata): Promise<CatalogOutcome> {
     const bytes = Buffer.from(formatMetadata(metadata));
     const table = this.#tableOf(name, number, metadata);
-    if (!(await this.#storage.writeIfAbsent(metadataPath(table, versionFile(number)), bytes)))
+    if (!(await this.storage.writeIfAbsent(metadataPath(table, versionFile(number)), bytes)))
       return 'conflict';
 
     // A later version was either built on this one, or is so far ahead that this number had been freed again.
@@ -114,7 +114,7 @@ export class FolderCatalog implements Catalog {
 
   /** For other readers. Looking again keeps a slow writer from leaving it behind a quicker one's commit. */
   async #writeHint(table: IcebergTable, number: number): Promise<void> {
-    await this.#storage.replace(metadataPath(table, 'version-hint.text'), Buffer.from(String(number)));
+    await this.storage.replace(metadataPath(table, 'version-hint.text'), Buffer.from(String(number)));
     const highest = (await this.#versions(table.name)).at(-1) ?? 0;
     if (highest > number) await this.#writeHint(table, highest);
   }
@@ -122,8 +122,8 @@ export class FolderCatalog implements Catalog {
   async #head(name: string): Promise<Head | undefined> {
     if (!fitsFolder(name)) return undefined;
     for (let number = (await this.#versions(name)).at(-1); number !== undefined;) {
-      const path = join(this.#warehouse, name, 'metadata', versionFile(number));
-      const bytes = await this.#storage.read(path);
+      const path = join(this.localRoot, name, 'metadata', versionFile(number));
+      const bytes = await this.storage.read(path);
       // The bytes decide, because a table that was deleted and made again repeats its numbers.
       const known = this.#heads.get(name);
       if (known?.number === number && bytes?.equals(known.bytes)) return known;
@@ -143,14 +143,14 @@ export class FolderCatalog implements Catalog {
 
   /** Lowest first. */
   async #versions(name: string): Promise<number[]> {
-    const files = await this.#storage.list(join(this.#warehouse, name, 'metadata'));
+    const files = await this.storage.list(join(this.localRoot, name, 'metadata'));
     const numbers = files.map((file) => Number(VERSION_FILE.exec(file)?.[1]));
     return numbers.filter((number) => number > 0).sort((a, b) => a - b);
   }
 
   #tableOf(name: string, number: number, metadata: TableMetadata): IcebergTable {
     const version = `${metadata['table-uuid']}-${number}-${metadata['last-updated-ms']}`;
-    return { name, root: join(this.#warehouse, name), storage: this.#storage, version, metadata };
+    return { name, root: join(this.localRoot, name), storage: this.storage, version, metadata };
   }
 }
 

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { link, mkdir, open, readdir, readFile, rename, unlink, writeFile } from 'node:fs/promises';
+import { link, mkdir, open, readdir, readFile, rename, stat, unlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { codeOf, messageOf, UserError } from '../../model/errors.ts';
-import type { Storage } from './storage.ts';
+import type { Storage, StoredFile } from './storage.ts';
 
 const NO_PERMISSION = 'Give this user access to the warehouse, or choose another with --warehouse.';
 const NO_SPACE = 'Free some space and start again. Nothing that was committed is lost.';
@@ -91,13 +91,32 @@ async function makeFolder(folder: string): Promise<void> {
   }
 }
 
+async function walk(folder: string): Promise<StoredFile[]> {
+  const files: StoredFile[] = [];
+  for (const entry of await readdir(folder, { withFileTypes: true }).catch(ifMissing([]))) {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) for (const file of await walk(path)) files.push(file);
+    const found = entry.isFile() && (await stat(path).catch(ifMissing(undefined)));
+    if (found) files.push({ path, sizeBytes: found.size, modifiedMs: found.mtimeMs });
+  }
+  return files;
+}
+
+async function publish(paths: string[]): Promise<void> {
+  for (const folder of new Set(paths.map(dirname))) await syncFolder(folder);
+}
+
 export const localStorage: Storage = {
   read: (path) => readFile(path).catch(ifMissing(undefined)),
   list: (folder) => readdir(folder).catch(ifMissing([])),
+  walk,
   write: (path, bytes) => write(path, bytes).catch(explain),
   writeIfAbsent: (path, bytes) => writeIfAbsent(path, bytes).catch(explain),
   replace: (path, bytes) => replace(path, bytes).catch(explain),
   remove: (path) => unlink(path).catch(ifMissing(undefined)),
   makeFolder: (folder) => makeFolder(folder).catch(explain),
   syncFolder: (folder) => syncFolder(folder).catch(explain),
+  publish: (paths) => publish(paths).catch(explain),
+  fetch: () => Promise.resolve(),
+  uriOf: (path) => `file://${path}`,
 };

@@ -1,9 +1,20 @@
-/** Where a table's files are kept. Paths are absolute. A call that fails may still have taken effect. */
+export interface StoredFile {
+  path: string;
+  sizeBytes: number;
+  modifiedMs: number;
+}
+
+/**
+ * Where a table's files are kept. Paths are absolute and of this machine; an object store maps them to its keys.
+ * A call that fails may still have taken effect.
+ */
 export interface Storage {
   /** Undefined if there is no such file. */
   read(path: string): Promise<Buffer | undefined>;
   /** The names in a folder, or none if there is no such folder. */
   list(folder: string): Promise<string[]>;
+  /** Every file at or below the folder. */
+  walk(folder: string): Promise<StoredFile[]>;
   /** Durably, under a name that nobody else uses or yet knows. */
   write(path: string, bytes: Uint8Array): Promise<void>;
   /** Durably, and whole or not at all. False if the file exists. */
@@ -15,4 +26,10 @@ export interface Storage {
   makeFolder(folder: string): Promise<void>;
   /** Makes durable the names of files that others put in the folder. */
   syncFolder(folder: string): Promise<void>;
+  /** Takes in files that DuckDB has written and synced at these paths. It must come before a commit names them. */
+  publish(paths: string[]): Promise<void>;
+  /** Makes the files readable by DuckDB at these paths. */
+  fetch(paths: string[]): Promise<void>;
+  /** How other Iceberg tools name the path. */
+  uriOf(path: string): string;
 }

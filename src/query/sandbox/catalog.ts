@@ -3,7 +3,8 @@ import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
 import { quoteName } from '../../model/duckdb-sql.ts';
 import { nearestName } from '../../model/names.ts';
 import type { Field } from '../../model/types.ts';
-import { listTables, readTable } from '../../warehouse/read.ts';
+import { warehouseText } from '../../model/warehouse.ts';
+import { listTables, localRoot, readTable } from '../../warehouse/read.ts';
 import { QueryError } from '../errors.ts';
 import type { ChildOptions } from '../protocol.ts';
 import type { Reads } from './allowlist.ts';
@@ -38,7 +39,7 @@ export class Catalog {
     const written = await listTables(warehouse);
     // The allowed folders cannot change once locked, so a new table takes a new database.
     if (!this.#database || written.join('/') !== this.#written.join('/')) {
-      const folders = written.map((name) => join(warehouse, name));
+      const folders = written.map((name) => join(localRoot(warehouse), name));
       const database = await openLockedDatabase(folders, this.#options);
       this.#database?.closeSync();
       this.#database = database;
@@ -63,7 +64,7 @@ export class Catalog {
       throw new QueryError({
         code: 'unknown-table',
         message: `there is no table ${unknown.name}`,
-        help: unknownTableHelp(unknown.name, known, declared === undefined, warehouse),
+        help: unknownTableHelp(unknown.name, known, declared === undefined, warehouseText(warehouse)),
         position: unknown.position,
       });
     }

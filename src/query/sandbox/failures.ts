@@ -1,4 +1,5 @@
 import { messageOf, UserError } from '../../model/errors.ts';
+import { localRoot } from '../../warehouse/read.ts';
 import { positionIn, QueryError, type Position, type QueryFailure } from '../errors.ts';
 import { mebibytes } from '../limits.ts';
 import type { ChildOptions } from '../protocol.ts';
@@ -52,7 +53,7 @@ export function failureOf(
   if (!duckdb) return { code: 'engine-failed', message: messageOf(error) };
   const [message = '', ...advice] = duckdb.exception_message.trim().split('\n');
   // DuckDB calls a damaged file invalid input, as it does many a mistake in a query.
-  if (message.includes(`'${warehouse}`) || DAMAGED_PARQUET.test(message))
+  if (message.includes(`'${localRoot(warehouse)}`) || DAMAGED_PARQUET.test(message))
     return { code: 'unreadable-table', message };
   switch (duckdb.exception_type) {
     case 'Out of Memory':

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../model/errors.ts';
 import { nearestName } from '../../model/names.ts';
 import type { Plan, Source } from '../../model/plan.ts';
+import type { Warehouse } from '../../model/warehouse.ts';
 import { registryAddress } from '../../schemas/registry/client.ts';
 import { openTables, targetOf, type OpenTable } from '../open-tables.ts';
 import type { SealedBatch } from '../pipeline.ts';
@@ -21,7 +22,7 @@ const DISCOVERY_INTERVAL_MS = 5000;
 
 export interface RunOptions {
   plan: Plan;
-  warehouse: string;
+  warehouse: Warehouse;
   brokers: string[];
   registry?: string | undefined;
   /** One for each core by default, and never more than there are partitions. */
