@@ -1,20 +1,13 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { codeOf, UserError } from '../model/errors.ts';
 import { addSettings, EXIT } from './settings.ts';
 
-const COMMANDS = {
-  init: () => import('./commands/init.ts'),
-  check: () => import('./commands/check.ts'),
-  test: () => import('./commands/test.ts'),
-  fmt: () => import('./commands/fmt.ts'),
-  explain: () => import('./commands/explain.ts'),
-  compile: () => import('./commands/compile.ts'),
-  run: () => import('./commands/run.ts'),
-  ingest: () => import('./commands/ingest.ts'),
-  query: () => import('./commands/query.ts'),
-  serve: () => import('./commands/serve.ts'),
-};
+const COMMANDS = [
+  ...['init', 'infer', 'check', 'test', 'fmt', 'explain', 'lsp', 'compile', 'schemas'],
+  ...['run', 'ingest', 'query', 'serve'],
+  ...['status', 'audit', 'rejects', 'replay', 'maintain', 'handover'],
+].filter((name) => existsSync(new URL(`commands/${name}.js`, import.meta.url)));
 
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.fine : EXIT.couldNotRun;
@@ -39,8 +32,11 @@ const program = new Command('eventfold')
   .exitOverride();
 addSettings(program);
 // Where the first word names the command, the others need not be loaded.
-const named = Object.entries(COMMANDS).filter(([name]) => name === process.argv[2]);
-for (const [, load] of named.length > 0 ? named : Object.entries(COMMANDS)) (await load()).register(program);
+const named = COMMANDS.filter((name) => name === process.argv[2]);
+for (const name of named.length > 0 ? named : COMMANDS) {
+  const { register } = (await import(`./commands/${name}.js`)) as { register: (program: Command) => void };
+  register(program);
+}
 
 // A reader that leaves early, such as head, is no failure.
 process.stdout.on('error', (error) => {
