@@ -1,6 +1,8 @@
+import { openCatalog } from '../iceberg/catalog/open.ts';
 import type { Table } from '../model/plan.ts';
 import type { Warehouse } from '../model/warehouse.ts';
-import { openTableStore } from '../warehouse/open.ts';
+import type { Standing } from '../warehouse/evolve.ts';
+import { inspect, openInCatalog } from '../warehouse/open.ts';
 import type { TableStore } from '../warehouse/store.ts';
 import type { Target } from './open-batch.ts';
 
@@ -9,9 +11,34 @@ export interface OpenTable {
   store: TableStore;
 }
 
-export async function openTables(warehouse: Warehouse, tables: Table[]): Promise<OpenTable[]> {
+function noticeOf(name: string, { superseded, differences }: Standing): string | undefined {
+  if (superseded) {
+    return (
+      `Table ${name} has moved on from these mappings. It stays as it is, and its newer columns get NULL. ` +
+      'If going back is what you want, declare the newer columns too and change its COMMENT.'
+    );
+  }
+  const changes = differences.map(({ text }) => text).join('; ');
+  return changes ? `Table ${name} follows the mappings: ${changes}.` : undefined;
+}
+
+/** No table is made or changed unless all of them can be. `notify` hears of each that differed. */
+export async function openTables(
+  warehouse: Warehouse,
+  tables: Table[],
+  notify?: (text: string) => void,
+): Promise<OpenTable[]> {
+  const catalog = openCatalog(warehouse);
+  const notices = [];
+  for (const table of tables) {
+    const { standing } = await inspect(catalog, table);
+    notices.push(standing && noticeOf(table.name, standing));
+  }
   const opened: OpenTable[] = [];
-  for (const table of tables) opened.push({ table, store: await openTableStore(warehouse, table) });
+  for (const [index, table] of tables.entries()) {
+    opened.push({ table, store: await openInCatalog(catalog, table) });
+    if (notices[index]) notify?.(notices[index]);
+  }
   return opened;
 }
 

@@ -39,7 +39,7 @@ export function fieldIdsOf(type: IcebergType): FieldIds[] {
   return childFields(type).map(({ name, id, type }) => ({ name, id, children: fieldIdsOf(type) }));
 }
 
-function childTypes(type: SqlType): Pick<Field, 'name' | 'type'>[] {
+export function childTypes(type: SqlType): Pick<Field, 'name' | 'type' | 'aliases'>[] {
   if (type.kind === 'struct') return type.fields;
   if (type.kind === 'list') return [{ name: 'element', type: type.element }];
   if (type.kind !== 'map') return [];

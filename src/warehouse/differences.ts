@@ -1,17 +1,63 @@
 // What stands between a stored table and the one that the mappings declare.
 import type { PartitionField } from '../model/plan.ts';
-import { type SqlType, typeName } from '../model/types.ts';
+import { type Field, type SqlType, typeName } from '../model/types.ts';
 import type { Definition, StoredColumn } from './definition.ts';
 
-/** Stored discriminators' symbols, by name. */
+/** A stored table takes these with no rewrite, and its rows stay right. */
+type SafeKind =
+  'added' | 'renamed' | 'widened' | 'relaxed' | 'symbol-added' | 'moved' | 'role' | 'partitioning';
+type UnsafeKind = 'dropped' | 'added-required' | 'now-required' | 'retyped' | 'symbol-removed';
+
+export type Difference = {
+  /** Names from the column down, with `element`, `key` or `value` inside a list or a map. Empty for the table. */
+  path: string[];
+  text: string;
+} & ({ safe: true; kind: SafeKind } | { safe: false; kind: UnsafeKind; help: string });
+
+/** Stored discriminators' symbols, by their declared names. */
 type Symbols = Map<string, string[]>;
 
-/** One line for each difference that cannot be applied. Comments, owner, earlier names and new symbols can. */
-export function blockingDifferences(stored: Definition, wanted: Definition): string[] {
-  const lines = compareColumns(stored.columns, wanted.columns, '');
-  const [before, after] = [partitionText(stored.partitionBy), partitionText(wanted.partitionBy)];
-  if (before !== after) lines.push(`the table was ${before} and is now ${after}`);
-  return lines;
+const NEW_COLUMN = 'keep it as it was, and add a column of another name';
+
+function safe(kind: SafeKind, path: string[], what: string): Difference {
+  return { safe: true, kind, path, text: `${path.join('.') || 'the table'} ${what}` };
+}
+
+function unsafe(kind: UnsafeKind, path: string[], what: string, help: string): Difference {
+  return { safe: false, kind, path, text: `${path.join('.')} ${what}`, help };
+}
+
+/** Comments and the owner are left out: they can always change. */
+export function compareDefinitions(stored: Definition, wanted: Definition): Difference[] {
+  const found = compareColumns(stored.columns, wanted.columns, []);
+  const names = newNames(stored.columns, wanted.columns);
+  const before = partitionText(
+    stored.partitionBy.map((field) => ({ ...field, column: names.get(field.column) ?? field.column })),
+  );
+  const after = partitionText(wanted.partitionBy);
+  if (before !== after) found.push(safe('partitioning', [], `was ${before} and is now ${after}`));
+  return found;
+}
+
+/** For each wanted field, the stored one whose data it keeps: that of its name, or else of its WAS name. */
+export function counterparts<T extends { name: string }>(
+  stored: T[],
+  wanted: Pick<Field, 'name' | 'aliases'>[],
+): (T | undefined)[] {
+  const unmatched = new Map(stored.map((field) => [field.name, field]));
+  const wantedNames = new Set(wanted.map((field) => field.name));
+  return wanted.map(({ name, aliases = [] }) => {
+    const names = [name, ...aliases.filter((alias) => !wantedNames.has(alias))];
+    const old = names.map((each) => unmatched.get(each)).find(Boolean);
+    if (old) unmatched.delete(old.name);
+    return old;
+  });
+}
+
+function newNames(stored: StoredColumn[], wanted: StoredColumn[]): Map<string, string> {
+  return new Map(
+    counterparts(stored, wanted).flatMap((old, index) => (old ? [[old.name, wanted[index]!.name]] : [])),
+  );
 }
 
 function partitionText(fields: PartitionField[]): string {
@@ -21,39 +67,44 @@ function partitionText(fields: PartitionField[]): string {
   return texts.length > 0 ? `partitioned by ${texts.join(', ')}` : 'not partitioned';
 }
 
-function compareColumns(stored: StoredColumn[], wanted: StoredColumn[], prefix: string): string[] {
-  const symbols = new Map<string, string[]>();
-  for (const { name, type } of stored) if (type.kind === 'enum') symbols.set(name, type.symbols);
-  const unmatched = new Map(stored.map((column) => [column.name, column]));
-  const wantedNames = new Set(wanted.map((column) => column.name));
+function compareColumns(stored: StoredColumn[], wanted: StoredColumn[], parent: string[]): Difference[] {
+  const names = newNames(stored, wanted);
+  const nameNow = (name: string): string => names.get(name) ?? name;
+  const symbols: Symbols = new Map();
+  for (const { name, type } of stored) if (type.kind === 'enum') symbols.set(nameNow(name), type.symbols);
 
-  const lines = wanted.flatMap((column) => {
-    const path = prefix + column.name;
-    const oldName = column.aliases?.find((alias) => unmatched.has(alias) && !wantedNames.has(alias));
-    const old = unmatched.get(column.name) ?? (oldName === undefined ? undefined : unmatched.get(oldName));
-    if (old === undefined) return [`${path} is new`];
-    unmatched.delete(old.name);
-    const renamed = old.name === column.name ? [] : [`${prefix}${old.name} is renamed to ${column.name}`];
-    return [...renamed, ...compareColumn(old, column, path, symbols)];
+  const olds = counterparts(stored, wanted);
+  const found = wanted.flatMap((column, index) => {
+    const [old, path] = [olds[index], [...parent, column.name]];
+    if (old === undefined) {
+      return column.nullable
+        ? safe('added', path, 'is new')
+        : unsafe(
+            'added-required',
+            path,
+            'is new and cannot be NULL',
+            'stored rows lack it, so let it be NULL',
+          );
+    }
+    const when = old.when?.map((each) => ({ ...each, discriminator: nameNow(each.discriminator) }));
+    const [before, after] = [roleText({ ...old, when }, symbols), roleText(column, symbols)];
+    return [
+      ...(old.name === column.name ? [] : [safe('renamed', path, `was named ${old.name}`)]),
+      ...compareNullable(old.nullable, column.nullable, path),
+      ...compareTypes(old.type, column.type, path),
+      ...(before === after ? [] : [safe('role', path, `was ${before} and is now ${after}`)]),
+    ];
   });
-  lines.push(...[...unmatched.keys()].map((name) => `${prefix}${name} is gone`));
+  for (const { name } of stored.filter((column) => !names.has(column.name))) {
+    const help = `declare it again, or if it was renamed write WAS ${name} on the new column`;
+    found.push(unsafe('dropped', [...parent, name], 'is gone', help));
+  }
 
-  const storedNames = new Set(stored.map((column) => column.name));
-  const before = [...storedNames].filter((name) => wantedNames.has(name));
-  const after = [...wantedNames].filter((name) => storedNames.has(name));
+  const before = stored.flatMap((column) => names.get(column.name) ?? []);
+  const after = [...names.values()];
   const moved = after.findIndex((name, index) => name !== before[index]);
-  if (moved >= 0) lines.push(`${prefix}${after[moved]} has moved before ${before[moved]}`);
-  return lines;
-}
-
-function compareColumn(stored: StoredColumn, wanted: StoredColumn, path: string, symbols: Symbols): string[] {
-  const lines = [
-    ...compareNullable(stored.nullable, wanted.nullable, path),
-    ...compareTypes(stored.type, wanted.type, path),
-  ];
-  const [before, after] = [roleText(stored, symbols), roleText(wanted, symbols)];
-  if (before !== after) lines.push(`${path} was ${before} and is now ${after}`);
-  return lines;
+  if (moved >= 0) found.push(safe('moved', [...parent, after[moved]!], `has moved before ${before[moved]}`));
+  return found;
 }
 
 /** New symbols are left out of a condition: no stored row has them. */
@@ -66,32 +117,63 @@ function roleText({ role = 'value', when = [] }: StoredColumn, stored: Symbols):
   return `a block WHEN ${conditions.sort().join(' AND ')}`;
 }
 
-function compareNullable(stored: boolean, wanted: boolean, path: string): string[] {
-  return stored === wanted ? [] : [`${path} is ${wanted ? 'no longer' : 'now'} NOT NULL`];
+function compareNullable(stored: boolean, wanted: boolean, path: string[]): Difference[] {
+  if (stored === wanted) return [];
+  return [
+    wanted
+      ? safe('relaxed', path, 'is no longer NOT NULL')
+      : unsafe('now-required', path, 'is now NOT NULL', 'stored rows may hold NULL, so let it be NULL'),
+  ];
 }
 
-function compareTypes(stored: SqlType, wanted: SqlType, path: string): string[] {
+/** Iceberg's promotions, and the types that are stored as text already. */
+function widens(stored: SqlType, wanted: SqlType): boolean {
+  if (stored.kind === 'decimal' && wanted.kind === 'decimal')
+    return stored.scale === wanted.scale && stored.precision < wanted.precision;
+  return ['int bigint', 'float double', 'enum string', 'json string'].includes(
+    `${stored.kind} ${wanted.kind}`,
+  );
+}
+
+function compareTypes(stored: SqlType, wanted: SqlType, path: string[]): Difference[] {
   if (stored.kind === 'struct' && wanted.kind === 'struct') {
-    return compareColumns(stored.fields, wanted.fields, `${path}.`);
+    return compareColumns(stored.fields, wanted.fields, path);
   }
   if (stored.kind === 'list' && wanted.kind === 'list') {
     return [
-      ...compareNullable(stored.elementNullable, wanted.elementNullable, `${path}.element`),
-      ...compareTypes(stored.element, wanted.element, `${path}.element`),
+      ...compareNullable(stored.elementNullable, wanted.elementNullable, [...path, 'element']),
+      ...compareTypes(stored.element, wanted.element, [...path, 'element']),
     ];
   }
   if (stored.kind === 'map' && wanted.kind === 'map') {
+    // Iceberg lets nothing about a key change.
+    const keys = compareTypes(stored.key, wanted.key, [...path, 'key']).map((each) =>
+      each.safe && each.kind !== 'symbol-added' ? retyped(stored.key, wanted.key, [...path, 'key']) : each,
+    );
     return [
-      ...compareTypes(stored.key, wanted.key, `${path}.key`),
-      ...compareNullable(stored.valueNullable, wanted.valueNullable, `${path}.value`),
-      ...compareTypes(stored.value, wanted.value, `${path}.value`),
+      ...keys,
+      ...compareNullable(stored.valueNullable, wanted.valueNullable, [...path, 'value']),
+      ...compareTypes(stored.value, wanted.value, [...path, 'value']),
     ];
   }
   if (stored.kind === 'enum' && wanted.kind === 'enum') {
-    const kept = new Set(wanted.symbols);
-    const lost = stored.symbols.filter((symbol) => !kept.has(symbol));
-    return lost.length > 0 ? [`${path} no longer has ${lost.join(', ')}`] : [];
+    const [lost, added] = [missing(stored.symbols, wanted.symbols), missing(wanted.symbols, stored.symbols)];
+    const help = 'stored rows may hold it, so keep it in the list';
+    return [
+      ...(added ? [safe('symbol-added', path, `now has ${added}`)] : []),
+      ...(lost ? [unsafe('symbol-removed', path, `no longer has ${lost}`, help)] : []),
+    ];
   }
-  const [before, after] = [typeName(stored), typeName(wanted)];
-  return before === after ? [] : [`${path} was ${before} and is now ${after}`];
+  if (typeName(stored) === typeName(wanted)) return [];
+  const change = retyped(stored, wanted, path);
+  return [widens(stored, wanted) ? { safe: true, kind: 'widened', path, text: change.text } : change];
+}
+
+function retyped(stored: SqlType, wanted: SqlType, path: string[]): Difference {
+  return unsafe('retyped', path, `was ${typeName(stored)} and is now ${typeName(wanted)}`, NEW_COLUMN);
+}
+
+function missing(symbols: string[], from: string[]): string {
+  const kept = new Set(from);
+  return symbols.filter((symbol) => !kept.has(symbol)).join(', ');
 }

@@ -9,6 +9,7 @@ export const FORMAT_VERSION = 1;
 export const PROPERTY = {
   formatVersion: 'eventfold.format-version',
   fields: 'eventfold.fields',
+  revisions: 'eventfold.revisions',
   owner: 'eventfold.owner',
   comment: 'comment',
   commits: 'eventfold.commits',

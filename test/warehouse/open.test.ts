@@ -84,26 +84,24 @@ describe('the stored definition', () => {
     expect(await stored(warehouse)).toEqual(eachOnce(6));
   });
 
-  test('names every other difference', async () => {
+  test('refuses every change that would harm the rows, and names them all', async () => {
     const columns = [
       discriminator('rideType', 'SHARED'),
       column('eventTime', 'timestamp'),
-      column('price', 'double', { aliases: ['fare'] }),
-      block('shared', 'rideType', ['STANDARD'], field('seats', listOf('int'))),
+      column('fare', 'double', { nullable: false }),
+      column('city', 'string', { nullable: false }),
+      block('shared', 'rideType', ['SHARED'], field('seats', listOf('int'))),
     ];
-    const table = tableOf(columns, { partitionBy: [{ column: 'eventTime', transform: 'day' }] });
-    expect((await refusal(await withRides(), table)).split('\n  - ')).toEqual([
-      'The mappings declare table events differently from how it is stored:',
+    const lines = (await refusal(await withRides(), tableOf(columns))).split('\n  - ');
+    expect(lines.map((line) => line.split(':')[0])).toEqual([
+      'Table events cannot follow the mappings without harm to its rows',
       'rideType no longer has STANDARD',
-      'eventTime is no longer NOT NULL',
       'eventTime was TIMESTAMPTZ and is now TIMESTAMP',
-      'fare is renamed to price',
-      'shared.seats is new',
+      'fare is now NOT NULL',
+      'city is new and cannot be NULL',
       'shared.passengers is gone',
-      'shared was a block WHEN rideType IN (SHARED) and is now a block WHEN rideType IN (STANDARD)',
-      'rideType has moved before eventTime',
-      'the table was not partitioned and is now partitioned by day(eventTime)',
     ]);
+    expect(lines.at(-1)).toContain('WAS passengers');
   });
 
   test('is that of one creator when two differ', async () => {
@@ -112,7 +110,7 @@ describe('the stored definition', () => {
       [RIDES, EVERY_TYPE].map((table) => openTableStore(warehouse, table)),
     );
     expect(results.map((result) => result.status).sort()).toEqual(['fulfilled', 'rejected']);
-    expect(results.find((result) => result.status === 'rejected')!.reason.message).toContain('differently');
+    expect(results.find((result) => result.status === 'rejected')!.reason.message).toContain('cannot follow');
   });
 });
 

@@ -9,6 +9,7 @@ import {
   type PartitionSpec,
   type TupleField,
   tupleFields,
+  widened,
 } from './partition.ts';
 import type { Schema } from './schema.ts';
 
@@ -102,7 +103,13 @@ export function encodeManifest(schema: Schema, spec: PartitionSpec, entries: Man
     'format-version': '2',
     content: 'data',
   };
-  return files.encode(JSON.stringify(entrySchema(tupleFields(spec, schema))), metadata, entries);
+  const tuple = tupleFields(spec, schema);
+  const current = entries.map((entry) => {
+    const partition: Record<string, unknown> = { ...entry.data_file.partition };
+    for (const field of tuple) partition[tupleKey(field.id)] = widened(field, partition[tupleKey(field.id)]);
+    return { ...entry, data_file: { ...entry.data_file, partition } };
+  });
+  return files.encode(JSON.stringify(entrySchema(tuple)), metadata, current);
 }
 
 export function decodeManifest(bytes: Buffer): ManifestEntry[] {

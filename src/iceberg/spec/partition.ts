@@ -69,8 +69,20 @@ export function avroValueOf({ type }: TupleField, value: Value): unknown {
   return type === 'uuid' || type === 'binary' ? encodeValue(type, value) : value;
 }
 
-export function summarize({ type }: TupleField, values: Value[]): FieldSummary {
-  const ordered = values.filter((value) => value !== null && !Number.isNaN(value)).sort(compareValues);
+/** An Avro value as the field now takes it: it may have been written before its column was widened. */
+export function widened({ type }: TupleField, value: unknown): unknown {
+  if (type === 'long' && typeof value === 'number') return BigInt(value);
+  const decimal = decimalOf(type);
+  if (!decimal || !Buffer.isBuffer(value)) return value;
+  return twosComplement(decodeValue(type, value) as bigint, decimalSize(decimal.precision));
+}
+
+export function summarize(field: TupleField, values: Value[]): FieldSummary {
+  const { type } = field;
+  const ordered = values
+    .filter((value) => value !== null && !Number.isNaN(value))
+    .map((value) => widened(field, value) as Value)
+    .sort(compareValues);
   return {
     contains_null: values.includes(null),
     contains_nan: values.includes(NaN),

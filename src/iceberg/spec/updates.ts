@@ -1,5 +1,6 @@
 // A commit, in the vocabulary of Iceberg's REST catalog.
 import { currentSnapshot, type Snapshot, type SnapshotId, type TableMetadata } from './metadata.ts';
+import type { PartitionSpec } from './partition.ts';
 import { highestFieldId, type Schema } from './schema.ts';
 
 export type Requirement =
@@ -14,7 +15,9 @@ export type Update =
   | { action: 'set-properties'; updates: Record<string, string> }
   | { action: 'remove-properties'; removals: string[] }
   | { action: 'add-schema'; schema: Schema }
-  | { action: 'set-current-schema'; 'schema-id': number };
+  | { action: 'set-current-schema'; 'schema-id': number }
+  | { action: 'add-spec'; spec: PartitionSpec }
+  | { action: 'set-default-spec'; 'spec-id': number };
 
 export function holds(metadata: TableMetadata, requirement: Requirement): boolean {
   switch (requirement.type) {
@@ -43,6 +46,8 @@ function fits(metadata: TableMetadata, update: Update): boolean {
   switch (update.action) {
     case 'add-snapshot':
       return update.snapshot['sequence-number'] > metadata['last-sequence-number'];
+    case 'add-spec':
+      return metadata['partition-specs'].every((spec) => spec['spec-id'] !== update.spec['spec-id']);
     case 'remove-snapshots':
       return !Object.values(metadata.refs).some((ref) => update['snapshot-ids'].includes(ref['snapshot-id']));
     default:
@@ -88,5 +93,14 @@ function changesOf(metadata: TableMetadata, update: Update): Partial<TableMetada
       };
     case 'set-current-schema':
       return { 'current-schema-id': update['schema-id'] };
+    case 'add-spec': {
+      const ids = update.spec.fields.map((field) => field['field-id']);
+      return {
+        'partition-specs': [...metadata['partition-specs'], update.spec],
+        'last-partition-id': Math.max(metadata['last-partition-id'], ...ids),
+      };
+    }
+    case 'set-default-spec':
+      return { 'default-spec-id': update['spec-id'] };
   }
 }

@@ -1,0 +1,159 @@
+// Makes a stored table follow its definition, by field id and with no rewrite.
+import { createHash } from 'node:crypto';
+import { currentSchema, type TableMetadata } from '../iceberg/spec/metadata.ts';
+import type { PartitionSpec } from '../iceberg/spec/partition.ts';
+import type { Update } from '../iceberg/spec/updates.ts';
+import type { IcebergTable } from '../iceberg/table.ts';
+import { UserError } from '../model/errors.ts';
+import type { Field } from '../model/types.ts';
+import {
+  childTypes,
+  type Definition,
+  fieldIdsOf,
+  freshFieldIds,
+  readDefinition,
+  toIceberg,
+} from './definition.ts';
+import { compareDefinitions, counterparts, type Difference } from './differences.ts';
+import { jsonProperty, PROPERTY } from './format.ts';
+import type { FieldIds } from './store.ts';
+
+/** A definition that the table has had. It tells a process with yesterday's mappings from a change. */
+interface Revision {
+  hash: string;
+  schema: number;
+  spec: number;
+}
+
+const MAX_REVISIONS = 50;
+
+export interface Standing {
+  /** The table had this definition once and has moved on. It is written as it was then, and not changed. */
+  superseded: boolean;
+  differences: Difference[];
+}
+
+function hashOf(definition: Definition): string {
+  const text = JSON.stringify(toIceberg(definition, freshFieldIds(definition.columns)));
+  return createHash('sha256').update(text).digest('hex').slice(0, 16);
+}
+
+function revisionsOf(table: IcebergTable): Revision[] {
+  return jsonProperty(table, PROPERTY.revisions, []);
+}
+
+/** The properties that a table is made with. */
+export function firstRevision(definition: Definition): Record<string, string> {
+  return { [PROPERTY.revisions]: JSON.stringify([{ hash: hashOf(definition), schema: 0, spec: 0 }]) };
+}
+
+function supersededRevision(table: IcebergTable, definition: Definition): Revision | undefined {
+  const { metadata } = table;
+  const [hash, revisions] = [hashOf(definition), revisionsOf(table)];
+  const found = revisions.findLast((each) => each.hash === hash);
+  if (found === undefined || found === revisions.at(-1)) return undefined;
+  // Taking back a comment undoes nothing that rows depend on.
+  if (compareDefinitions(readDefinition(table), definition).length === 0) return undefined;
+  // Another tool may have removed its schema or its partition spec.
+  const usable =
+    metadata.schemas.some((schema) => schema['schema-id'] === found.schema) &&
+    metadata['partition-specs'].some((spec) => spec['spec-id'] === found.spec);
+  return usable ? found : undefined;
+}
+
+export function standingOf(table: IcebergTable, definition: Definition): Standing {
+  return {
+    superseded: supersededRevision(table, definition) !== undefined,
+    differences: compareDefinitions(readDefinition(table), definition),
+  };
+}
+
+export function requireSafe(table: IcebergTable, definition: Definition): Standing {
+  const standing = standingOf(table, definition);
+  const lines = standing.differences.flatMap((each) => (each.safe ? [] : `${each.text}: ${each.help}`));
+  if (standing.superseded || lines.length === 0) return standing;
+  throw new UserError(
+    [`Table ${table.name} cannot follow the mappings without harm to its rows:`, ...lines].join('\n  - '),
+    'Nothing was written. Mend the mappings, or give the table a new name to load it again from the start.',
+  );
+}
+
+/** The table as a writer with this definition sees it. */
+export function asDefined(table: IcebergTable, definition: Definition): IcebergTable {
+  const old = supersededRevision(table, definition);
+  if (old === undefined) return table;
+  const metadata = { ...table.metadata, 'current-schema-id': old.schema, 'default-spec-id': old.spec };
+  return { ...table, metadata };
+}
+
+/** Empty if the table is to stay as it is. */
+export function evolutionOf(table: IcebergTable, definition: Definition): Update[] {
+  if (requireSafe(table, definition).superseded) return [];
+  const { metadata } = table;
+  const { schema, spec, properties } = toIceberg(definition, evolvedFieldIds(metadata, definition.columns));
+  const updates: Update[] = [];
+
+  const schemas = metadata.schemas.map((each) => ({ id: each['schema-id'], fields: each.fields }));
+  const schemaId = idFor(schema.fields, schemas, metadata['current-schema-id']);
+  if (schemas.every(({ id }) => id !== schemaId))
+    updates.push({ action: 'add-schema', schema: { ...schema, 'schema-id': schemaId } });
+  if (schemaId !== metadata['current-schema-id'])
+    updates.push({ action: 'set-current-schema', 'schema-id': schemaId });
+
+  const fields = evolvedPartitionFields(metadata, spec);
+  const specs = metadata['partition-specs'].map((each) => ({ id: each['spec-id'], fields: each.fields }));
+  const specId = idFor(fields, specs, metadata['default-spec-id']);
+  if (specs.every(({ id }) => id !== specId))
+    updates.push({ action: 'add-spec', spec: { 'spec-id': specId, fields } });
+  if (specId !== metadata['default-spec-id']) updates.push({ action: 'set-default-spec', 'spec-id': specId });
+
+  const revision = { hash: hashOf(definition), schema: schemaId, spec: specId };
+  const earlier = revisionsOf(table).filter(({ hash }) => hash !== revision.hash);
+  properties[PROPERTY.revisions] = JSON.stringify([...earlier, revision].slice(-MAX_REVISIONS));
+  if (Object.entries(properties).some(([name, value]) => metadata.properties[name] !== value))
+    updates.push({ action: 'set-properties', updates: properties });
+  const removals = [PROPERTY.owner, PROPERTY.comment].filter(
+    (name) => name in metadata.properties && !(name in properties),
+  );
+  if (removals.length > 0) updates.push({ action: 'remove-properties', removals });
+  return updates;
+}
+
+/** As catalogs number schemas and specs: one that is known keeps its id. */
+function idFor(fields: object[], known: { id: number; fields: object[] }[], current: number): number {
+  const same = known.filter((each) => canonical(each.fields) === canonical(fields)).map(({ id }) => id);
+  return same.includes(current) ? current : (same[0] ?? Math.max(...known.map(({ id }) => id)) + 1);
+}
+
+/** A catalog may give the keys in another order, an absent comment as null, and `decimal(9,2)` with no space. */
+function canonical(json: unknown): string {
+  return JSON.stringify(json, (key, value: unknown) => {
+    if (value === null || (key === 'doc' && value === '')) return undefined;
+    if (typeof value === 'string' && key !== 'name' && key !== 'doc') return value.replaceAll(' ', '');
+    if (typeof value !== 'object' || Array.isArray(value)) return value;
+    return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+  });
+}
+
+function evolvedFieldIds(metadata: TableMetadata, columns: Field[]): FieldIds[] {
+  let lastId = metadata['last-column-id'];
+  const number = (fields: Pick<Field, 'name' | 'type' | 'aliases'>[], stored: FieldIds[]): FieldIds[] =>
+    counterparts(stored, fields).map((old, index) => ({
+      name: fields[index]!.name,
+      id: old?.id ?? ++lastId,
+      children: number(childTypes(fields[index]!.type), old?.children ?? []),
+    }));
+  return number(columns, fieldIdsOf(currentSchema(metadata)));
+}
+
+/** A partition field keeps its id in every spec that has it. */
+function evolvedPartitionFields(metadata: TableMetadata, spec: PartitionSpec): PartitionSpec['fields'] {
+  let lastId = metadata['last-partition-id'];
+  const known = metadata['partition-specs'].flatMap((each) => each.fields);
+  return spec.fields.map((field) => {
+    const old = known.find(
+      (each) => each['source-id'] === field['source-id'] && each.transform === field.transform,
+    );
+    return { ...field, 'field-id': old?.['field-id'] ?? ++lastId };
+  });
+}
