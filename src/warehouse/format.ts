@@ -8,6 +8,7 @@ export const FORMAT_VERSION = 1;
 
 export const PROPERTY = {
   formatVersion: 'eventfold.format-version',
+  runtime: 'eventfold.runtime',
   fields: 'eventfold.fields',
   revisions: 'eventfold.revisions',
   owner: 'eventfold.owner',
