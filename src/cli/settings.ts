@@ -1,6 +1,9 @@
 import { resolve } from 'node:path';
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import type { KafkaAccess, RegistryAccess } from '../model/access.ts';
+import { UserError } from '../model/errors.ts';
 import { type Warehouse, warehouseOf } from '../model/warehouse.ts';
+import { readClientConfig, type ClientConfig } from '../runtime/sources/kafka/config/client-config.ts';
 
 export const EXIT = { fine: 0, findings: 1, couldNotRun: 2 } as const;
 
@@ -8,8 +11,22 @@ export interface Settings {
   projectDir: string;
   warehouse: Warehouse;
   brokers: string[];
+  kafkaAccess: KafkaAccess;
   registry: string | undefined;
+  registryAccess: RegistryAccess;
 }
+
+type Flags = { project: string } & Partial<
+  Record<
+    | 'warehouse'
+    | 'brokers'
+    | 'registry'
+    | 'kafkaConfig'
+    | 'namespace'
+    | `catalog${'' | 'Token' | 'Credential' | 'OauthUrl' | 'OauthScope'}`,
+    string
+  >
+>;
 
 /** A flag that an EVENTFOLD_* variable can also set. An empty variable is unset. */
 export function setting(flags: string, description: string): Option {
@@ -34,25 +51,62 @@ export function wholeNumber(least: number, most: number): (text: string) => numb
 }
 
 export function addSettings(program: Command): void {
-  program
-    .addOption(setting('--project <dir>', 'the folder that holds mappings/ and queries/').default('.'))
-    .addOption(setting('--warehouse <dir>', 'where tables live (default: <project>/.eventfold/warehouse)'))
-    .addOption(setting('--brokers <list>', 'Kafka brokers, as host:port,host:port'))
-    .addOption(setting('--registry <url>', 'a Confluent-compatible Schema Registry'));
+  for (const option of [
+    setting('--project <dir>', 'the folder that holds mappings/ and queries/').default('.'),
+    setting(
+      '--warehouse <place>',
+      "where tables live: a folder or s3://bucket/path (default: <project>/.eventfold/warehouse); with --catalog, the catalog's name for it",
+    ),
+    setting('--brokers <list>', 'Kafka brokers, as host:port,host:port'),
+    setting('--registry <url>', 'a Confluent-compatible Schema Registry'),
+    setting('--kafka-config <file>', "a client.properties: brokers, TLS, SASL, the registry and its credentials"),
+    setting('--catalog <url>', 'an Iceberg REST catalog'),
+    setting('--namespace <name>', "the tables' namespace in the catalog"),
+    setting('--catalog-token <secret>', "the catalog's bearer token"),
+    setting('--catalog-credential <id:secret>', "the catalog's OAuth2 client credentials"),
+    setting('--catalog-oauth-url <url>', "where to exchange them for a token (default: the catalog's own)"),
+    setting('--catalog-oauth-scope <scope>', 'the scope to ask for'),
+  ]) {
+    program.addOption(option);
+  }
 }
 
+function givenWarehouse(given: Flags): Warehouse | undefined {
+  const details = {
+    namespace: given.namespace,
+    token: given.catalogToken,
+    credential: given.catalogCredential,
+    oauthUrl: given.catalogOauthUrl,
+    oauthScope: given.catalogOauthScope,
+  };
+  if (given.catalog) return { catalog: given.catalog, warehouse: given.warehouse, ...details };
+  // The tables would else go to a local folder without a word.
+  if (Object.values(details).some(Boolean))
+    throw new UserError('--namespace and the --catalog-… settings need a catalog', 'add --catalog URL');
+  return given.warehouse;
+}
+
+/** A flag goes before the same setting in --kafka-config, which only a command that needs it reads. */
 export function settingsOf(command: Command): Settings {
-  const given = command.optsWithGlobals<{
-    project: string;
-    warehouse?: string;
-    brokers?: string;
-    registry?: string;
-  }>();
+  const given = command.optsWithGlobals<Flags>();
   const projectDir = resolve(given.project);
+  let read: ClientConfig | undefined;
+  const config = (): ClientConfig | undefined =>
+    given.kafkaConfig ? (read ??= readClientConfig(given.kafkaConfig)) : undefined;
   return {
     projectDir,
-    warehouse: warehouseOf(projectDir, given.warehouse),
-    brokers: (given.brokers ?? '').split(/[\s,]+/).filter(Boolean),
-    registry: given.registry || undefined,
+    warehouse: warehouseOf(projectDir, givenWarehouse(given)),
+    get brokers() {
+      return (given.brokers || (config()?.brokers ?? '')).split(/[\s,]+/).filter(Boolean);
+    },
+    get kafkaAccess() {
+      return config()?.kafkaAccess ?? {};
+    },
+    get registry() {
+      return given.registry || config()?.registry;
+    },
+    get registryAccess() {
+      return config()?.registryAccess ?? {};
+    },
   };
 }

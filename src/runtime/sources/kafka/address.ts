@@ -5,9 +5,9 @@ export interface Address {
   port: number;
 }
 
-/** Reads host:port, [IPv6]:port, or either after PLAINTEXT://, as Kafka's own tools do. */
+/** Reads host:port, [IPv6]:port, or either after a protocol such as SSL://, as Kafka's own tools do. */
 export function parseAddress(text: string): Address {
-  const parts = /^(?:plaintext:\/\/)?(?:\[([\w:.%]+)\]|([\w.-]+)):(\d{1,5})$/i.exec(text);
+  const parts = /^(?:(?:sasl_)?(?:plaintext|ssl):\/\/)?(?:\[([\w:.%]+)\]|([\w.-]+)):(\d{1,5})$/i.exec(text);
   const host = parts?.[1] ?? parts?.[2];
   const port = Number(parts?.[3]);
   if (host === undefined || port < 1 || port > 65535) {

@@ -1,3 +1,4 @@
+import type { KafkaAccess } from '../../../model/access.ts';
 import { messageOf, UserError } from '../../../model/errors.ts';
 import type { Stream } from '../message.ts';
 import { parseAddress } from './address.ts';
@@ -11,6 +12,7 @@ export type { Fetched, FetchOptions, OffsetQuery, Position };
 
 export interface KafkaOptions {
   brokers: string[];
+  kafkaAccess?: KafkaAccess | undefined;
   warn: (message: string) => void;
   /**
    * Ends the retrying: a call that fails after it rejects with its reason. Calls that succeed still
@@ -43,9 +45,10 @@ export interface KafkaClient {
   close(): Promise<void>;
 }
 
-export async function connectKafka({ brokers, warn, signal }: KafkaOptions): Promise<KafkaClient> {
+export async function connectKafka(options: KafkaOptions): Promise<KafkaClient> {
+  const { brokers, kafkaAccess, warn, signal } = options;
   if (brokers.length === 0) throw new UserError('no Kafka broker was given', 'add --brokers host:port');
-  const cluster = new Cluster(brokers.map(parseAddress));
+  const cluster = new Cluster(brokers.map(parseAddress), kafkaAccess);
   await firstContact(cluster, signal);
 
   const closing = new AbortController();

@@ -1,3 +1,4 @@
+import type { KafkaAccess } from '../../../model/access.ts';
 import { codeOf, messageOf, UserError } from '../../../model/errors.ts';
 import type { Stream } from '../message.ts';
 import { formatAddress, type Address } from './address.ts';
@@ -9,13 +10,15 @@ import { ERROR_CODE, Outage, refusal } from './retry.ts';
 /** The connections to a cluster's brokers, and who leads each partition. Nothing here retries. */
 export class Cluster {
   readonly #seeds: Address[];
+  readonly #access: KafkaAccess;
   readonly #connections = new Map<string, { connection: Connection; opened: Promise<void> }>();
   readonly #topics = new Map<string, TopicMetadata>();
   #brokers: Address[] = [];
   #lastAnswered: Address | undefined;
   #closed = false;
 
-  constructor(seeds: Address[]) {
+  constructor(seeds: Address[], access: KafkaAccess = {}) {
+    this.#access = access;
     this.#seeds = seeds;
   }
 
@@ -25,7 +28,7 @@ export class Cluster {
     const name = formatAddress(address);
     let entry = this.#connections.get(name);
     if (!entry || entry.connection.closed) {
-      const connection = new Connection(address);
+      const connection = new Connection(address, this.#access);
       entry = { connection, opened: connection.open() };
       this.#connections.set(name, entry);
     }

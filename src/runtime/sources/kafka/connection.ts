@@ -3,6 +3,7 @@
 import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
 import type { ISocketFactory, Logger } from 'kafkajs';
+import { tlsOptions, type KafkaAccess } from '../../../model/access.ts';
 import type { Address } from './address.ts';
 
 const CONNECT_TIMEOUT_MS = 8000;
@@ -79,7 +80,7 @@ export class Connection {
   readonly #broker: KafkajsBroker;
   #closed = false;
 
-  constructor({ host, port }: Address) {
+  constructor({ host, port }: Address, { tls, sasl, clientId = 'eventfold' }: KafkaAccess = {}) {
     const logger = createLogger({ level: 0, logCreator: () => () => {} });
     const socketFactory: ISocketFactory = (options) => {
       if (this.#closed) throw new Error('the connection is closed');
@@ -92,7 +93,10 @@ export class Connection {
       port,
       logger,
       socketFactory,
-      clientId: 'eventfold',
+      clientId,
+      ssl: tls && tlsOptions(tls),
+      // kafkajs adds functions to the object that it is given.
+      sasl: sasl && { ...sasl },
       connectionTimeout: REQUEST_TIMEOUT_MS,
       requestTimeout: REQUEST_TIMEOUT_MS,
     });
