@@ -59,7 +59,10 @@ export function addSettings(program: Command): void {
     ),
     setting('--brokers <list>', 'Kafka brokers, as host:port,host:port'),
     setting('--registry <url>', 'a Confluent-compatible Schema Registry'),
-    setting('--kafka-config <file>', "a client.properties: brokers, TLS, SASL, the registry and its credentials"),
+    setting(
+      '--kafka-config <file>',
+      'a client.properties: brokers, TLS, SASL, the registry and its credentials',
+    ),
     setting('--catalog <url>', 'an Iceberg REST catalog'),
     setting('--namespace <name>', "the tables' namespace in the catalog"),
     setting('--catalog-token <secret>', "the catalog's bearer token"),

@@ -15,6 +15,7 @@ export const PROPERTY = {
   comment: 'comment',
   commits: 'eventfold.commits',
   partitions: 'eventfold.partitions',
+  undeclared: 'eventfold.undeclared',
   ingested: 'eventfold.ingested',
   rejectsQueue: 'eventfold.rejects.queue',
   rejectsOf: 'eventfold.rejects.of',

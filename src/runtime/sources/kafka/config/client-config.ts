@@ -35,7 +35,12 @@ function saslUser(file: Properties): { username: string; password: string } {
 
 function kafkaAccess(file: Properties): KafkaAccess {
   const protocol = file.choice('security.protocol', PROTOCOLS);
-  const hasSecrets = file.get('sasl.jaas.config', 'sasl.password', 'ssl.keystore.location', 'ssl.key.location');
+  const hasSecrets = file.get(
+    'sasl.jaas.config',
+    'sasl.password',
+    'ssl.keystore.location',
+    'ssl.key.location',
+  );
   if (!protocol && hasSecrets) {
     throw file.error(
       'it has credentials for Kafka, but no security.protocol',
@@ -60,7 +65,9 @@ function registryAccess(file: Properties): RegistryAccess {
   }
   const token = get('bearer.auth.token');
   const headers = Object.entries({
-    authorization: token ? `Bearer ${token}` : userInfo && `Basic ${Buffer.from(userInfo).toString('base64')}`,
+    authorization: token
+      ? `Bearer ${token}`
+      : userInfo && `Basic ${Buffer.from(userInfo).toString('base64')}`,
     'target-sr-cluster': get('bearer.auth.logical.cluster'),
     'confluent-identity-pool-id': get('bearer.auth.identity.pool.id'),
   }).filter((entry): entry is [string, string] => entry[1] !== undefined);

@@ -19,7 +19,9 @@ function pemBlocks(text: string | undefined, label: RegExp): string | undefined 
     .map(([whole, name, body]) =>
       body!.includes(':')
         ? whole
-        : [`-----BEGIN ${name}-----`, ...(body!.match(/\S{1,64}/g) ?? []), `-----END ${name}-----`].join('\n'),
+        : [`-----BEGIN ${name}-----`, ...(body!.match(/\S{1,64}/g) ?? []), `-----END ${name}-----`].join(
+            '\n',
+          ),
     );
   return blocks.length > 0 ? `${blocks.join('\n')}\n` : undefined;
 }
@@ -48,7 +50,8 @@ function authorities(file: Properties, ssl: string): string | undefined {
     text = entries.map(({ ca, cert }) => ca ?? cert).join('\n');
   }
   const ca = pemBlocks(text, /CERTIFICATE$/);
-  if (text !== undefined && !ca) throw file.error(`${store?.key ?? `${ssl}.truststore.certificates`} gives no certificate`);
+  if (text !== undefined && !ca)
+    throw file.error(`${store?.key ?? `${ssl}.truststore.certificates`} gives no certificate`);
   return ca;
 }
 

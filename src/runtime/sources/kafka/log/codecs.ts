@@ -70,7 +70,7 @@ function byPieces(split: (bytes: Buffer) => Piece[], unpack: (bytes: Buffer) => 
   };
 }
 
-async function loadSnappy(): Promise<Decompressor> {
+export async function loadSnappy(): Promise<Decompressor> {
   const { uncompressSync } = await import('snappy');
   // A copy is V8's own, and is freed without waiting for the event loop.
   const options = { asBuffer: true, copyOutputData: true };
@@ -81,7 +81,7 @@ async function loadLz4(): Promise<Decompressor> {
   return byPieces(lz4Frames, (await import('lz4-napi')).decompressFrameSync);
 }
 
-async function loadZstd(): Promise<Decompressor> {
+export async function loadZstd(): Promise<Decompressor> {
   // Node has had it since 22.15.
   if ('zstdDecompressSync' in zlib) {
     const unpack = zlib.zstdDecompressSync as typeof zlib.gunzipSync;

@@ -1,0 +1,32 @@
+// The event types and fields that were seen on the wire and that the project did not declare.
+import type { IcebergTable } from '../iceberg/table.ts';
+import { jsonProperty, PROPERTY } from './format.ts';
+
+/** They are named by producers, so what is kept has a limit. The longest unseen go first. */
+export const MAX_UNDECLARED = 200;
+
+export interface Undeclared {
+  source: string;
+  type: string;
+  /** Absent where the type itself is new. */
+  field?: string;
+  /** Of messages. */
+  count: number;
+  lastSeenMs: number;
+}
+
+export function undeclaredOf(table: IcebergTable): Undeclared[] {
+  return jsonProperty(table, PROPERTY.undeclared, []);
+}
+
+/** The JSON properties that add a commit's sightings to the table's. */
+export function undeclaredProperties(table: IcebergTable, seen: Undeclared[]): Record<string, unknown> {
+  if (seen.length === 0) return {};
+  const all = new Map<string, Undeclared>();
+  for (const each of [...undeclaredOf(table), ...seen]) {
+    const key = JSON.stringify([each.source, each.type, each.field]);
+    all.set(key, { ...each, count: each.count + (all.get(key)?.count ?? 0) });
+  }
+  const kept = [...all.values()].sort((a, b) => b.lastSeenMs - a.lastSeenMs || b.count - a.count);
+  return { [PROPERTY.undeclared]: kept.slice(0, MAX_UNDECLARED) };
+}
