@@ -1,5 +1,6 @@
 // The compiler's output. It is plain data, so it crosses to a worker and feeds every back end.
 import type { Expr } from './expr.ts';
+import type { JsonVariant } from './json-shape.ts';
 import type { Span } from './span.ts';
 import type { Field, SqlType } from './types.ts';
 
@@ -46,6 +47,8 @@ export interface EventType {
   envelopeFields: string[];
   /** Oldest first. Empty for a type that an EVENT declares. */
   versions: { file: string; fields: Field[] }[];
+  /** One for each version, where JSON Schema describes it. */
+  json?: JsonVariant[];
   at: Span;
 }
 

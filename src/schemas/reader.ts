@@ -1,5 +1,6 @@
 // What the compiler needs of a schema language. Each language has one SchemaReader, listed in readers.ts.
 import type { UserError } from '../model/errors.ts';
+import type { JsonVariant } from '../model/json-shape.ts';
 import type { Field, SqlType } from '../model/types.ts';
 import type { TextRange } from './schema-error.ts';
 
@@ -52,4 +53,6 @@ export interface RecordSchema {
   isWrapper: boolean;
   /** The full names of the records within its fields, at any depth. */
   uses: Set<string>;
+  /** Where JSON Schema describes it. */
+  json?: JsonVariant;
 }

@@ -33,7 +33,8 @@ export function mergeVersions(versions: readonly Field[][]): Field[] {
   });
 }
 
-function mergeTypes(types: SqlType[]): SqlType {
+/** `types` go from oldest to current. Those that cannot be reconciled are JSON. */
+export function mergeTypes(types: SqlType[]): SqlType {
   const current = types.at(-1)!;
   if (types.every((type) => type.kind === 'struct')) {
     return { kind: 'struct', fields: mergeVersions(types.map((type) => type.fields)) };

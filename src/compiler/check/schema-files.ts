@@ -80,16 +80,16 @@ function checkMatches(glob: Text, paths: string[], context: Context): boolean {
 function helpWithGlob(glob: Text, context: Context): Advice {
   const here = posix.dirname(glob.at.file);
   const nearby = context.files
-    .glob(patternOf(glob, '**/*.avsc'))
+    .glob(patternOf(glob, '**/*.{avsc,proto,json}'))
     .map((path) => path.slice(here === '.' ? 0 : here.length + 1));
-  const folders = [...new Set(nearby.map((path) => posix.join(posix.dirname(path), '*.avsc')))];
+  const folders = [...new Set(nearby.map((path) => posix.join(posix.dirname(path), `*${posix.extname(path)}`)))];
   const [help, fix] = suggest(
     { text: glob.value, at: glob.at },
     glob.value.includes('*') || !languageOf(glob.value) ? folders : nearby,
     'schemas nearby',
     spellString,
   );
-  const rule = `a path is relative to ${here}/, has forward slashes, and ends in .avsc`;
+  const rule = `a path is relative to ${here}/, has forward slashes, and ends in .avsc, .proto or .json`;
   return fix === undefined ? [nearby.length === 0 ? rule : `${rule}; ${help}`] : [help, fix];
 }
 

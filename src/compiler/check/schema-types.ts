@@ -1,10 +1,11 @@
 // The event types that a source's SCHEMAS give it.
 import type { EventType } from '../../model/plan.ts';
 import type { Field } from '../../model/types.ts';
-import { envelopedRecords, eventRecords, topRecords, type EventRecord } from '../../schemas/event-records.ts';
+import { envelopedRecords, eventRecords, topRecords } from '../../schemas/event-records.ts';
 import type { SchemaFile } from '../../schemas/reader.ts';
+import { byConstant, type TypedRecord } from '../../schemas/type-constants.ts';
 import { mergeVersions } from '../../schemas/versions.ts';
-import type { Name } from '../syntax/expr-ast.ts';
+import type { ExprSyntax, Name } from '../syntax/expr-ast.ts';
 import type { CheckedSource, Context } from './context.ts';
 import { readSchemas } from './schema-files.ts';
 import { textPositions, type TextPositions } from './text-positions.ts';
@@ -15,7 +16,8 @@ export function schemaTypes(checked: CheckedSource, keyPath: string | undefined,
   if (globs === undefined) return;
   const schemas = readSchemas(globs, context);
   const files = schemas.files.filter((file) => file.path !== keyPath);
-  const records = typeBy?.kind === 'union' ? envelopedRecords(files, typeBy.field.text) : eventRecords(files);
+  const named = typeBy?.kind === 'union' ? envelopedRecords(files, typeBy.field.text) : eventRecords(files);
+  const records = byConstant(named, typeBy?.kind === 'expr' ? pathOf(typeBy.expr) : undefined);
   checked.incomplete ||= !schemas.complete;
   if (typeBy?.kind === 'union' && records.length === 0 && schemas.complete) {
     reportNoEnvelope(typeBy.field, files, context);
@@ -39,7 +41,14 @@ export function schemaTypes(checked: CheckedSource, keyPath: string | undefined,
   );
 }
 
-function eventTypeOf({ versions, envelopes }: EventRecord, positions: Map<string, TextPositions>): EventType {
+function pathOf(syntax: ExprSyntax): string[] | undefined {
+  if (syntax.kind === 'name') return [syntax.name.text];
+  if (syntax.kind !== 'member') return undefined;
+  const parent = pathOf(syntax.of);
+  return parent && [...parent, syntax.name.text];
+}
+
+function eventTypeOf({ versions, envelopes, constants }: TypedRecord, positions: Map<string, TextPositions>): EventType {
   const { name, fullName, path, text, range } = versions.at(-1)!;
   if (!positions.has(path)) positions.set(path, textPositions(path, text));
   const own = mergeVersions(versions.map((version) => version.fields));
@@ -48,17 +57,19 @@ function eventTypeOf({ versions, envelopes }: EventRecord, positions: Map<string
     record.fields.filter((field) => field.name !== unionField && !taken.has(field.name)),
   );
   const inherited: Field[] = mergeVersions(outer);
+  const json = versions.flatMap((version) => version.json ?? []);
   return {
     name,
     fullName,
-    aliases: [...new Set(versions.flatMap((version) => version.aliases))],
-    wireValues: [],
+    aliases: [...new Set(versions.flatMap((version) => [version.fullName, ...version.aliases]))],
+    wireValues: constants,
     fields: [...own, ...inherited],
     envelopeFields: inherited.map((field) => field.name),
     versions: versions.map((version) => ({
       file: version.path,
       fields: [...version.fields, ...(outer.at(-1) ?? [])],
     })),
+    ...(json.length > 0 && { json }),
     at: positions.get(path)!.spanOf(range),
   };
 }

@@ -1,4 +1,5 @@
 // Parsed JSON into the values of a type. Members that the type does not name are never looked at.
+import type { EventType } from '../../../model/plan.ts';
 import type { Field, SqlType } from '../../../model/types.ts';
 import type { Struct, Value } from '../../../model/values.ts';
 import { absentValue, blankStruct, mismatch, pathTo } from '../mismatch.ts';
@@ -99,4 +100,9 @@ export function valueReader(
 export function eventReader(read: Field[], declared: Field[], hasSchema: boolean): JsonReader<Struct> {
   const [type, whole] = [read, declared].map((fields): SqlType => ({ kind: 'struct', fields }));
   return valueReader(type!, whole!, false, '', hasSchema) as JsonReader<Struct>;
+}
+
+/** Whether a message may use Avro's spellings: a union's value in its branch's name, and a date as a number. */
+export function takesAvroSpellings({ versions, json }: EventType): boolean {
+  return versions.length > 0 && json === undefined;
 }

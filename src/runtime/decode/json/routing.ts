@@ -1,9 +1,12 @@
-// Decides which event type a plain JSON message is, and which part of it holds the event.
+// Decides which event type a JSON message is, and which part of it holds the event.
 import type { MessageMeta } from '../../../model/adapter.ts';
+import type { JsonVariant } from '../../../model/json-shape.ts';
 import type { EventType, Source } from '../../../model/plan.ts';
 import { Rejection } from '../../../model/rejects.ts';
+import type { JsonWriter, JsonWriterBranch } from '../../../schemas/json-schema/writer.ts';
 import { typeByExpr } from '../type-by.ts';
 import type { TypeNames } from '../type-names.ts';
+import { chooseBranch } from './branches.ts';
 import { isObject, type JsonObject } from './document.ts';
 import { memberOf } from './reader.ts';
 import { describe } from './scalars.ts';
@@ -31,50 +34,108 @@ function asType(type: EventType, names: TypeNames): Router {
   };
 }
 
-function byWrapper(source: Source, names: TypeNames): Router {
-  if (source.types.length === 1) return asType(source.types[0]!, names);
-  return (json) => {
-    const [name, body] = wrapped(json) ?? [];
-    if (name === undefined) {
-      throw new Rejection(
-        'unknown_type',
-        `nothing says which type the message is: give source ${source.name} a TYPE BY, or send {"TypeName": {…}}`,
-      );
-    }
-    const type = names.onWire(name);
-    if (!type) throw names.unknown(name);
-    return { type, body: body! };
+type Chooser = (json: JsonObject, subject: string) => EventType;
+
+function among(types: EventType[], wanted: (variant: JsonVariant) => boolean): Chooser | undefined {
+  const candidates = types.flatMap((type) =>
+    (type.json ?? []).filter(wanted).map(({ shape }) => ({ name: type.name, target: type, shape })),
+  );
+  return candidates.length === 0 ? undefined : (json, subject) => chooseBranch(candidates, json, subject);
+}
+
+/** The writer's branch decides by its name. One that has none is told by the shapes of the project's types. */
+function amongWritten(branches: JsonWriterBranch[], source: Source, names: TypeNames): Chooser {
+  const only = source.types.length === 1 ? source.types[0] : undefined;
+  const byShape = among(source.types, () => true);
+  const candidates = branches.map(({ name, shape }, i) => {
+    const type = name === undefined ? only : (names.onWire(name) ?? names.ofRecord(name));
+    return { name: name ?? `branch ${i + 1}`, target: { name, type }, shape };
+  });
+  return (json, subject) => {
+    const { name, type } = candidates.length > 1 ? chooseBranch(candidates, json, subject) : candidates[0]!.target;
+    if (type) return type;
+    if (name !== undefined) throw names.unknown(name);
+    if (byShape) return byShape(json, subject);
+    throw new Rejection('unknown_type', `the message's schema has no title: give source ${source.name} a TYPE BY`);
   };
 }
 
-function byUnion(field: string, names: TypeNames): Router {
+function inField(field: string, choose: Chooser): Router {
   return (json) => {
-    const [name, branch] = wrapped(memberOf(json, field)) ?? [];
+    const body = memberOf(json, field);
+    if (!isObject(body)) throw new Rejection('unknown_type', `field ${field} holds no object`);
+    return { type: choose(body, `field ${field}`), body };
+  };
+}
+
+const atTop =
+  (choose: Chooser): Router =>
+  (json) => ({ type: choose(json, 'the message'), body: json });
+
+function bySchema(source: Source, names: TypeNames): Router {
+  const { types } = source;
+  const chosenAt = (field: string | undefined): Chooser | undefined =>
+    among(types, (variant) => variant.chosenAt.some(([name]) => name === field));
+  const places = types.flatMap(({ json = [] }) => json.flatMap((variant) => variant.chosenAt.flat()));
+  const wrappers = new Map([...new Set(places)].map((field) => [field, inField(field, chosenAt(field)!)]));
+  if (types.length === 1 && wrappers.size === 0) return asType(types[0]!, names);
+  const choose = chosenAt(undefined);
+  const oneOf = choose && atTop(choose);
+  const fieldNames = new Set(oneOf ? types.flatMap(({ fields }) => fields.map(({ name }) => name)) : []);
+  return (json, meta) => {
+    for (const [field, route] of wrappers) if (Object.hasOwn(json, field)) return route(json, meta);
+    const [name, body] = wrapped(json) ?? [];
+    const type = name === undefined || fieldNames.has(name) ? undefined : names.onWire(name);
+    if (type) return { type, body: body! };
+    if (oneOf) return oneOf(json, meta);
+    if (name !== undefined) throw names.unknown(name);
+    throw new Rejection(
+      'unknown_type',
+      `nothing says which type the message is: give source ${source.name} a TYPE BY, or send {"TypeName": {…}}`,
+    );
+  };
+}
+
+function byUnion(field: string, source: Source, names: TypeNames, writer: JsonWriter | undefined): Router {
+  const written = writer?.unions.get(field);
+  const choose = written ? amongWritten(written, source, names) : among(source.types, () => true);
+  const byName: Router = (json) => {
+    const [name, body] = wrapped(memberOf(json, field)) ?? [];
     if (name === undefined)
       throw new Rejection('unknown_type', `field ${field} is not of the form {"TypeName": {…}}`);
     const type = names.onWire(name);
     if (!type) throw names.unknown(name);
-    const inBranch = Object.entries(branch!).filter(([key]) => !type.envelopeFields.includes(key));
+    return { type, body: body! };
+  };
+  const route = choose ? inField(field, choose) : byName;
+  return (json, meta) => {
+    const { type, body } = route(json, meta);
+    const inBranch = Object.entries(body).filter(([key]) => !type.envelopeFields.includes(key));
     const inEnvelope = type.envelopeFields.map((key): [string, unknown] => [key, memberOf(json, key)]);
     return { type, body: Object.fromEntries([...inBranch, ...inEnvelope]) };
   };
 }
 
-function routerOf(source: Source, names: TypeNames): Router {
+function routerOf(source: Source, names: TypeNames, writer: JsonWriter | undefined): Router {
   const { typeBy } = source;
-  if (typeBy.kind === 'schema') return byWrapper(source, names);
-  if (typeBy.kind === 'union') return byUnion(typeBy.field, names);
-  const typeOf = typeByExpr(typeBy, names);
-  return (json, meta) => ({ type: typeOf(json, meta), body: json });
+  if (typeBy.kind === 'union') return byUnion(typeBy.field, source, names, writer);
+  if (typeBy.kind === 'expr') {
+    const typeOf = typeByExpr(typeBy, names);
+    return (json, meta) => ({ type: typeOf(json, meta), body: json });
+  }
+  if (!writer?.branches.length) return bySchema(source, names);
+  const choose = amongWritten(writer.branches, source, names);
+  return writer.wrapperField === undefined ? atTop(choose) : inField(writer.wrapperField, choose);
 }
 
-/** With a `given` type, every message is of that type. */
+/** With a `given` type, every message is of that type. `writer` is the schema that a framed message names. */
 export function jsonRouter(
   source: Source,
   names: TypeNames,
   given: EventType | undefined,
+  writer?: JsonWriter,
 ): (json: unknown, meta: MessageMeta) => Routed {
-  const route = given ? asType(given, names) : routerOf(source, names);
+  const route = given ? asType(given, names) : routerOf(source, names, writer);
   return (json, meta) => {
     if (!isObject(json))
       throw new Rejection('schema_mismatch', `the message is ${describe(json)}, not a JSON object`);

@@ -1,0 +1,175 @@
+// Follows `$ref` within a file and between files, by `$id`, path or name. Nothing is ever fetched.
+import { posix } from 'node:path';
+import { UserError } from '../../model/errors.ts';
+import { addTo } from '../../model/groups.ts';
+import { memberOf, parseJsonTree, stringOf, type JsonNode } from '../json-tree.ts';
+import { inNaturalOrder } from '../natural-order.ts';
+import type { SchemaFolder } from '../reader.ts';
+import { SchemaError } from '../schema-error.ts';
+
+export interface SchemaDocument {
+  path: string;
+  text: string | undefined;
+  /** Undefined when the file could not be read or parsed. */
+  root: JsonNode | undefined;
+  error: UserError | undefined;
+}
+
+/** A schema, and the file that it is in. */
+export interface Located {
+  node: JsonNode;
+  document: SchemaDocument;
+}
+
+/** A mistake that may lie in another file than the one being read. */
+export class MistakeIn extends Error {
+  readonly document: SchemaDocument;
+  readonly error: UserError;
+
+  constructor(document: SchemaDocument, error: UserError) {
+    super(error.message);
+    this.document = document;
+    this.error = error;
+  }
+}
+
+export function mistakeAt({ node, document }: Located, message: string, help?: string): MistakeIn {
+  return new MistakeIn(document, new SchemaError(message, help, node));
+}
+
+const NO_BASE = 'file:///';
+const DATA_KEYWORDS = new Set(['const', 'default', 'enum', 'examples']);
+
+function absolute(reference: string, base: string): string | undefined {
+  return URL.canParse(reference, base) ? new URL(reference, base).href.replace(/#$/, '') : undefined;
+}
+
+function decoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+const stemOf = (path: string): string => posix.basename(path).replace(/(\.schema)?\.json$/i, '');
+
+export class SchemaDocuments {
+  private readonly folder: SchemaFolder;
+  private readonly byPath = new Map<string, SchemaDocument>();
+  /** By `$id`, and by `$id#anchor`. Versions of a file may share them. */
+  private readonly byUri = new Map<string, Located[]>();
+  private readonly byName = new Map<string, Located[]>();
+  /** For each schema that `#` can mean: itself and its URI. */
+  private readonly scopes = new Map<JsonNode, { resource: JsonNode; base: string }>();
+  private readonly targets = new Map<JsonNode, Located>();
+  private hasOpenedAll = false;
+
+  constructor(folder: SchemaFolder) {
+    this.folder = folder;
+  }
+
+  open(path: string): SchemaDocument {
+    const known = this.byPath.get(path);
+    if (known) return known;
+    const document: SchemaDocument = { path, text: undefined, root: undefined, error: undefined };
+    this.byPath.set(path, document);
+    try {
+      document.text = this.folder.read(path);
+      document.root = parseJsonTree(document.text);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      document.error = error;
+      return document;
+    }
+    const root = { node: document.root, document };
+    const names = [stemOf(path), stringOf(memberOf(root.node, 'title')) ?? stemOf(path)];
+    for (const name of new Set(names)) addTo(this.byName, name, root);
+    const uri = NO_BASE + path.split('/').map(encodeURIComponent).join('/');
+    this.index(root, root.node, absolute(uri, NO_BASE)!);
+    return document;
+  }
+
+  /** What the `$ref` of `from` names. */
+  follow(from: Located): Located {
+    const known = this.targets.get(from.node);
+    if (known) return known;
+    const at = { ...from, node: memberOf(from.node, '$ref')! };
+    const reference = stringOf(at.node);
+    if (reference === undefined) throw mistakeAt(at, '$ref must be a string');
+    const [file = '', fragment = ''] = reference.split('#');
+    const scope = this.scopeOf(from);
+    const resource = file === '' ? { ...from, node: scope.resource } : this.resource(file, scope.base, from);
+    if (!resource) {
+      const help = 'put the schema that it names in or below the folder of SCHEMAS; nothing is downloaded';
+      throw mistakeAt(at, `no file has the $id, path or name ${file}`, help);
+    }
+    const target = this.within(resource, decoded(fragment));
+    if (!target) throw mistakeAt(at, `${resource.document.path} has nothing at #${fragment}`);
+    this.targets.set(from.node, target);
+    return target;
+  }
+
+  private scopeOf({ node, document }: Located): { resource: JsonNode; base: string } {
+    let inner: JsonNode | undefined = node;
+    while (inner && !this.scopes.has(inner)) inner = inner.parent;
+    return inner ? this.scopes.get(inner)! : { resource: document.root!, base: NO_BASE };
+  }
+
+  private index({ node, document }: Located, resource: JsonNode, base: string): void {
+    const isRoot = node === document.root;
+    const id = stringOf(memberOf(node, '$id') ?? (isRoot ? memberOf(node, 'id') : undefined));
+    if (isRoot || (id !== undefined && !id.startsWith('#'))) {
+      [resource, base] = [node, absolute(id ?? '', base) ?? base];
+      addTo(this.byUri, base, { node, document });
+      this.scopes.set(node, { resource, base });
+    }
+    const anchor = id?.startsWith('#') ? id.slice(1) : stringOf(memberOf(node, '$anchor'));
+    if (anchor) addTo(this.byUri, `${base}#${anchor}`, { node, document });
+    const inProperties = node.parent?.children?.[0]?.value === 'properties';
+    for (const child of node.children ?? []) {
+      const [key, value = child] = child.type === 'property' ? child.children! : [];
+      const isData = !inProperties && DATA_KEYWORDS.has(key?.value as string);
+      if (value.children && !isData) this.index({ node: value, document }, resource, base);
+    }
+  }
+
+  /** Other files are read only once one is missing, and their mistakes count only if they are used. */
+  private resource(file: string, base: string, from: Located): Located | undefined {
+    const here = posix.dirname(from.document.path);
+    const nearest = (candidates: Located[] = []): Located | undefined =>
+      candidates.find(({ document }) => document === from.document) ??
+      candidates.findLast(({ document }) => posix.dirname(document.path) === here) ??
+      candidates.at(-1);
+    const exactly = (): Located | undefined => {
+      const path = posix.join(here, decoded(file));
+      const document = [path, `${path}.json`, file].map((each) => this.byPath.get(each)).find(Boolean);
+      if (document?.error) throw new MistakeIn(document, document.error);
+      return document ? { node: document.root!, document } : nearest(this.byUri.get(absolute(file, base)!));
+    };
+    const found = exactly();
+    if (found) return found;
+    if (!this.hasOpenedAll) for (const path of inNaturalOrder(this.folder.list('.json'))) this.open(path);
+    this.hasOpenedAll = true;
+    const name = stemOf(decoded(file));
+    const named = this.byName.get(name)?.filter(({ document }) => document !== from.document);
+    const other = exactly() ?? nearest(named);
+    const broken = [...this.byPath.values()].find(({ path, error }) => error && stemOf(path) === name);
+    if (!other && broken) throw new MistakeIn(broken, broken.error!);
+    return other;
+  }
+
+  private within(resource: Located, fragment: string): Located | undefined {
+    if (fragment !== '' && !fragment.startsWith('/')) {
+      const anchored = this.byUri.get(`${this.scopeOf(resource).base}#${fragment}`);
+      return anchored?.find(({ document }) => document === resource.document);
+    }
+    let node: JsonNode | undefined = resource.node;
+    for (const step of fragment.split('/').slice(1)) {
+      const key = step.replaceAll('~1', '/').replaceAll('~0', '~');
+      if (key === '' && fragment === '/') break;
+      node = node?.type === 'array' ? node.children![Number(key)] : node && memberOf(node, key);
+    }
+    return node && { ...resource, node };
+  }
+}

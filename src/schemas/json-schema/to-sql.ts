@@ -1,0 +1,147 @@
+import type { Field, SqlType } from '../../model/types.ts';
+import { MAX_EXPANDED_FIELDS, MAX_TYPE_DEPTH } from '../avro/to-sql.ts';
+import type { JsonNode } from '../json-tree.ts';
+import { mergeTypes, mergeVersions } from '../versions.ts';
+import { mistakeAt, type Located, type SchemaDocuments } from './documents.ts';
+import { keywordOf, textOf, viewOf, type View } from './view.ts';
+
+type Typed = Pick<Field, 'type' | 'nullable'>;
+
+const JSON_TYPE: SqlType = { kind: 'json' };
+const ANYTHING: Typed = { type: JSON_TYPE, nullable: true };
+const ONLY_NULL: SqlType = { kind: 'null' };
+const SCALARS: Record<string, SqlType> = {
+  integer: { kind: 'bigint' },
+  number: { kind: 'double' },
+  boolean: { kind: 'boolean' },
+};
+/** `time` is not among them: it carries an offset, which TIME would drop. */
+const FORMATS = new Map<string | undefined, SqlType>([
+  ['date-time', { kind: 'timestamptz' }],
+  ['date', { kind: 'date' }],
+  ['uuid', { kind: 'uuid' }],
+]);
+
+/** Spells out one schema as SQL types. Throws MistakeIn, also past the limits. */
+export class Expansion {
+  /** The schemas that were reached through `$ref` or `allOf`, or as the types of fields. */
+  readonly reached = new Map<JsonNode, Located>();
+  private readonly documents: SchemaDocuments;
+  /** The schemas being spelled out. One met again is recursive. */
+  private readonly open = new Set<JsonNode>();
+  private steps = 0;
+
+  constructor(documents: SchemaDocuments) {
+    this.documents = documents;
+  }
+
+  typeOf(schemas: Located[], depth = 0): Typed {
+    const typed = this.typeOrNull(schemas, depth);
+    return typed.type === ONLY_NULL ? ANYTHING : typed;
+  }
+
+  /** With `branches`, a property that only an alternative or a `then` declares is a nullable field too. */
+  fieldsOf(view: View, depth = 0, branches = view.alternatives.flat()): Field[] {
+    this.enter(view, depth);
+    return this.inside(view, () => {
+      const own = basesFirst(view).map(([name, schemas]): Field => {
+        const { type, nullable } = this.typeOf(schemas, depth + 1);
+        const doc = textOf(viewOf(schemas, this.documents), 'description');
+        return { name, type, nullable: nullable || !view.required.has(name), ...(doc && { doc }) };
+      });
+      const conditional = [...branches, ...keywordOf(view, 'then'), ...keywordOf(view, 'else')]
+        .map((branch) => viewOf([branch], this.documents))
+        .filter((branch) => !this.isRecursive(branch))
+        .map((branch) => this.fieldsOf(branch, depth + 1));
+      const extra = mergeVersions(conditional.reverse()).filter(({ name }) => !view.properties.has(name));
+      return [...own, ...extra.map((field) => ({ ...field, nullable: true }))];
+    });
+  }
+
+  private typeOrNull(schemas: Located[], depth: number): Typed {
+    const view = viewOf(schemas, this.documents);
+    this.enter(view, depth);
+    const nullable = (view.types?.includes('null') ?? true) && (view.values?.includes(null) ?? true);
+    if (this.isRecursive(view)) return { type: JSON_TYPE, nullable };
+    const present = view.types?.filter(
+      (type) => type !== 'null' && !(type === 'integer' && view.types!.includes('number')),
+    );
+    if (present === undefined) return this.inside(view, () => this.eitherOf(view, depth));
+    if (present.length === 0) return { type: ONLY_NULL, nullable: true };
+    return { type: present.length > 1 ? JSON_TYPE : this.ofKind(present[0]!, view, depth), nullable };
+  }
+
+  private eitherOf({ alternatives: [branches] }: View, depth: number): Typed {
+    if (!branches?.length) return ANYTHING;
+    const all = branches.map((branch) => this.typeOrNull([branch], depth + 1));
+    const types = all.map(({ type }) => type).filter((type) => type !== ONLY_NULL);
+    const nullable = all.some((each) => each.nullable);
+    if (types.length < 2) return { type: types[0] ?? ONLY_NULL, nullable };
+    const isText = ({ kind }: SqlType): boolean =>
+      ['string', 'enum', 'bytes', 'timestamptz', 'date', 'uuid'].includes(kind);
+    if (types.every(isText)) return { type: { kind: 'string' }, nullable };
+    const isNumber = ({ kind }: SqlType): boolean => kind === 'bigint' || kind === 'double';
+    return { type: types.every(isNumber) ? mergeTypes(types) : JSON_TYPE, nullable };
+  }
+
+  private ofKind(kind: string, view: View, depth: number): SqlType {
+    if (kind === 'string') return stringType(view);
+    if (kind === 'array') {
+      const items = keywordOf(view, 'items');
+      const isTuple = items.some(({ node }) => node.type === 'array') || keywordOf(view, 'prefixItems')[0];
+      if (isTuple) return JSON_TYPE;
+      const element = this.inside(view, () => this.typeOf(items, depth + 1));
+      return { kind: 'list', element: element.type, elementNullable: element.nullable };
+    }
+    if (kind !== 'object') return SCALARS[kind]!;
+    if (view.properties.size > 0) return { kind: 'struct', fields: this.fieldsOf(view, depth) };
+    const others = keywordOf(view, 'additionalProperties').filter(({ node }) => node.children?.length);
+    if (others.length === 0 || keywordOf(view, 'patternProperties').length > 0) return JSON_TYPE;
+    const value = this.inside(view, () => this.typeOf(others, depth + 1));
+    return { kind: 'map', key: { kind: 'string' }, value: value.type, valueNullable: value.nullable };
+  }
+
+  /** A base that an object and one of its members both extend is not a cycle: only its other parts are new. */
+  private isRecursive({ parts }: View): boolean {
+    const nesting = parts.filter((part) => NESTING.some((word) => keywordOf({ parts: [part] }, word)[0]));
+    return nesting.length > 0 && nesting.every(({ node }) => this.open.has(node));
+  }
+
+  private inside<T>({ parts }: View, expand: () => T): T {
+    const added = parts.filter(({ node }) => !this.open.has(node));
+    for (const { node } of added) this.open.add(node);
+    const result = expand();
+    for (const { node } of added) this.open.delete(node);
+    return result;
+  }
+
+  private enter({ parts }: View, depth: number): void {
+    for (const part of parts) this.reached.set(part.node, part);
+    if (parts[0] === undefined) return;
+    if (depth > MAX_TYPE_DEPTH) {
+      throw mistakeAt(parts[0], `the schema is nested deeper than the limit of ${MAX_TYPE_DEPTH} types`);
+    }
+    if ((this.steps += parts.length) > 3 * MAX_EXPANDED_FIELDS) {
+      const counting = 'counting those of each object wherever it is used';
+      const message = `the schema has more than the limit of ${MAX_EXPANDED_FIELDS} fields, ${counting}`;
+      throw mistakeAt(parts[0], message);
+    }
+  }
+}
+
+const NESTING = ['properties', 'items', 'additionalProperties', 'oneOf', 'anyOf', 'then', 'else'];
+
+/** The outermost schema adds its properties to those of the schemas that it extends. */
+function basesFirst({ parts, properties }: View): [string, Located[]][] {
+  const isOwn = ([, schemas]: [string, Located[]]): boolean =>
+    schemas.length === 1 && schemas[0]!.node.parent!.parent!.parent!.parent === parts[0]!.node;
+  return [...properties].sort((a, b) => Number(isOwn(a)) - Number(isOwn(b)));
+}
+
+/** A single value stays a STRING, so that `EVENT … AS` can give its type other values. */
+function stringType(view: View): SqlType {
+  const symbols = view.values?.filter((value) => typeof value === 'string') ?? [];
+  if (symbols.length > 1) return { kind: 'enum', symbols };
+  if (textOf(view, 'contentEncoding')?.toLowerCase() === 'base64') return { kind: 'bytes' };
+  return FORMATS.get(textOf(view, 'format')) ?? { kind: 'string' };
+}

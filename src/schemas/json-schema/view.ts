@@ -1,0 +1,117 @@
+// All that some schemas say of one value, with `$ref` and `allOf` followed.
+import { addTo } from '../../model/groups.ts';
+import type { JsonScalar } from '../../model/json-shape.ts';
+import { nearestName } from '../../model/names.ts';
+import { memberOf, stringOf, type JsonNode } from '../json-tree.ts';
+import { mistakeAt, type Located, type SchemaDocuments } from './documents.ts';
+
+export interface View {
+  /** The schemas that all hold, outermost first. */
+  parts: Located[];
+  /** Undefined where any type is allowed. */
+  types: string[] | undefined;
+  values: JsonScalar[] | undefined;
+  properties: Map<string, Located[]>;
+  required: Set<string>;
+  /** The branches of each `oneOf` and `anyOf`. */
+  alternatives: Located[][];
+}
+
+const TYPES = ['string', 'integer', 'number', 'boolean', 'object', 'array', 'null'];
+
+/** The values of a keyword in the parts that have it. */
+export function keywordOf({ parts }: Pick<View, 'parts'>, keyword: string): Located[] {
+  return parts.flatMap(({ node, document }) => {
+    const value = memberOf(node, keyword);
+    return value ? [{ node: value, document }] : [];
+  });
+}
+
+export function textOf(view: View, keyword: string): string | undefined {
+  return stringOf(keywordOf(view, keyword)[0]?.node);
+}
+
+function elementsOf(list: Located, keyword: string): Located[] {
+  if (list.node.type !== 'array') throw mistakeAt(list, `${keyword} must be a list, in [ ]`);
+  return list.node.children!.map((node) => ({ ...list, node }));
+}
+
+export function viewOf(schemas: Located[], documents: SchemaDocuments): View {
+  const parts = partsOf(schemas, documents);
+  const properties = new Map<string, Located[]>();
+  for (const each of keywordOf({ parts }, 'properties')) {
+    if (each.node.type !== 'object') throw mistakeAt(each, 'properties must be an object, in { }');
+    for (const { children } of each.node.children!) {
+      addTo(properties, children![0]!.value as string, { ...each, node: children![1]! });
+    }
+  }
+  const required = keywordOf({ parts }, 'required')
+    .filter(({ node }) => node.type !== 'boolean')
+    .flatMap((list) => elementsOf(list, 'required').flatMap(({ node }) => stringOf(node) ?? []));
+  const values = common(parts.map(({ node }) => valuesOf(node)));
+  const stated = common(parts.map(typesOf)) ?? (values && [...new Set(values.map(typeOfValue))]);
+  const implied = properties.size > 0 ? 'object' : keywordOf({ parts }, 'items').length > 0 && 'array';
+  const types = stated ?? (implied ? [implied] : undefined);
+  // OpenAPI's way to allow null.
+  const orNull = keywordOf({ parts }, 'nullable').some(({ node }) => node.value === true);
+  return {
+    parts,
+    types: types && orNull ? [...types, 'null'] : types,
+    values,
+    properties,
+    required: new Set(required),
+    alternatives: ['oneOf', 'anyOf'].flatMap((keyword) =>
+      keywordOf({ parts }, keyword).map((list) => elementsOf(list, keyword)),
+    ),
+  };
+}
+
+/** A queue rather than recursion, because references may chain without end. */
+function partsOf(schemas: Located[], documents: SchemaDocuments): Located[] {
+  const parts = new Map<JsonNode, Located>();
+  const pending = schemas.toReversed();
+  for (let part = pending.pop(); part; part = pending.pop()) {
+    if (parts.has(part.node) || part.node.type === 'boolean') continue;
+    if (part.node.type !== 'object') {
+      const type = stringOf(part.node) ?? 'string';
+      throw mistakeAt(part, 'a schema must be an object', `write ${JSON.stringify({ type })}`);
+    }
+    parts.set(part.node, part);
+    const inner = keywordOf({ parts: [part] }, 'allOf').flatMap((list) => elementsOf(list, 'allOf'));
+    for (const each of inner.reverse()) pending.push(each);
+    if (memberOf(part.node, '$ref')) pending.push(documents.follow(part));
+  }
+  return [...parts.values()];
+}
+
+function common<T>(lists: (T[] | undefined)[]): T[] | undefined {
+  const [first, ...others] = lists.filter((list) => list !== undefined);
+  const sets = others.map((list) => new Set(list));
+  return first && [...new Set(first)].filter((each) => sets.every((set) => set.has(each)));
+}
+
+/** A number may be an integer, so that the two have something in common. */
+function typesOf(part: Located): string[] | undefined {
+  const type = memberOf(part.node, 'type');
+  if (!type) return undefined;
+  return (type.type === 'array' ? type.children! : [type]).flatMap((node) => {
+    const name = stringOf(node);
+    if (name === 'number') return ['number', 'integer'];
+    if (name !== undefined && TYPES.includes(name)) return [name];
+    const near = nearestName(name ?? '', TYPES);
+    let help = near ? `did you mean "${near}"?` : `the types are ${TYPES.join(', ')}`;
+    if (name === 'record') help = 'this looks like an Avro schema: end its name in .avsc';
+    else if (!near && part.node === part.document.root) help += '; if this file is no schema, leave it out';
+    throw mistakeAt({ ...part, node }, `${name ?? 'this'} is not a type of JSON Schema`, help);
+  });
+}
+
+function valuesOf(schema: JsonNode): JsonScalar[] | undefined {
+  const constant = memberOf(schema, 'const');
+  const nodes = constant ? [constant] : memberOf(schema, 'enum')?.children;
+  return nodes?.every((node) => !node.children) ? nodes.map((node) => node.value as JsonScalar) : undefined;
+}
+
+function typeOfValue(value: JsonScalar): string {
+  return value === null ? 'null' : Number.isInteger(value) ? 'integer' : typeof value;
+}
