@@ -1,4 +1,5 @@
 import { readAvroFiles } from './avro/read-files.ts';
+import { readJsonSchemaFiles } from './json-schema/read-files.ts';
 import type { SchemaReader } from './reader.ts';
 
 export interface SchemaLanguage {
@@ -11,7 +12,7 @@ export interface SchemaLanguage {
 const LANGUAGES: readonly SchemaLanguage[] = [
   { name: 'Avro', extension: '.avsc', read: readAvroFiles },
   { name: 'Protobuf', extension: '.proto', read: undefined },
-  { name: 'JSON Schema', extension: '.json', read: undefined },
+  { name: 'JSON Schema', extension: '.json', read: readJsonSchemaFiles },
 ];
 
 export function languageOf(path: string): SchemaLanguage | undefined {

@@ -29,7 +29,9 @@ export function byConstant(records: EventRecord[], path: string[] | undefined): 
   const groups = new Set<EventRecord>();
   const owners = new Map<string, EventRecord>();
   const constantsOf = ({ versions }: EventRecord): string[] =>
-    versions.map((version) => valuesAt(version, path)).flatMap((values) => (values.length === 1 ? values : []));
+    versions
+      .map((version) => valuesAt(version, path))
+      .flatMap((values) => (values.length === 1 ? values : []));
   for (const record of records) {
     const earlier = [...new Set(constantsOf(record).flatMap((constant) => owners.get(constant) ?? []))];
     const group = { ...record, versions: [...earlier, record].flatMap((each) => each.versions) };
@@ -48,7 +50,9 @@ export function byConstant(records: EventRecord[], path: string[] | undefined): 
     return {
       ...group,
       versions: group.versions.toSorted((a, b) => order.indexOf(a.path) - order.indexOf(b.path)),
-      constants: valuesOf(group).filter((value) => owners.get(value) === group || allowing.get(value)!.length === 1),
+      constants: valuesOf(group).filter(
+        (value) => owners.get(value) === group || allowing.get(value)!.length === 1,
+      ),
     };
   });
 }

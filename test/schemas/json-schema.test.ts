@@ -80,11 +80,16 @@ test('follows references by path, $id, anchor and name, and takes no part for an
       $defs: { text: { $anchor: 'text', ...string } },
     },
     's/base.json': object({ id: string }),
-    's/deep/m.json': { $id: 'https://example.com/events/parts/money', ...object({ cents: { type: 'integer' } }) },
+    's/deep/m.json': {
+      $id: 'https://example.com/events/parts/money',
+      ...object({ cents: { type: 'integer' } }),
+    },
     's/deep/address.json': { $defs: { 'a/b': string } },
     's/deep/unused.json': '{ broken',
   };
-  expect(typesOf(schemas)).toEqual({ Order: 'id STRING!, total STRUCT(cents BIGINT), to STRING, note STRING' });
+  expect(typesOf(schemas)).toEqual({
+    Order: 'id STRING!, total STRUCT(cents BIGINT), to STRING, note STRING',
+  });
 });
 
 test('a oneOf that only constrains an object adds nullable fields to it', () => {
@@ -145,7 +150,10 @@ describe('oneOf', () => {
   test('is decided by constants first, which also name a branch, and shares its own properties', () => {
     const oneOf = [object({ kind: { const: 'open' }, by: string }), object({ kind: { const: 'shut' } })];
     const schemas = { 's/all.json': object({ id: string }, { oneOf }) };
-    expect(typesOf(schemas)).toEqual({ open: 'kind STRING!, by STRING!, id STRING!', shut: 'kind STRING!, id STRING!' });
+    expect(typesOf(schemas)).toEqual({
+      open: 'kind STRING!, by STRING!, id STRING!',
+      shut: 'kind STRING!, id STRING!',
+    });
     const route = router(schemas);
     expect([route({ kind: 'open' }), route({ kind: 'shut', by: 'x' })]).toEqual(['open', 'shut']);
     expect(route({ kind: 'ajar' })).toMatch(/has the constants of none of open, shut/);
@@ -162,7 +170,9 @@ describe('oneOf', () => {
   });
 
   test("is decided in a wrapper's only field, and in an envelope", () => {
-    expect(router({ 's/w.json': object({ event: { oneOf: [A, B] } }) })({ event: { m: { a: 1 } } })).toBe('A');
+    expect(router({ 's/w.json': object({ event: { oneOf: [A, B] } }) })({ event: { m: { a: 1 } } })).toBe(
+      'A',
+    );
     const envelope = { 's/e.json': object({ id: string, payload: { oneOf: [A, B] } }) };
     expect(typesOf(envelope, 'TYPE BY UNION payload').B).toBe('m STRUCT(b BIGINT)!, id STRING!');
     expect(router(envelope, 'TYPE BY UNION payload')({ id: '1', payload: { m: { b: 1 } } })).toBe('B');

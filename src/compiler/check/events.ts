@@ -99,7 +99,9 @@ function addWireValues(
   context: Context,
 ): void {
   const index = indexTypes([checked], false);
-  const owners = new Map(checked.source.types.flatMap((type) => type.wireValues.map((value) => [value, type])));
+  const owners = new Map(
+    checked.source.types.flatMap((type) => type.wireValues.map((value) => [value, type])),
+  );
   for (const event of events) {
     if (event.name === undefined) continue;
     const type = event.fields

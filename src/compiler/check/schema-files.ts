@@ -82,7 +82,9 @@ function helpWithGlob(glob: Text, context: Context): Advice {
   const nearby = context.files
     .glob(patternOf(glob, '**/*.{avsc,proto,json}'))
     .map((path) => path.slice(here === '.' ? 0 : here.length + 1));
-  const folders = [...new Set(nearby.map((path) => posix.join(posix.dirname(path), `*${posix.extname(path)}`)))];
+  const folders = [
+    ...new Set(nearby.map((path) => posix.join(posix.dirname(path), `*${posix.extname(path)}`))),
+  ];
   const [help, fix] = suggest(
     { text: glob.value, at: glob.at },
     glob.value.includes('*') || !languageOf(glob.value) ? folders : nearby,

@@ -48,7 +48,10 @@ function pathOf(syntax: ExprSyntax): string[] | undefined {
   return parent && [...parent, syntax.name.text];
 }
 
-function eventTypeOf({ versions, envelopes, constants }: TypedRecord, positions: Map<string, TextPositions>): EventType {
+function eventTypeOf(
+  { versions, envelopes, constants }: TypedRecord,
+  positions: Map<string, TextPositions>,
+): EventType {
   const { name, fullName, path, text, range } = versions.at(-1)!;
   if (!positions.has(path)) positions.set(path, textPositions(path, text));
   const own = mergeVersions(versions.map((version) => version.fields));

@@ -13,7 +13,11 @@ export function readJsonSchemaFiles(paths: string[], folder: SchemaFolder): Sche
       if (document.error) throw new MistakeIn(document, document.error);
       const root = { node: document.root!, document };
       if (root.node.type === 'array') {
-        throw mistakeAt(root, 'a JSON Schema is an object, not a list', 'if this file is no schema, leave it out');
+        throw mistakeAt(
+          root,
+          'a JSON Schema is an object, not a list',
+          'if this file is no schema, leave it out',
+        );
       }
       described.set(document, describer.file(root));
     } catch (mistake) {

@@ -82,7 +82,9 @@ export class Describer {
   /** A reference stands for what it names, unless it adds to it. */
   private homeOf(schema: Located, { parts }: View): Located {
     const adds = ({ node }: Located): boolean =>
-      node.children!.some(({ children }) => /^(properties|allOf|oneOf|anyOf)$/.test(children![0]!.value as string));
+      node.children!.some(({ children }) =>
+        /^(properties|allOf|oneOf|anyOf)$/.test(children![0]!.value as string),
+      );
     const home = parts.find(adds) ?? parts.at(-1) ?? schema;
     return nameOf(home) === undefined ? (parts.find((part) => nameOf(part)) ?? home) : home;
   }

@@ -23,7 +23,10 @@ export interface JsonWriter {
 const ROOT = '\0';
 
 /** `references` are the texts of all that it refers to, at any depth, by name. Throws SchemaError. */
-export function parseJsonWriter(text: string, references: ReadonlyMap<string, string> = new Map()): JsonWriter {
+export function parseJsonWriter(
+  text: string,
+  references: ReadonlyMap<string, string> = new Map(),
+): JsonWriter {
   const { files, failures } = readJsonSchemaFiles([ROOT], {
     list: () => [...references.keys()],
     read: (path) => references.get(path) ?? text,

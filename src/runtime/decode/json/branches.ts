@@ -16,10 +16,16 @@ const MAX_NAMES_SHOWN = 12;
 const plain = (json: unknown): unknown => (json instanceof LosslessNumber ? Number(json.value) : json);
 
 /** Whether `holds` for the value, and for each member that is there and that the shape knows. */
-function everywhere(shape: JsonShape, json: unknown, holds: (shape: JsonShape, json: unknown) => boolean): boolean {
+function everywhere(
+  shape: JsonShape,
+  json: unknown,
+  holds: (shape: JsonShape, json: unknown) => boolean,
+): boolean {
   if (!holds(shape, json)) return false;
   if (!isObject(json)) return true;
-  return shape.members.every(([name, inner]) => !Object.hasOwn(json, name) || everywhere(inner, json[name], holds));
+  return shape.members.every(
+    ([name, inner]) => !Object.hasOwn(json, name) || everywhere(inner, json[name], holds),
+  );
 }
 
 const keepsConstant = ({ values }: JsonShape, json: unknown): boolean =>
@@ -35,7 +41,9 @@ function isValid({ values, types, closed, members }: JsonShape, json: unknown): 
   if (values && !values.includes(value as JsonScalar)) return false;
   const kind = value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
   if (types && !types.includes(Number.isInteger(value) ? 'integer' : kind)) return false;
-  return !closed || !isObject(json) || Object.keys(json).every((key) => members.some(([name]) => name === key));
+  return (
+    !closed || !isObject(json) || Object.keys(json).every((key) => members.some(([name]) => name === key))
+  );
 }
 
 function listed<T>(candidates: Candidate<T>[]): string {

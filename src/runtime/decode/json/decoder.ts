@@ -67,7 +67,9 @@ export class JsonDecoder {
     const slots = new Map(fields.map(({ name }) => [name, { value: property('event', name) }]));
     const route: Route = {
       read: eventReader(fields, type.fields, takesAvroSpellings(type)),
-      addRows: program.build(`(event, meta) => {\n${emitRows(program, mapping, slots, this.options.batch)}\n}`),
+      addRows: program.build(
+        `(event, meta) => {\n${emitRows(program, mapping, slots, this.options.batch)}\n}`,
+      ),
     };
     this.routes.set(type, route);
     return route;

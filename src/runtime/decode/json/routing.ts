@@ -52,11 +52,15 @@ function amongWritten(branches: JsonWriterBranch[], source: Source, names: TypeN
     return { name: name ?? `branch ${i + 1}`, target: { name, type }, shape };
   });
   return (json, subject) => {
-    const { name, type } = candidates.length > 1 ? chooseBranch(candidates, json, subject) : candidates[0]!.target;
+    const { name, type } =
+      candidates.length > 1 ? chooseBranch(candidates, json, subject) : candidates[0]!.target;
     if (type) return type;
     if (name !== undefined) throw names.unknown(name);
     if (byShape) return byShape(json, subject);
-    throw new Rejection('unknown_type', `the message's schema has no title: give source ${source.name} a TYPE BY`);
+    throw new Rejection(
+      'unknown_type',
+      `the message's schema has no title: give source ${source.name} a TYPE BY`,
+    );
   };
 }
 
