@@ -11,6 +11,10 @@ export default defineConfig({
     // Limits that only catch a hang: speed is measured in bench/.
     testTimeout: 120_000,
     hookTimeout: 180_000,
-    env: { AWS_EC2_METADATA_DISABLED: 'true', KAFKAJS_NO_PARTITIONER_WARNING: '1' },
+    env: {
+      AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
+      AWS_EC2_METADATA_DISABLED: 'true',
+      KAFKAJS_NO_PARTITIONER_WARNING: '1',
+    },
   },
 });

@@ -2,7 +2,7 @@
 import { isAbsolute, join, relative, sep } from 'node:path';
 import { messageOf, UserError } from '../model/errors.ts';
 import type { TableMetadata } from './spec/metadata.ts';
-import type { Storage } from './storage/storage.ts';
+import { shownPath, type Storage } from './storage/storage.ts';
 
 export interface IcebergTable {
   name: string;
@@ -23,9 +23,9 @@ function locationPrefix(table: IcebergTable): string {
   return `${table.metadata.location.replace(/\/+$/, '')}/`;
 }
 
-/** Writers spell one local path as `/a`, `file:/a` or `file:///a`. */
+/** Writers spell one local path as `/a`, `file:/a` or `file:///a`, and Hadoop's write `s3a:`. */
 function withoutScheme(path: string): string {
-  return path.replace(/^file:(\/\/)?/, '');
+  return path.replace(/^file:(\/\/)?/, '').replace(/^s3[an]:/, 's3:');
 }
 
 /** `path` is below the table's root. The result is how metadata names it. */
@@ -40,8 +40,8 @@ export function physicalPath(table: IcebergTable, recorded: string): string {
   if (path.startsWith(prefix)) return join(table.root, path.slice(prefix.length));
   if (isAbsolute(path)) return path;
   throw new UserError(
-    `Table ${table.name} has a file that is not on this machine: ${recorded}`,
-    `Rewrite it into ${table.root} with the tool that added it.`,
+    `Table ${table.name} has a file outside its location: ${recorded}`,
+    `Rewrite it into ${shownPath(table.storage, table.root)} with the tool that added it.`,
   );
 }
 
@@ -78,11 +78,11 @@ export async function readFileOf<T>(
   decode: (bytes: Buffer) => T,
 ): Promise<T> {
   const bytes = await table.storage.read(path);
-  if (bytes === undefined) throw new MissingFile(table.name, path);
+  if (bytes === undefined) throw new MissingFile(table.name, shownPath(table.storage, path));
   try {
     return decode(bytes);
   } catch (error) {
-    throw unreadable(table.name, path, error);
+    throw unreadable(table.name, shownPath(table.storage, path), error);
   }
 }
 

@@ -62,6 +62,9 @@ function supersededRevision(table: IcebergTable, definition: Definition): Revisi
 }
 
 export function standingOf(table: IcebergTable, definition: Definition): Standing {
+  const { properties, snapshots } = table.metadata;
+  const isBeingMade = snapshots.length === 0 && !(PROPERTY.fields in properties);
+  if (isBeingMade) return { superseded: false, differences: [] };
   return {
     superseded: supersededRevision(table, definition) !== undefined,
     differences: compareDefinitions(readDefinition(table), definition),

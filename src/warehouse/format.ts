@@ -1,6 +1,7 @@
 // The names of what eventfold keeps in a table's properties. docs/storage.md describes each.
 import type { Catalog } from '../iceberg/catalog/catalog.ts';
 import type { Update } from '../iceberg/spec/updates.ts';
+import { shownPath } from '../iceberg/storage/storage.ts';
 import { type IcebergTable, unreadable } from '../iceberg/table.ts';
 import { UserError } from '../model/errors.ts';
 
@@ -44,7 +45,7 @@ export function requireOurs(table: IcebergTable): void {
   const { name, metadata } = table;
   if (!isOurs(table)) {
     throw new UserError(
-      `Table ${name} in ${table.root} was not made by eventfold`,
+      `Table ${name} in ${shownPath(table.storage, table.root)} was not made by eventfold`,
       'Give your table another name, or choose another folder with --warehouse.',
     );
   }

@@ -99,8 +99,8 @@ async function create(
   const table = toIceberg(definition, freshFieldIds(definition.columns));
   const properties = {
     [PROPERTY.formatVersion]: String(FORMAT_VERSION),
-    ...table.properties,
-    ...firstRevision(definition),
+    // These name field ids, so they wait for the first commit where the catalog chooses the ids.
+    ...(!catalog.renumbers && { ...table.properties, ...firstRevision(definition) }),
     ...more,
     ...Object.fromEntries(Object.entries(SETTINGS).map(([setting, value]) => [setting, String(value)])),
     'write.metadata.delete-after-commit.enabled': 'true',

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { lowerBound, upperBound } from '../../src/iceberg/spec/bounds.ts';
 import { decodeStats, encodeStats } from '../../src/iceberg/spec/column-stats.ts';
-import { formatMetadata, parseMetadata } from '../../src/iceberg/spec/metadata.ts';
+import { formatExactly, parseMetadata } from '../../src/iceberg/spec/metadata.ts';
 import { mergeSummaries, summarize } from '../../src/iceberg/spec/partition.ts';
 import { decodeValue, encodeValue } from '../../src/iceberg/spec/single-value.ts';
 
@@ -95,5 +95,5 @@ describe('partition summaries', () => {
 test('metadata keeps 64-bit ids and keys that it does not know', () => {
   const text =
     '{"format-version":2,"location":"/t","current-snapshot-id":9223372036854775807,"statistics":[1.5]}';
-  expect(formatMetadata(parseMetadata(text))).toContain(text.slice(1));
+  expect(formatExactly(parseMetadata(text))).toContain(text.slice(1));
 });

@@ -157,17 +157,20 @@ describe('refuses', () => {
     await expect(readTable(warehouse, 'events')).rejects.toThrow('Table events has delete files');
   });
 
-  test.for([/^v2\./, /^snap-/, /^eventfold-/])('to read a table whose %s file is cut short', async (name) => {
-    const warehouse = await withRides();
-    const folder = join(warehouse, 'events/metadata');
-    const path = join(
-      folder,
-      filesIn(folder).find((file) => name.test(file))!,
-    );
-    truncateSync(path, readFileSync(path).length - 5);
-    await expect(readTable(warehouse, 'events')).rejects.toThrow(`Table events cannot be read: ${path}`);
-    expect(await listTables(warehouse)).toContain('events');
-  });
+  test.for([/^v2\./, /^snap-/, /^(eventfold-)?[\da-f-]{36}\.avro/])(
+    'to read a table whose %s file is cut short',
+    async (name) => {
+      const warehouse = await withRides();
+      const folder = join(warehouse, 'events/metadata');
+      const path = join(
+        folder,
+        filesIn(folder).find((file) => name.test(file))!,
+      );
+      truncateSync(path, readFileSync(path).length - 5);
+      await expect(readTable(warehouse, 'events')).rejects.toThrow(`Table events cannot be read: ${path}`);
+      expect(await listTables(warehouse)).toContain('events');
+    },
+  );
 
   test('a rejects table that outlived its table', async () => {
     const warehouse = await withRides();

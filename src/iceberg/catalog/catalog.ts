@@ -11,6 +11,8 @@ export interface Catalog {
   readonly storage: Storage;
   /** Every table's root is below it. */
   readonly localRoot: string;
+  /** Whether a new table's fields may get other ids than those asked for. */
+  readonly renumbers?: boolean;
   /** In name order. */
   list(): Promise<string[]>;
   /** Gives the same object for as long as the table is unchanged. */

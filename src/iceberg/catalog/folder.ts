@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { UserError } from '../../model/errors.ts';
 import {
-  formatMetadata,
+  formatExactly,
   newMetadata,
   type NewTable,
   parseMetadata,
@@ -10,7 +10,7 @@ import {
   type TableMetadata,
 } from '../spec/metadata.ts';
 import { applyUpdates, holds, type Requirement, type Update } from '../spec/updates.ts';
-import type { Storage } from '../storage/storage.ts';
+import { shownPath, type Storage } from '../storage/storage.ts';
 import { discard, type IcebergTable, metadataPath, MissingFile, recordedPath, unreadable } from '../table.ts';
 import type { Catalog, CatalogOutcome } from './catalog.ts';
 
@@ -66,7 +66,7 @@ export class FolderCatalog implements Catalog {
     if ((await this.#versions(name)).length > 0) return;
     if ((await this.storage.list(join(root, 'metadata'))).some(isOtherCatalogs)) {
       throw new UserError(
-        `${root} holds an Iceberg table of another catalog`,
+        `${shownPath(this.storage, root)} holds an Iceberg table of another catalog`,
         'Give the table another name, or choose another folder with --warehouse.',
       );
     }
@@ -91,7 +91,7 @@ export class FolderCatalog implements Catalog {
   }
 
   async #publish(name: string, number: number, metadata: TableMetadata): Promise<CatalogOutcome> {
-    const bytes = Buffer.from(formatMetadata(metadata));
+    const bytes = Buffer.from(formatExactly(metadata));
     const table = this.#tableOf(name, number, metadata);
     if (!(await this.storage.writeIfAbsent(metadataPath(table, versionFile(number)), bytes)))
       return 'conflict';
@@ -143,7 +143,7 @@ export class FolderCatalog implements Catalog {
 
   /** Lowest first. */
   async #versions(name: string): Promise<number[]> {
-    const files = await this.storage.list(join(this.localRoot, name, 'metadata'));
+    const files = await this.storage.list(join(this.localRoot, name, 'metadata'), 'v');
     const numbers = files.map((file) => Number(VERSION_FILE.exec(file)?.[1]));
     return numbers.filter((number) => number > 0).sort((a, b) => a - b);
   }

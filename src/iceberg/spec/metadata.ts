@@ -75,26 +75,33 @@ export function toSnapshotId(id: bigint): SnapshotId {
 /** Other writers' ids need 64 bits. Ours are shorter, so that the much faster built-in parser will do. */
 const LONG_NUMBER = /:\s*-?\d{16}/;
 
-export function parseMetadata(text: string): TableMetadata {
+export function parseExactly(text: string): unknown {
   const exactly = (digits: string): SnapshotId =>
     isInteger(digits) ? toSnapshotId(BigInt(digits)) : Number(digits);
-  const json = (
-    LONG_NUMBER.test(text) ? parse(text, null, exactly) : JSON.parse(text)
-  ) as Partial<TableMetadata>;
-  if (typeof json['format-version'] !== 'number' || typeof json.location !== 'string') {
+  return LONG_NUMBER.test(text) ? parse(text, null, exactly) : JSON.parse(text);
+}
+
+export function formatExactly(json: object): string {
+  try {
+    return JSON.stringify(json);
+  } catch {
+    // It holds a bigint.
+    return stringify(json)!;
+  }
+}
+
+export function asMetadata(parsed: unknown): TableMetadata {
+  const json = parsed as Partial<TableMetadata> | undefined;
+  if (typeof json?.['format-version'] !== 'number' || typeof json.location !== 'string') {
     throw new Error('it is not Iceberg table metadata');
   }
   const optional = { properties: {}, snapshots: [], refs: {}, 'snapshot-log': [], 'metadata-log': [] };
-  return { ...optional, ...json } as TableMetadata;
+  const given = Object.entries(json).filter(([, value]) => value !== null);
+  return { ...optional, ...Object.fromEntries(given) } as unknown as TableMetadata;
 }
 
-export function formatMetadata(metadata: TableMetadata): string {
-  try {
-    return JSON.stringify(metadata);
-  } catch {
-    // It holds a bigint.
-    return stringify(metadata)!;
-  }
+export function parseMetadata(text: string): TableMetadata {
+  return asMetadata(parseExactly(text));
 }
 
 export function currentSchema(metadata: TableMetadata): Schema {

@@ -1,3 +1,11 @@
+import { UserError } from '../../model/errors.ts';
+
+/** A store or a catalog is down, so waiting may help. The call may have taken effect. */
+export class Unavailable extends UserError {}
+
+/** The pauses between tries, before a store or a catalog counts as unavailable. */
+export const RETRY_DELAYS_MS = [50, 500, 2000];
+
 export interface StoredFile {
   path: string;
   sizeBytes: number;
@@ -11,8 +19,8 @@ export interface StoredFile {
 export interface Storage {
   /** Undefined if there is no such file. */
   read(path: string): Promise<Buffer | undefined>;
-  /** The names in a folder, or none if there is no such folder. */
-  list(folder: string): Promise<string[]>;
+  /** The names in a folder, or none if there is no such folder. Those without `prefix` may be left out. */
+  list(folder: string, prefix?: string): Promise<string[]>;
   /** Every file at or below the folder. */
   walk(folder: string): Promise<StoredFile[]>;
   /** Durably, under a name that nobody else uses or yet knows. */
@@ -32,4 +40,9 @@ export interface Storage {
   fetch(paths: string[]): Promise<void>;
   /** How other Iceberg tools name the path. */
   uriOf(path: string): string;
+}
+
+/** The path as a message names it. */
+export function shownPath(storage: Storage, path: string): string {
+  return storage.uriOf(path).replace(/^file:\/\//, '');
 }

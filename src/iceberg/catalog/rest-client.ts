@@ -1,0 +1,159 @@
+// Requests to an Iceberg REST catalog: its configuration, its tokens, and what its failures mean to a user.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, UserError } from '../../model/errors.ts';
+import { type CatalogAddress, warehouseText } from '../../model/warehouse.ts';
+import { formatExactly, parseExactly } from '../spec/metadata.ts';
+import { RETRY_DELAYS_MS, Unavailable } from '../storage/storage.ts';
+
+export interface Reply {
+  status: number;
+  text: string;
+}
+
+type Properties = Record<string, string | undefined>;
+
+const TIMEOUT_MS = 60_000;
+const MAX_QUOTED_CHARS = 300;
+const AUTHENTICATE =
+  'Give --catalog-token, or --catalog-credential ID:SECRET, for a user who may use the namespace.';
+const ADDRESS =
+  "Check --catalog, which is the address before /v1, and --warehouse, which is the catalog's name for it.";
+
+function requireUrl(text: string, flag: string): string {
+  const url = URL.parse(text);
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password)
+    return text.replace(/\/+$/, '');
+  throw new UserError(`${flag} must be an http or https URL with no password in it`, AUTHENTICATE);
+}
+
+export class RestClient {
+  readonly #address: CatalogAddress;
+  readonly #base: string;
+  readonly #name: string;
+  #config: Properties | undefined;
+  #token: { value: string; renewAtMs: number } | undefined;
+
+  constructor(address: CatalogAddress) {
+    this.#address = address;
+    this.#base = `${requireUrl(address.catalog, '--catalog')}/v1`;
+    this.#name = warehouseText(address);
+  }
+
+  async config(): Promise<Properties> {
+    if (this.#config) return this.#config;
+    const { warehouse } = this.#address;
+    const query = warehouse ? `?${new URLSearchParams({ warehouse }).toString()}` : '';
+    const reply = await this.#retrying(() => this.#send(`${this.#base}/config${query}`));
+    const { defaults, overrides } = this.json<Record<string, Properties>>(reply, 'its configuration');
+    return (this.#config = { ...defaults, ...overrides });
+  }
+
+  /** `path` comes after the catalog's prefix. */
+  async get(path: string): Promise<Reply> {
+    const url = await this.#urlOf(path);
+    return this.#retrying(() => this.#send(url));
+  }
+
+  /** Never repeated: after a lost reply, a second try would conflict with the first. */
+  async post(path: string, body: object): Promise<Reply> {
+    return this.#send(await this.#urlOf(path), formatExactly(body));
+  }
+
+  /** The body of a successful reply. `what` is what was asked for. */
+  json<T>(reply: Reply, what: string): T {
+    if (reply.status >= 300) throw this.failure(reply, what);
+    try {
+      return parseExactly(reply.text) as T;
+    } catch {
+      throw new UserError(`The answer of ${this.#name} for ${what} is not JSON`, ADDRESS);
+    }
+  }
+
+  failure({ status, text }: Reply, what: string): UserError {
+    const message = `Status ${status} from ${this.#name} for ${what}${this.#quote(text)}`;
+    if (status === 429 || status >= 500)
+      return new Unavailable(message, 'Try again when the catalog is well.');
+    return new UserError(message, [401, 403, 419].includes(status) ? AUTHENTICATE : ADDRESS);
+  }
+
+  /** A server may repeat what it was sent. */
+  #quote(text: string): string {
+    let said = /"(?:message|error_description)"\s*:\s*"((?:[^"\\]|\\.)*)"/.exec(text)?.[1] ?? '';
+    const { token, credential } = this.#address;
+    for (const secret of [token, this.#token?.value, credential?.slice(credential.indexOf(':') + 1)])
+      if (secret) said = said.replaceAll(secret, '***');
+    return said && `: ${said.slice(0, MAX_QUOTED_CHARS)}`;
+  }
+
+  async #urlOf(path: string): Promise<string> {
+    return [this.#base, (await this.config()).prefix, path].filter(Boolean).join('/');
+  }
+
+  async #retrying(send: () => Promise<Reply>): Promise<Reply> {
+    for (const delayMs of RETRY_DELAYS_MS) {
+      try {
+        const reply = await send();
+        if (reply.status !== 429 && reply.status < 500) return reply;
+      } catch (error) {
+        if (!(error instanceof Unavailable)) throw error;
+      }
+      await sleep(delayMs);
+    }
+    return send();
+  }
+
+  async #send(url: string, body?: string, renewed = false): Promise<Reply> {
+    const token = await this.#bearer();
+    const headers = {
+      ...(token && { authorization: `Bearer ${token}` }),
+      ...(body !== undefined && { 'content-type': 'application/json' }),
+      ...(!process.env.AWS_ACCESS_KEY_ID &&
+        !process.env.AWS_PROFILE && { 'x-iceberg-access-delegation': 'vended-credentials' }),
+    };
+    const reply = await this.#fetch(url, { method: body === undefined ? 'GET' : 'POST', headers, body });
+    if (renewed || !this.#address.credential || ![401, 419].includes(reply.status)) return reply;
+    this.#token = undefined;
+    return this.#send(url, body, true);
+  }
+
+  async #fetch(url: string, init: RequestInit): Promise<Reply> {
+    try {
+      const response = await fetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) });
+      return { status: response.status, text: await response.text() };
+    } catch (error) {
+      const cause = error instanceof Error && error.cause ? error.cause : error;
+      throw new Unavailable(`Cannot reach ${new URL(url).origin}: ${messageOf(cause)}`, ADDRESS);
+    }
+  }
+
+  async #bearer(): Promise<string | undefined> {
+    const { token, credential, oauthUrl, oauthScope = 'catalog' } = this.#address;
+    if (!credential) {
+      if (/^[!-~]*$/.test(token?.trim() ?? '')) return token?.trim();
+      throw new UserError(
+        '--catalog-token has a space or a character that no token has',
+        'Give the token alone.',
+      );
+    }
+    if (this.#token && Date.now() < this.#token.renewAtMs) return this.#token.value;
+
+    const colon = credential.indexOf(':');
+    const body = new URLSearchParams({
+      grant_type: 'client_credentials',
+      ...(colon >= 0 && { client_id: credential.slice(0, colon) }),
+      client_secret: credential.slice(colon + 1),
+      scope: oauthScope,
+    });
+    const url = oauthUrl ? requireUrl(oauthUrl, '--catalog-oauth-url') : `${this.#base}/oauth/tokens`;
+    const reply = await this.#fetch(url, { method: 'POST', body });
+    if (reply.status >= 400 && reply.status < 500 && reply.status !== 429) {
+      throw new UserError(
+        `Status ${reply.status} from ${new URL(url).origin} for an OAuth2 token${this.#quote(reply.text)}`,
+        'Check --catalog-credential, --catalog-oauth-url and --catalog-oauth-scope.',
+      );
+    }
+    const granted = this.json<{ access_token: string; expires_in?: number }>(reply, 'an OAuth2 token');
+    this.#token = { value: granted.access_token, renewAtMs: Date.now() + (granted.expires_in ?? 3600) * 900 };
+    return this.#token.value;
+  }
+}

@@ -1,0 +1,98 @@
+// Calls to S3: who makes them, how they are retried, and what their failures mean to a user.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type * as Sdk from '@aws-sdk/client-s3';
+import { codeOf, messageOf, UserError } from '../../model/errors.ts';
+import { RETRY_DELAYS_MS, Unavailable } from './storage.ts';
+
+/** Iceberg's properties, such as `s3.access-key-id`. They go before the environment. */
+export type S3Properties = Record<string, string | undefined>;
+
+export type S3Call<T> = (client: Sdk.S3Client, sdk: typeof Sdk) => Promise<T>;
+
+const CREDENTIALS =
+  'Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, for a user who may list, get, put and delete there.';
+const ENDPOINT = 'Check the address, AWS_REGION and, for a store other than AWS, AWS_ENDPOINT_URL.';
+
+export function statusOf(error: unknown): number | undefined {
+  return (error as Partial<Sdk.S3ServiceException>).$metadata?.httpStatusCode;
+}
+
+function configOf(properties: S3Properties): Sdk.S3ClientConfig {
+  const { env } = process;
+  const endpoint = properties['s3.endpoint'] || env.AWS_ENDPOINT_URL_S3 || env.AWS_ENDPOINT_URL || undefined;
+  if (endpoint && !/^https?:$/.test(URL.parse(endpoint)?.protocol ?? ''))
+    throw new UserError(
+      'The S3 endpoint is not a URL',
+      'Write AWS_ENDPOINT_URL as in http://127.0.0.1:9000.',
+    );
+  const region = properties['client.region'] || properties['s3.region'];
+  const [accessKeyId, secretAccessKey] = [properties['s3.access-key-id'], properties['s3.secret-access-key']];
+  return {
+    endpoint,
+    forcePathStyle: endpoint !== undefined,
+    region: region || env.AWS_REGION || env.AWS_DEFAULT_REGION || 'us-east-1',
+    followRegionRedirects: true,
+    ...(accessKeyId &&
+      secretAccessKey && {
+        credentials: { accessKeyId, secretAccessKey, sessionToken: properties['s3.session-token'] },
+      }),
+    // The caller knows which calls may be repeated, and the SDK cannot repeat a stream.
+    maxAttempts: 1,
+    // Other makers' stores refuse the newer checksums.
+    requestChecksumCalculation: 'WHEN_REQUIRED',
+    responseChecksumValidation: 'WHEN_REQUIRED',
+    requestHandler: { connectionTimeout: 10_000, socketTimeout: 60_000 },
+    logger: { debug() {}, info() {}, warn() {}, error() {} },
+  };
+}
+
+function explain(error: unknown, uri: string): unknown {
+  if (error instanceof UserError || !(error instanceof Error)) return error;
+  // Of this machine's disk.
+  if ('path' in error || codeOf(error) === 'ENOSPC') return error;
+  if (error.name === 'CredentialsProviderError')
+    return new UserError(`There are no credentials for ${uri}`, CREDENTIALS);
+  const status = statusOf(error);
+  if (status === undefined || status < 300)
+    return new Unavailable(`Cannot reach ${uri}: ${messageOf(error) || String(codeOf(error))}`, ENDPOINT);
+  const message = `S3 answered ${status} ${error.name} for ${uri}`;
+  if (status === 429 || error.name === 'RequestTimeout' || (status >= 500 && status !== 501))
+    return new Unavailable(message, 'Try again when the store is well.');
+  if (error.name === 'NoSuchBucket') return new UserError(message, 'Make the bucket, or correct its name.');
+  return new UserError(message, status === 401 || status === 403 ? CREDENTIALS : ENDPOINT);
+}
+
+export class S3Connection {
+  readonly properties: S3Properties;
+  #client: Sdk.S3Client | undefined;
+
+  constructor(properties: S3Properties) {
+    this.properties = properties;
+  }
+
+  /** `uri` is for messages. */
+  async once<T>(uri: string, call: S3Call<T>): Promise<T> {
+    process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+    // Only a warehouse on S3 pays for loading it.
+    const sdk = await import('@aws-sdk/client-s3');
+    this.#client ??= new sdk.S3Client(configOf(this.properties));
+    try {
+      return await call(this.#client, sdk);
+    } catch (error) {
+      throw explain(error, uri);
+    }
+  }
+
+  /** For a call that does no harm if it takes effect twice. */
+  async retrying<T>(uri: string, call: S3Call<T>): Promise<T> {
+    for (const delayMs of RETRY_DELAYS_MS) {
+      try {
+        return await this.once(uri, call);
+      } catch (error) {
+        if (!(error instanceof Unavailable)) throw error;
+      }
+      await sleep(delayMs);
+    }
+    return this.once(uri, call);
+  }
+}

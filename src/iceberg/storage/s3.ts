@@ -1,0 +1,230 @@
+// Storage on S3. The object `s3://bucket/key` has the path `<cache>/bucket/key`, and only data files are ever there.
+import { randomUUID } from 'node:crypto';
+import { createReadStream, createWriteStream } from 'node:fs';
+import { mkdir, rm } from 'node:fs/promises';
+import { dirname, join, relative, sep } from 'node:path';
+import type { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
+import type { ListObjectsV2CommandOutput } from '@aws-sdk/client-s3';
+import { UserError } from '../../model/errors.ts';
+import { cacheFailure, FileCache } from './cache.ts';
+import { S3Connection, type S3Properties, statusOf } from './s3-client.ts';
+import type { Storage, StoredFile } from './storage.ts';
+
+const S3_URI = /^s3[an]?:\/\/([\w][\w.-]*)(?:\/(.*))?$/is;
+const PARALLEL_TRANSFERS = 8;
+
+async function inParallel<T>(items: T[], each: (item: T) => Promise<void>): Promise<void> {
+  const waiting = items.toReversed();
+  const work = async (): Promise<void> => {
+    try {
+      while (waiting.length > 0) await each(waiting.pop()!);
+    } finally {
+      waiting.length = 0;
+    }
+  };
+  const results = await Promise.allSettled(Array.from({ length: PARALLEL_TRANSFERS }, work));
+  for (const result of results) if (result.status === 'rejected') throw result.reason;
+}
+
+export class S3Storage implements Storage {
+  readonly #cache = new FileCache();
+  readonly #ordinary = new S3Connection({});
+  /** By a table's folder. */
+  readonly #granted = new Map<string, S3Connection>();
+  #conditionHolds = false;
+
+  get localRoot(): string {
+    return this.#cache.root;
+  }
+
+  /** Undefined unless it is an S3 address whose key can be a path. */
+  pathOf(uri: string): string | undefined {
+    const [, bucket, key = ''] = S3_URI.exec(uri) ?? [];
+    const names = key.replace(/\/+$/, '').split('/');
+    if (bucket === undefined || (key !== '' && names.some((name) => /^\.{0,2}$/.test(name))))
+      return undefined;
+    return join(this.localRoot, bucket, ...names);
+  }
+
+  uriOf(path: string): string {
+    return `s3://${relative(this.localRoot, path).replaceAll(sep, '/')}`;
+  }
+
+  /** From now on the files below the folder are reached with what a catalog has said of them. */
+  grant(folder: string, properties: S3Properties): void {
+    if (JSON.stringify(this.#connectionFor(join(folder, 'data')).properties) !== JSON.stringify(properties))
+      this.#granted.set(folder, new S3Connection(properties));
+  }
+
+  read(path: string): Promise<Buffer | undefined> {
+    return this.#get(path, buffer);
+  }
+
+  async list(folder: string, prefix = ''): Promise<string[]> {
+    const { start, pages } = await this.#pages(folder, prefix, '/');
+    const keys = pages.flatMap((page) => [
+      ...(page.Contents ?? []).map(({ Key }) => Key!),
+      ...(page.CommonPrefixes ?? []).map(({ Prefix }) => Prefix!.slice(0, -1)),
+    ]);
+    return [...new Set(keys.map((key) => key.slice(start.length)))].filter(Boolean);
+  }
+
+  async walk(folder: string): Promise<StoredFile[]> {
+    const { start, pages } = await this.#pages(folder, '', undefined);
+    return pages
+      .flatMap((page) => page.Contents ?? [])
+      .filter(({ Key }) => !/(^|\/)\.{0,2}(\/|$)/.test(Key!.slice(start.length)))
+      .map(({ Key, Size, LastModified }) => ({
+        path: join(folder, Key!.slice(start.length)),
+        sizeBytes: Size!,
+        // S3 gives whole seconds, and a file must never look older than it is.
+        modifiedMs: LastModified!.getTime() + 999,
+      }));
+  }
+
+  async write(path: string, Body: Uint8Array): Promise<void> {
+    const { connection, uri, object } = this.#locate(path);
+    await connection.retrying(uri, (client, sdk) =>
+      client.send(new sdk.PutObjectCommand({ ...object, Body })),
+    );
+  }
+
+  async writeIfAbsent(path: string, bytes: Uint8Array): Promise<boolean> {
+    await this.#requireCondition(dirname(path));
+    return this.#putIfAbsent(path, bytes);
+  }
+
+  replace(path: string, bytes: Uint8Array): Promise<void> {
+    return this.write(path, bytes);
+  }
+
+  async remove(path: string): Promise<void> {
+    const { connection, uri, object } = this.#locate(path);
+    await rm(path, { force: true }).catch(cacheFailure);
+    await connection.retrying(uri, (client, sdk) => client.send(new sdk.DeleteObjectCommand(object)));
+  }
+
+  async makeFolder(folder: string): Promise<void> {
+    await mkdir(folder, { recursive: true, mode: 0o700 }).catch(cacheFailure);
+  }
+
+  /** An object is durable once it can be seen. */
+  syncFolder(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  async publish(paths: string[]): Promise<void> {
+    await inParallel(paths, async (path) => {
+      const { connection, uri, object } = this.#locate(path);
+      // A file that is handed over again may have been evicted since it was uploaded.
+      const ContentLength = await this.#cache.hold(path, (to) => this.#download(path, to));
+      await connection.retrying(uri, async (client, sdk) => {
+        const Body = createReadStream(path);
+        try {
+          await client.send(new sdk.PutObjectCommand({ ...object, Body, ContentLength }));
+        } finally {
+          Body.destroy();
+        }
+      });
+      await this.#cache.release(path, ContentLength);
+    });
+    await this.#cache.trim();
+  }
+
+  async fetch(paths: string[]): Promise<void> {
+    let bytes = 0;
+    await inParallel(paths, async (path) => {
+      const sizeBytes = await this.#cache.hold(path, (to) => this.#download(path, to));
+      this.#cache.requireRoomFor((bytes += sizeBytes));
+      await this.#cache.trim();
+    });
+  }
+
+  #connectionFor(path: string): S3Connection {
+    for (const [folder, connection] of this.#granted) if (path.startsWith(folder + sep)) return connection;
+    return this.#ordinary;
+  }
+
+  #locate(path: string): { connection: S3Connection; uri: string; object: { Bucket: string; Key: string } } {
+    const uri = this.uriOf(path);
+    if (this.pathOf(uri) !== path) {
+      throw new UserError(
+        `A table on S3 names a file that is not: ${path}`,
+        'Rewrite it with the tool that added it.',
+      );
+    }
+    const [, Bucket, Key = ''] = S3_URI.exec(uri)!;
+    return { connection: this.#connectionFor(path), uri, object: { Bucket: Bucket!, Key } };
+  }
+
+  #get<T>(path: string, take: (body: Readable) => Promise<T>): Promise<T | undefined> {
+    const { connection, uri, object } = this.#locate(path);
+    return connection.retrying(uri, async (client, sdk) => {
+      try {
+        return await take((await client.send(new sdk.GetObjectCommand(object))).Body as Readable);
+      } catch (error) {
+        if (error instanceof sdk.NoSuchKey) return undefined;
+        throw error;
+      }
+    });
+  }
+
+  async #download(path: string, to: string): Promise<void> {
+    const save = (body: Readable): Promise<true> =>
+      pipeline(body, createWriteStream(to, { flush: true })).then(() => true);
+    if (await this.#get(path, save)) return;
+    throw new UserError(
+      `${this.uriOf(path)} is missing`,
+      'Try again. If it stays so, restore the table from a copy.',
+    );
+  }
+
+  async #pages(
+    folder: string,
+    prefix: string,
+    Delimiter: string | undefined,
+  ): Promise<{ start: string; pages: ListObjectsV2CommandOutput[] }> {
+    const { connection, uri, object } = this.#locate(folder);
+    const start = object.Key && `${object.Key}/`;
+    const pages: ListObjectsV2CommandOutput[] = [];
+    do {
+      const ContinuationToken = pages.at(-1)?.NextContinuationToken;
+      const input = { Bucket: object.Bucket, Prefix: start + prefix, Delimiter, ContinuationToken };
+      pages.push(
+        await connection.retrying(uri, (client, sdk) => client.send(new sdk.ListObjectsV2Command(input))),
+      );
+    } while (pages.at(-1)!.IsTruncated);
+    return { start, pages };
+  }
+
+  /** Never repeated: after a lost reply, our own object would be taken for another writer's. */
+  #putIfAbsent(path: string, Body: Uint8Array): Promise<boolean> {
+    const { connection, uri, object } = this.#locate(path);
+    return connection.once(uri, async (client, sdk) => {
+      try {
+        await client.send(new sdk.PutObjectCommand({ ...object, Body, IfNoneMatch: '*' }));
+        return true;
+      } catch (error) {
+        if (statusOf(error) === 412 || statusOf(error) === 409) return false;
+        throw error;
+      }
+    });
+  }
+
+  /** A store that ignores the condition would let one commit overwrite another, silently. */
+  async #requireCondition(folder: string): Promise<void> {
+    if (this.#conditionHolds) return;
+    const probe = join(folder, `.${randomUUID()}.tmp`);
+    await this.write(probe, Buffer.of(0));
+    const overwrote = await this.#putIfAbsent(probe, Buffer.of(0));
+    await this.remove(probe);
+    this.#conditionHolds = !overwrote;
+    if (this.#conditionHolds) return;
+    throw new UserError(
+      `The store that holds ${this.uriOf(folder)} ignores If-None-Match, so commits could overwrite each other`,
+      'Upgrade the store, or keep the tables in a catalog with --catalog.',
+    );
+  }
+}

@@ -1,0 +1,232 @@
+// Warehouses on S3 and in a REST catalog, against SeaweedFS.
+import { randomUUID } from 'node:crypto';
+import { readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
+import { openCatalog } from '../../src/iceberg/catalog/open.ts';
+import { S3Storage } from '../../src/iceberg/storage/s3.ts';
+import { Unavailable } from '../../src/iceberg/storage/storage.ts';
+import { compareWithStored, openTableStore } from '../../src/warehouse/open.ts';
+import { WarehouseReader } from '../../src/warehouse/read.ts';
+import { scratch } from '../support/cli.ts';
+import { proxyTo } from '../support/http-proxy.ts';
+import { ACCESS, needSeaweed, startSeaweed } from '../support/seaweed.ts';
+import { batchOf, consume, eachOnce, filesIn } from './batches.ts';
+import { column, EVERY_TYPE, RIDES, tableOf } from './tables.ts';
+
+let seaweed: Awaited<ReturnType<typeof startSeaweed>>;
+
+beforeEach(async (context) => {
+  needSeaweed(context);
+  if (!seaweed) (seaweed = await startSeaweed()).makeTableBucket('warehouse');
+  for (const [name, value] of Object.entries(seaweed.env)) vi.stubEnv(name, value);
+});
+afterEach(() => void vi.unstubAllEnvs());
+afterAll(() => seaweed?.stop());
+
+const onS3 = () => `s3://lake/${randomUUID()}/a b+c`;
+const inCatalog = (more = {}) => ({
+  catalog: seaweed.catalog,
+  warehouse: 's3://warehouse',
+  namespace: `n${randomUUID().slice(0, 8)}`,
+  ...more,
+});
+
+/** The offsets that a query would find on another machine. */
+async function stored(warehouse) {
+  vi.stubEnv('EVENTFOLD_CACHE_DIR', scratch());
+  const catalog = openCatalog(warehouse);
+  async function offsetsIn(name: string) {
+    const paths = (await new WarehouseReader(catalog).read(name))!.files.map((file) => file.path);
+    await catalog.storage.fetch(paths);
+    return paths.flatMap((path) => JSON.parse(readFileSync(path, 'utf8'))).sort((a, b) => a - b);
+  }
+  return { rows: await offsetsIn('events'), rejects: await offsetsIn('events_rejects') };
+}
+
+/** SeaweedFS's catalog loses commits that overlap, so they go to it one at a time. */
+function serialised(around = (_, forward) => forward()) {
+  let last = Promise.resolve();
+  return proxyTo(seaweed.catalog, (asked, forward) => (last = last.then(() => around(asked, forward))));
+}
+
+describe.for([
+  ['S3', async () => onS3()],
+  ['a REST catalog', async () => inCatalog({ catalog: await serialised() })],
+] as const)('in %s', ([, newWarehouse]) => {
+  test('writers that race store each message once', async () => {
+    const warehouse = await newWarehouse();
+    const stores = await Promise.all([1, 2, 3].map(() => openTableStore(warehouse, RIDES)));
+    await Promise.all(stores.map((store, index) => consume(store, 18, 2 + index)));
+    expect(await stored(warehouse)).toEqual(eachOnce(18));
+    expect(await openCatalog(warehouse).list()).toEqual(['events', 'events_rejects']);
+  });
+
+  test('a table keeps its definition and evolves', async () => {
+    const warehouse = await newWarehouse();
+    await openTableStore(warehouse, EVERY_TYPE);
+    const { version } = (await openCatalog(warehouse).load('events'))!;
+    await openTableStore(warehouse, EVERY_TYPE);
+    expect((await openCatalog(warehouse).load('events'))!.version).toBe(version);
+
+    const partitionBy = [{ column: 'instant', transform: 'day' }] as const;
+    const newer = tableOf([column('tip', 'double'), ...EVERY_TYPE.columns], { partitionBy });
+    await openTableStore(warehouse, newer);
+    expect(await compareWithStored(warehouse, newer)).toEqual({ superseded: false, differences: [] });
+  });
+});
+
+describe('S3', () => {
+  test('a commit whose reply is lost counts once', async () => {
+    let lost = 0;
+    const endpoint = await proxyTo(seaweed.endpoint, async ({ method, url }, forward) => {
+      const answer = await forward();
+      return method === 'PUT' && /\/v[34]\.metadata/.test(url) && ++lost ? undefined : answer;
+    });
+    vi.stubEnv('AWS_ENDPOINT_URL', endpoint);
+    const warehouse = onS3();
+    await consume(await openTableStore(warehouse, RIDES), 12);
+    expect(lost).toBe(4);
+    expect(await stored(warehouse)).toEqual(eachOnce(12));
+  });
+
+  test('a batch waits out an outage', async () => {
+    let down = false;
+    const endpoint = await proxyTo(seaweed.endpoint, (_, forward) => (down ? { status: 503 } : forward()));
+    vi.stubEnv('AWS_ENDPOINT_URL', endpoint);
+    const warehouse = onS3();
+    const store = await openTableStore(warehouse, RIDES);
+    const batch = batchOf(store, 0, 6);
+    down = true;
+    await expect(store.commit(batch)).rejects.toBeInstanceOf(Unavailable);
+    down = false;
+    expect(await store.commit(batch)).toBe('committed');
+    expect(await stored(warehouse)).toEqual(eachOnce(6));
+  });
+
+  test('a store that ignores the condition of a put is refused', async () => {
+    const endpoint = await proxyTo(seaweed.endpoint, ({ headers }, forward) =>
+      headers['if-none-match'] ? { status: 200 } : forward(),
+    );
+    vi.stubEnv('AWS_ENDPOINT_URL', endpoint);
+    await expect(openTableStore(onS3(), RIDES)).rejects.toThrow('ignores If-None-Match');
+  });
+
+  test.for([
+    ['s3://no-such-bucket/a', {}, 'Make the bucket'],
+    ['s3://lake/a', { AWS_SECRET_ACCESS_KEY: 'wrong' }, 'AWS_ACCESS_KEY_ID'],
+    ['s3://lake/a', { AWS_ENDPOINT_URL: '127.0.0.1:9000' }, 'http://'],
+    ['s3://lake/a', { EVENTFOLD_CACHE_MB: '2GB' }, 'megabytes'],
+    ['s3://lake/../a', {}, 's3://bucket/prefix'],
+    ['gs://lake/a', {}, 's3://bucket/prefix'],
+  ] as const)('%s with %j says what to do', async ([warehouse, env, help]) => {
+    for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+    const opening = async () => openTableStore(warehouse, RIDES);
+    await expect(opening()).rejects.toMatchObject({ help: expect.stringContaining(help) });
+  });
+
+  test('the cache keeps to its size, spares what is in use, and fetches again what it evicted', async () => {
+    const cache = scratch();
+    vi.stubEnv('EVENTFOLD_CACHE_DIR', cache);
+    vi.stubEnv('EVENTFOLD_CACHE_MB', '1');
+    const storage = new S3Storage();
+    const folder = storage.pathOf(onS3())!;
+    await storage.makeFolder(folder);
+    const paths = ['a', 'b', 'c', 'd'].map((name) => join(folder, name));
+    for (const path of paths) {
+      writeFileSync(path, Buffer.alloc(400_000, path.at(-1)));
+      await storage.publish([path]);
+    }
+    expect(filesIn(folder)).toEqual(['c', 'd']);
+
+    await storage.fetch(paths.slice(0, 2));
+    expect(filesIn(folder)).toEqual(['a', 'b']);
+    expect(readFileSync(paths[0]).equals(Buffer.alloc(400_000, 'a'))).toBe(true);
+    utimesSync(paths[1], 1, 1);
+    await storage.fetch([paths[2]]);
+    expect(filesIn(folder)).toEqual(['a', 'c']);
+    await expect(storage.fetch(paths)).rejects.toThrow('1 MB that the cache holds');
+
+    await storage.remove(paths[0]);
+    expect(statSync(paths[0], { throwIfNoEntry: false })).toBeUndefined();
+    expect((await storage.walk(folder)).map((file) => file.path)).toEqual(paths.slice(1));
+  });
+});
+
+describe('a REST catalog', () => {
+  const isCommit = ({ method, url }) => method === 'POST' && url.endsWith('/tables/events');
+
+  test.for([504, 409])('a commit that was applied and answered with %i counts once', async (status) => {
+    let commits = 0;
+    const catalog = await serialised(async (asked, forward) => {
+      const answer = await forward();
+      return isCommit(asked) && ++commits % 2 ? { status } : answer;
+    });
+    const warehouse = inCatalog({ catalog });
+    await consume(await openTableStore(warehouse, RIDES), 9);
+    expect(commits).toBe(4);
+    expect(await stored(warehouse)).toEqual(eachOnce(9));
+  });
+
+  /** SeaweedFS gives no tokens, so the proxy does. Each is good for five requests. */
+  async function guarded() {
+    const tokens = new Map([['fixed', Infinity]]);
+    const catalog = await serialised((asked, forward) => {
+      const refusal = (message: string) => ({ status: 401, body: JSON.stringify({ error: { message } }) });
+      if (asked.url === '/v1/oauth/tokens') {
+        const form = new URLSearchParams(String(asked.body));
+        const expected = 'grant_type=client_credentials&client_id=me&client_secret=a%3Ab%26c&scope=catalog';
+        if (String(form) !== expected) return refusal(`not ${form.get('client_secret')}`);
+        const token = randomUUID();
+        tokens.set(token, 5);
+        return { status: 200, body: JSON.stringify({ access_token: token, expires_in: 3600 }) };
+      }
+      const token = asked.headers.authorization?.replace('Bearer ', '');
+      if (!tokens.get(token)) return refusal(`not ${token}`);
+      tokens.set(token, tokens.get(token)! - 1);
+      delete asked.headers.authorization;
+      return forward();
+    });
+    return { catalog, tokens };
+  }
+
+  test('takes a token, or client credentials whose tokens it renews', async () => {
+    const { catalog, tokens } = await guarded();
+    const warehouse = inCatalog({ catalog });
+    await consume(await openTableStore({ ...warehouse, credential: 'me:a:b&c' }, RIDES), 6);
+    expect(tokens.size).toBeGreaterThan(2);
+    expect(await stored({ ...warehouse, token: 'fixed\n' })).toEqual(eachOnce(6));
+  });
+
+  test.for([{}, { token: 'hunter2' }, { token: 'hunter2\nx' }, { credential: 'me:hunter2' }])(
+    'refuses %j and repeats no secret',
+    async (secrets) => {
+      const { catalog } = await guarded();
+      const error = await openTableStore(inCatalog({ catalog, ...secrets }), RIDES).catch((error) => error);
+      expect(error.message + error.help).toMatch(/--catalog-(token|credential)/);
+      expect(error.message + error.help).not.toContain('hunter2');
+    },
+  );
+
+  test('reaches the files with the credentials that it is given', async () => {
+    const config = {
+      's3.endpoint': seaweed.endpoint,
+      's3.access-key-id': ACCESS.accessKeyId,
+      's3.secret-access-key': ACCESS.secretAccessKey,
+    };
+    const catalog = await serialised(async (asked, forward) => {
+      delete asked.headers['accept-encoding'];
+      const answer = await forward();
+      if (asked.method !== 'GET' || answer.status !== 200 || !asked.url.includes('/tables/')) return answer;
+      const credentials = { 'storage-credentials': [{ prefix: 's3://warehouse', config }] };
+      return {
+        status: 200,
+        body: String(answer.body).replace('{', `${JSON.stringify(credentials).slice(0, -1)},`),
+      };
+    });
+    vi.stubEnv('AWS_SECRET_ACCESS_KEY', 'wrong');
+    const warehouse = inCatalog({ catalog });
+    await consume(await openTableStore(warehouse, RIDES), 6);
+    expect(await stored(warehouse)).toEqual(eachOnce(6));
+  });
+});
