@@ -1,9 +1,9 @@
 import { onTestFinished } from 'vitest';
 import { startRegistryDouble } from '../../scripts/registry-double.js';
 
-/** An empty Schema Registry double, stopped when the test ends: `{ url, register, fail, requests, stop }`. */
-export async function startRegistry() {
-  const registry = await startRegistryDouble();
+/** An empty Schema Registry double, stopped when the test ends: `{ url, register, setLevel, fail, requests, stop }`. */
+export async function startRegistry(options = {}) {
+  const registry = await startRegistryDouble(options);
   onTestFinished(async () => void (await registry.stop()));
   return registry;
 }

@@ -1,98 +1,116 @@
-import { unescape } from 'node:querystring';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { codeOf, messageOf, UserError } from '../../model/errors.ts';
-import { httpGet } from './http.ts';
+// The part of Confluent's Schema Registry API that eventfold uses.
+import { UserError } from '../../model/errors.ts';
+import type { CompatibilityLevel } from '../../model/plan.ts';
+import { requester, type RegistryOptions } from './requests.ts';
 
-const REQUEST_TIMEOUT_MS = 30_000;
-const FIRST_DELAY_MS = 100;
-const MAX_DELAY_MS = 10_000;
-const WARN_EVERY_FAILURES = 4;
-const CHECK_THE_URL = 'check that --registry is the address of a Schema Registry';
+export { RegistryRefusal, type RegistryOptions } from './requests.ts';
+export { endpointsOf, registryAddress, type RegistrySettings } from './settings.ts';
+
+const PAGE_SIZE = 1000;
+
+/** A schema's number, or its GUID in lower case with hyphens. */
+export type SchemaId = number | string;
+
+export interface SubjectVersion {
+  subject: string;
+  version: number;
+}
 
 export interface RegisteredSchema {
   schema: string;
+  /** AVRO, JSON or PROTOBUF. */
   schemaType: string;
-  references: { name: string; subject: string; version: number }[];
+  /** `name` is an Avro full name, a Protobuf import path or a JSON `$ref`. */
+  references: (SubjectVersion & { name: string })[];
+  ruleSet?: { encodingRules?: unknown[] };
 }
 
-export interface RegistryOptions {
-  url: string;
-  warn: (message: string) => void;
-  /** Ends the waiting. */
-  signal: AbortSignal;
-}
+export type VersionedSchema = RegisteredSchema & SubjectVersion & { id: number };
 
+export type NewSchema = Pick<RegisteredSchema, 'schema'> & Partial<RegisteredSchema>;
+
+/** Undefined always means that the registry does not have what was asked for. */
 export interface RegistryClient {
-  /** Both give undefined for what the registry does not have. */
-  byId(id: number): Promise<RegisteredSchema | undefined>;
-  byVersion(subject: string, version: number): Promise<RegisteredSchema | undefined>;
+  byId(id: SchemaId): Promise<RegisteredSchema | undefined>;
+  /** A numbered version is found even if it was soft-deleted, since references and old messages outlive that. */
+  byVersion(subject: string, version: number | 'latest'): Promise<VersionedSchema | undefined>;
+  subjects(): Promise<string[]>;
+  /** Oldest first. */
+  versions(subject: string): Promise<number[] | undefined>;
+  /** The version of the subject that is this very schema. */
+  lookUp(subject: string, schema: NewSchema): Promise<VersionedSchema | undefined>;
+  /** Gives the schema's id. Throws RegistryRefusal for one that is incompatible or invalid. */
+  register(subject: string, schema: NewSchema): Promise<number>;
+  /** Whether the subject would take it. Undefined for no such subject, which the registry itself would pass. */
+  compatibility(
+    subject: string,
+    schema: NewSchema,
+  ): Promise<{ isCompatible: boolean; messages: string[] } | undefined>;
+  /** The subject's own level, or else the registry's. */
+  level(subject: string): Promise<CompatibilityLevel | undefined>;
+  setLevel(subject: string, level: CompatibilityLevel): Promise<void>;
 }
 
-export function registryAddress(url: string): URL {
-  const address = URL.parse(url);
-  // The password's start would be taken for a port, and the rest shown in messages as a path.
-  if (/^https?:\/\/[^/?#@]*:[^/?#@]*[/?#].*@/i.test(url)) {
-    throw new UserError('the password in --registry holds /, ? or #', 'write them as %2F, %3F and %23');
-  }
-  if (address?.protocol === 'http:' || address?.protocol === 'https:') return address;
-  throw new UserError('--registry is not an HTTP address', 'write it like http://localhost:8081');
-}
+/** By default an outage is waited out, so that it delays messages and rejects none. */
+export function registryClient(options: RegistryOptions): RegistryClient {
+  const ask = requester(options);
+  const of = (subject: string): string => encodeURIComponent(subject.toWellFormed());
+  const has = (member: string) => (json: Record<string, unknown>) => json[member] !== undefined;
 
-function bodyOf(text: string): Partial<RegisteredSchema> & { error_code?: unknown } {
-  try {
-    return (JSON.parse(text) as object | null) ?? {};
-  } catch {
-    return {};
-  }
-}
-
-/** An outage is waited out, so that it delays messages and rejects none. */
-export function registryClient({ url, warn, signal }: RegistryOptions): RegistryClient {
-  const { origin, pathname, username, password } = registryAddress(url);
-  const base = origin + pathname.replace(/\/+$/, '');
-  // Unlike decodeURIComponent, this leaves a % that begins no escape as it is.
-  const credentials = Buffer.from(unescape(`${username}:${password}`)).toString('base64');
-  const headers = {
-    accept: 'application/vnd.schemaregistry.v1+json, application/json',
-    ...(username && { authorization: `Basic ${credentials}` }),
-  };
-
-  /** A string is the reason to try again. */
-  async function attempt(path: string): Promise<RegisteredSchema | undefined | string> {
-    let status: number, text: string;
-    try {
-      const limit = AbortSignal.any([signal, AbortSignal.timeout(REQUEST_TIMEOUT_MS)]);
-      ({ status, text } = await httpGet(base + path, headers, limit));
-    } catch (error) {
-      return `cannot be reached (${messageOf(error) || String(codeOf(error))})`;
-    }
-    if (status === 408 || status === 429 || status >= 500) return `answers ${status}`;
-    const { schema, schemaType = 'AVRO', references = [], error_code } = bodyOf(text);
-    if (status === 200 && typeof schema === 'string') return { schema, schemaType, references };
-    // Any server says 404 to a wrong path, and that must not reject a whole topic.
-    if (status === 404 && typeof error_code === 'number' && error_code > 404) return undefined;
-    throw new UserError(
-      `the registry at ${base} answered ${status}${status === 200 ? ' with no schema' : ''} to GET ${path}`,
-      status === 401 || status === 403
-        ? 'give valid credentials, as in --registry https://user:password@host'
-        : CHECK_THE_URL,
-    );
+  async function schemaAt<T extends RegisteredSchema>(
+    request: Parameters<typeof ask>[0],
+    body?: NewSchema,
+  ): Promise<T | undefined> {
+    const found = await ask<Partial<T>>(request, ({ schema }) => typeof schema === 'string', body);
+    return found && ({ ...found, schemaType: found.schemaType ?? 'AVRO', references: found.references ?? [] } as T);
   }
 
-  async function get(path: string): Promise<RegisteredSchema | undefined> {
-    for (let failures = 1; ; failures++) {
-      const answer = await attempt(path);
-      if (typeof answer !== 'string') return answer;
-      signal.throwIfAborted();
-      if (failures % WARN_EVERY_FAILURES === 0) warn(`the registry at ${base} ${answer}; trying again`);
-      const delayMs = Math.min(FIRST_DELAY_MS * 2 ** (failures - 1), MAX_DELAY_MS) * (0.5 + Math.random());
-      await sleep(delayMs, undefined, { signal }).catch(() => signal.throwIfAborted());
+  async function list<T>(path: `/${string}`): Promise<T[] | undefined> {
+    const all = new Set<T>();
+    for (let offset = 0; ; ) {
+      const page = await ask<T[]>(`GET ${path}?offset=${offset}&limit=${PAGE_SIZE}`, Array.isArray);
+      if (!page) return undefined;
+      const before = all.size;
+      for (const item of page) all.add(item);
+      // A short page may be the server's own cap, and one that knows no paging repeats itself.
+      if (all.size === before) return [...all];
+      offset += page.length;
     }
   }
+
+  const versions = async (subject: string): Promise<number[] | undefined> =>
+    (await list<number>(`/subjects/${of(subject)}/versions`))?.sort((a, b) => a - b);
 
   return {
-    byId: (id) => get(`/schemas/ids/${id}`),
+    byId: (id) => schemaAt(typeof id === 'number' ? `GET /schemas/ids/${id}` : `GET /schemas/guids/${id}`),
     byVersion: (subject, version) =>
-      get(`/subjects/${encodeURIComponent(subject)}/versions/${version}?deleted=true`),
+      schemaAt(
+        `GET /subjects/${of(subject)}/versions/${version === 'latest' || version < 0 ? 'latest' : `${version}?deleted=true`}`,
+      ),
+    subjects: async () => (await list<string>('/subjects')) ?? [],
+    versions,
+    lookUp: (subject, schema) => schemaAt(`POST /subjects/${of(subject)}`, schema),
+    async register(subject, schema) {
+      const reply = await ask<{ id: number }>(`POST /subjects/${of(subject)}/versions`, has('id'), schema);
+      if (!reply) throw new UserError(`the registry lacks something that ${subject} refers to`);
+      return reply.id;
+    },
+    async compatibility(subject, schema) {
+      if (!(await versions(subject))) return undefined;
+      const reply = await ask<{ is_compatible: boolean; messages?: string[] }>(
+        `POST /compatibility/subjects/${of(subject)}/versions?verbose=true`,
+        has('is_compatible'),
+        schema,
+      );
+      return reply && { isCompatible: reply.is_compatible, messages: reply.messages ?? [] };
+    },
+    async level(subject) {
+      type Config = { compatibilityLevel?: CompatibilityLevel };
+      const own = await ask<Config>(`GET /config/${of(subject)}?defaultToGlobal=true`, () => true);
+      return own?.compatibilityLevel ?? (await ask<Config>('GET /config', () => true))?.compatibilityLevel;
+    },
+    async setLevel(subject, compatibility) {
+      await ask(`PUT /config/${of(subject)}`, has('compatibility'), { compatibility });
+    },
   };
 }

@@ -1,15 +1,89 @@
-import type { IncomingMessage } from 'node:http';
-import { text } from 'node:stream/consumers';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
+import type { RequestOptions } from 'node:https';
+import { codeOf, messageOf, UserError } from '../../model/errors.ts';
+import type { RegistryTls } from './settings.ts';
+
+const REQUEST_TIMEOUT_MS = 30_000;
+const MAX_REPLY_BYTES = 64 * 2 ** 20;
+/** Failures that no waiting mends. */
+const TLS_MISTAKE =
+  /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|WRONG_VERSION|^ERR_OSSL|ALERT_UNKNOWN_CA|wrong version number|mac verify/;
+
+export interface HttpRequest {
+  method: string;
+  url: string;
+  headers: Record<string, string>;
+  body?: string | undefined;
+  tls?: RegistryTls | undefined;
+  signal: AbortSignal;
+}
+
+export interface HttpReply {
+  status: number;
+  headers: IncomingHttpHeaders;
+  /** Undefined where it is not JSON, as a proxy's error page is not. */
+  json: unknown;
+}
+
+/** A failure that may pass. Its message goes on from "the registry at …". */
+export class Outage extends Error {
+  readonly retryAfterMs: number;
+
+  constructor(message: string, retryAfterMs = 0) {
+    super(message);
+    this.retryAfterMs = retryAfterMs;
+  }
+}
+
+function tlsOptions({ checkHostname, pfx, ...rest }: RegistryTls = {}): RequestOptions {
+  return {
+    ...rest,
+    ...(pfx && { pfx: Buffer.from(pfx) }),
+    ...(checkHostname === false && { checkServerIdentity: () => undefined }),
+  };
+}
 
 /** Not `fetch`, whose first call compiles an HTTP parser in each worker, for a quarter of a second. */
-export async function httpGet(
-  url: string,
-  headers: Record<string, string>,
-  signal: AbortSignal,
-): Promise<{ status: number; text: string }> {
-  const { get } = url.startsWith('https:') ? await import('node:https') : await import('node:http');
+async function exchange({ method, url, headers, body, tls, signal }: HttpRequest): Promise<HttpReply> {
+  const { request } = url.startsWith('https:') ? await import('node:https') : await import('node:http');
+  const limit = AbortSignal.any([signal, AbortSignal.timeout(REQUEST_TIMEOUT_MS)]);
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    get(url, { headers, signal }, resolve).on('error', reject);
+    request(url, { ...tlsOptions(tls), method, headers, signal: limit }, resolve)
+      .on('error', reject)
+      .end(body);
   });
-  return { status: response.statusCode!, text: await text(response) };
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of response as AsyncIterable<Buffer>) {
+    if ((size += chunk.length) > MAX_REPLY_BYTES) {
+      throw new UserError(`${new URL(url).origin} sent more than the limit of ${MAX_REPLY_BYTES / 2 ** 20} MiB`);
+    }
+    chunks.push(chunk);
+  }
+  const reply = { status: response.statusCode!, headers: response.headers };
+  try {
+    return { ...reply, json: JSON.parse(Buffer.concat(chunks).toString()) };
+  } catch {
+    return { ...reply, json: undefined };
+  }
+}
+
+/** Throws Outage for what another try may mend, and UserError for what it cannot. */
+export async function httpJson(request: HttpRequest): Promise<HttpReply> {
+  const reply = await exchange(request).catch((error: unknown) => {
+    if (error instanceof UserError) throw error;
+    const [code, message] = [String(codeOf(error)), messageOf(error).trim()];
+    if (code === 'ERR_INVALID_CHAR') {
+      throw new UserError("the registry's token or one of its headers holds a line break or other odd character");
+    }
+    if (!TLS_MISTAKE.test(code) && !TLS_MISTAKE.test(message))
+      throw new Outage(`cannot be reached (${message || code})`);
+    throw new UserError(
+      `no TLS connection to ${new URL(request.url).origin} can be made: ${message}`,
+      'check https against http, and give its CA or your certificate in --kafka-config',
+    );
+  });
+  const { status, headers } = reply;
+  if (status !== 408 && status !== 429 && status < 500) return reply;
+  throw new Outage(`answers ${status}`, (Number(headers['retry-after']) || 0) * 1000);
 }

@@ -1,0 +1,43 @@
+import { SchemaError } from '../schema-error.ts';
+import type { RegisteredSchema, RegistryClient, VersionedSchema } from './client.ts';
+
+const MAX_REFERENCES = 10_000;
+
+/** A schema, with the name by which another refers to it. */
+export type Referenced = VersionedSchema & { name: string };
+
+/** All that `root` refers to, at any depth, each after those that it needs. Throws SchemaError. */
+export async function referencesOf(
+  registry: Pick<RegistryClient, 'byVersion'>,
+  root: RegisteredSchema,
+): Promise<Referenced[]> {
+  const found: Referenced[] = [];
+  const seen = new Set<string>();
+  const visit = async ({ references }: RegisteredSchema): Promise<void> => {
+    for (const { name, subject, version } of references) {
+      const key = JSON.stringify([name, subject, version]);
+      if (seen.has(key)) continue;
+      if (seen.add(key).size > MAX_REFERENCES) throw new SchemaError(`it has over ${MAX_REFERENCES} references`);
+      const referenced = await registry.byVersion(subject, version);
+      if (!referenced)
+        throw new SchemaError(`it refers to version ${version} of ${subject}, which the registry does not have`);
+      await visit(referenced);
+      found.push({ ...referenced, name });
+    }
+  };
+  await visit(root);
+  return found;
+}
+
+/** The same client, asking once for each numbered version, since those never change. */
+export function rememberingVersions(registry: RegistryClient): RegistryClient {
+  const known = new Map<string, VersionedSchema>();
+  return {
+    ...registry,
+    async byVersion(subject, version) {
+      const found = known.get(`${version} ${subject}`) ?? (await registry.byVersion(subject, version));
+      if (found) known.set(`${found.version} ${subject}`, found);
+      return found;
+    },
+  };
+}

@@ -1,0 +1,103 @@
+// One request to a registry, tried until it has an answer that means something.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UserError } from '../../model/errors.ts';
+import { authorizer } from './auth.ts';
+import { httpJson, Outage } from './http.ts';
+import { endpointsOf, type RegistrySettings } from './settings.ts';
+
+const MEDIA_TYPE = 'application/vnd.schemaregistry.v1+json';
+const FIRST_DELAY_MS = 100;
+const MAX_DELAY_MS = 10_000;
+const MAX_RETRY_AFTER_MS = 60_000;
+const WARN_EVERY_FAILURES = 4;
+const MAX_SHOWN_LENGTH = 2000;
+
+export interface RegistryOptions extends RegistrySettings {
+  warn?: (message: string) => void;
+  /** Ends the waiting. */
+  signal?: AbortSignal;
+  /** For a command that someone waits for. Without it an outage is waited out, however long. */
+  maxAttempts?: number;
+}
+
+/** The registry understood a change and would not make it. */
+export class RegistryRefusal extends UserError {
+  /** 409 for an incompatible schema, 422 for an invalid request. */
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** Gives the reply, which `fits`, or undefined where the registry says that it has no such thing. */
+export type Requester = <T>(
+  request: `${'GET' | 'POST' | 'PUT'} /${string}`,
+  fits: (json: Record<string, unknown>) => boolean,
+  body?: object,
+) => Promise<T | undefined>;
+
+function helpWith(status: number): string {
+  if (status === 401) return 'give valid credentials, in --kafka-config or as --registry https://user:password@host';
+  if (status === 403) return 'give credentials that are allowed to do this, in --kafka-config or --registry';
+  if (status >= 300 && status < 400) return 'redirects are not followed: give --registry the final address';
+  return 'check that --registry is the address of a Schema Registry';
+}
+
+export function requester(options: RegistryOptions): Requester {
+  const { tls, warn, signal = new AbortController().signal, maxAttempts = Infinity } = options;
+  const endpoints = endpointsOf(options).map(({ base, auth }) => ({
+    base,
+    authorize: authorizer(auth, { tls, signal }),
+  }));
+  let current = 0;
+
+  async function attempt(
+    { base, authorize }: (typeof endpoints)[number],
+    ...[request, fits, body]: Parameters<Requester>
+  ): Promise<unknown> {
+    const [method, path] = request.split(' ') as [string, string];
+    const headers = {
+      accept: `${MEDIA_TYPE}, application/json`,
+      ...(body && { 'content-type': MEDIA_TYPE }),
+      ...options.headers,
+      ...(await authorize()),
+    };
+    const text = body && JSON.stringify(body);
+    const { status, json } = await httpJson({ method, url: base + path, headers, body: text, tls, signal });
+    const reply = (json ?? {}) as Record<string, unknown>;
+    if (status === 200 && fits(reply)) return reply;
+    // Any server says 404 to a wrong path, and that must not reject a whole topic.
+    if (status === 404 && typeof reply.error_code === 'number' && reply.error_code > 404) return undefined;
+    if ((status === 409 || status === 422) && typeof reply.message === 'string')
+      throw new RegistryRefusal(status, `the registry refuses: ${reply.message.slice(0, MAX_SHOWN_LENGTH)}`);
+    const oddly = status === 200 ? ', but not as a registry does,' : '';
+    throw new UserError(`the registry at ${base} answered ${status}${oddly} to ${request}`, helpWith(status));
+  }
+
+  return async <T>(...request: Parameters<Requester>) => {
+    for (let failures = 1; ; failures++) {
+      const index = current;
+      const endpoint = endpoints[index]!;
+      try {
+        return (await attempt(endpoint, ...request)) as T | undefined;
+      } catch (error) {
+        signal.throwIfAborted();
+        if (!(error instanceof Outage)) throw error;
+        const problem = `the registry at ${endpoint.base} ${error.message}`;
+        if (failures >= maxAttempts * endpoints.length)
+          throw new UserError(problem, 'check --registry, or try again later');
+        if (failures % WARN_EVERY_FAILURES === 0) warn?.(`${problem}; trying again`);
+        current = (index + 1) % endpoints.length;
+        if (failures % endpoints.length !== 0) continue;
+        const backOffMs = Math.min(FIRST_DELAY_MS * 2 ** (failures / endpoints.length - 1), MAX_DELAY_MS);
+        const delayMs = Math.max(
+          backOffMs * (0.5 + Math.random()),
+          Math.min(error.retryAfterMs, MAX_RETRY_AFTER_MS),
+        );
+        await sleep(delayMs, undefined, { signal }).catch(() => signal.throwIfAborted());
+      }
+    }
+  };
+}
