@@ -1,7 +1,9 @@
 // Compatibility levels for Avro, judged by avsc's schema resolution.
 import avsc from 'avsc';
 
-export const LEVELS = ['BACKWARD', 'FORWARD', 'FULL'].flatMap((level) => [level, `${level}_TRANSITIVE`]).concat('NONE');
+export const LEVELS = ['BACKWARD', 'FORWARD', 'FULL']
+  .flatMap((level) => [level, `${level}_TRANSITIVE`])
+  .concat('NONE');
 
 /** `texts` are a schema's references and then the schema. Throws if it is not Avro. */
 export function avroTypeOf(texts) {

@@ -12,8 +12,11 @@ function fieldText(field, message, isProto3) {
     ({ name, options }) => options?.mapEntry && field.typeName?.endsWith(`.${message.name}.${name}`),
   );
   const label = field.label.slice('LABEL_'.length).toLowerCase();
-  const isBare = label === 'optional' && !field.proto3Optional && (isProto3 || field.oneofIndex !== undefined);
-  const type = entry ? `map<${entry.field.map(typeOf).join(', ')}>` : `${isBare ? '' : `${label} `}${typeOf(field)}`;
+  const isBare =
+    label === 'optional' && !field.proto3Optional && (isProto3 || field.oneofIndex !== undefined);
+  const type = entry
+    ? `map<${entry.field.map(typeOf).join(', ')}>`
+    : `${isBare ? '' : `${label} `}${typeOf(field)}`;
   return `${type} ${field.name} = ${field.number};`;
 }
 
@@ -22,7 +25,10 @@ function block(head, lines) {
 }
 
 function enumLines({ name, value }) {
-  return block(`enum ${name}`, value.map((symbol) => `${symbol.name} = ${symbol.number ?? 0};`));
+  return block(
+    `enum ${name}`,
+    value.map((symbol) => `${symbol.name} = ${symbol.number ?? 0};`),
+  );
 }
 
 function messageLines(message, isProto3) {
@@ -32,8 +38,12 @@ function messageLines(message, isProto3) {
       .map((field) => fieldText(field, message, isProto3));
   return block(`message ${message.name}`, [
     ...fieldsOf(undefined),
-    ...message.oneofDecl.flatMap(({ name }, i) => (fieldsOf(i).length > 0 ? block(`oneof ${name}`, fieldsOf(i)) : [])),
-    ...message.nestedType.filter(({ options }) => !options?.mapEntry).flatMap((each) => messageLines(each, isProto3)),
+    ...message.oneofDecl.flatMap(({ name }, i) =>
+      fieldsOf(i).length > 0 ? block(`oneof ${name}`, fieldsOf(i)) : [],
+    ),
+    ...message.nestedType
+      .filter(({ options }) => !options?.mapEntry)
+      .flatMap((each) => messageLines(each, isProto3)),
     ...message.enumType.flatMap(enumLines),
   ]);
 }

@@ -87,7 +87,10 @@ export function createSchemaStore() {
     const isNew = !subjects.get(subject)?.includes(idOfGuid(guidOf(body)));
     const problems = isNew ? problemsWith(subject, body) : [];
     if (problems.length === 0) return register(subject, body);
-    return refuse(40901, `Schema being registered is incompatible with an earlier schema: ${problems.join('; ')}`);
+    return refuse(
+      40901,
+      `Schema being registered is incompatible with an earlier schema: ${problems.join('; ')}`,
+    );
   }
 
   const verdict = (messages) => ({ is_compatible: messages.length === 0, messages });
@@ -100,7 +103,9 @@ export function createSchemaStore() {
 
   function levelOf(subject, query) {
     const fallback = query.get('defaultToGlobal') === 'true' ? levels.get(undefined) : undefined;
-    return { compatibilityLevel: levels.get(subject) ?? fallback ?? refuse(40408, 'Subject has no level of its own') };
+    return {
+      compatibilityLevel: levels.get(subject) ?? fallback ?? refuse(40408, 'Subject has no level of its own'),
+    };
   }
 
   function setLevel(subject, { compatibility }) {
@@ -121,7 +126,11 @@ export function createSchemaStore() {
     ['GET /schemas/ids/*/subjects', (id) => usesOf(id).map(({ subject }) => subject)],
     ['GET /schemas/ids/*/versions', usesOf],
     ['GET /schemas/guids/*', (guid) => byId(idOfGuid(guid))],
-    ['GET /subjects', (query) => [...subjects.keys()].filter((name) => name.startsWith(query.get('subjectPrefix') ?? '')).sort()],
+    [
+      'GET /subjects',
+      (query) =>
+        [...subjects.keys()].filter((name) => name.startsWith(query.get('subjectPrefix') ?? '')).sort(),
+    ],
     ['GET /subjects/*/versions', (subject) => idsOf(subject).map((_, index) => index + 1)],
     ['GET /subjects/*/versions/*', versionOf],
     ['POST /subjects/*/versions', registerIfCompatible],
@@ -135,4 +144,3 @@ export function createSchemaStore() {
   ];
   return { register, setLevel, routes };
 }
-

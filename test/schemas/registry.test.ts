@@ -20,7 +20,9 @@ test.each([
   ['a%2Fb%zz', 'a/b%zz'],
   ['p@ss:é', 'p@ss:é'],
 ])('the password written %s is sent as %s', async (written, sent) => {
-  const url = await serve((request, response) => response.end(JSON.stringify({ schema: request.headers.authorization })));
+  const url = await serve((request, response) =>
+    response.end(JSON.stringify({ schema: request.headers.authorization })),
+  );
   const { schema } = await registryClient({ url: url.replace('//', `//user:${written}@`) }).byId(1);
   expect(schema).toBe(`Basic ${Buffer.from(`user:${sent}`).toString('base64')}`);
 });
@@ -62,7 +64,12 @@ test('references come once each, after those that they need', async () => {
 test('an outage is waited out, as long as Retry-After asks, unless attempts are limited', async () => {
   const { url, register, fail } = await startRegistry();
   register('a', '"int"');
-  fail('/schemas/ids/1', 'drop', { status: 429, headers: { 'retry-after': '1' } }, { status: 502, body: '<p>' });
+  fail(
+    '/schemas/ids/1',
+    'drop',
+    { status: 429, headers: { 'retry-after': '1' } },
+    { status: 502, body: '<p>' },
+  );
   const start = performance.now();
   expect(await registryClient({ url }).byId(1)).toMatchObject({ schema: '"int"' });
   expect(performance.now() - start).toBeGreaterThan(1000);
@@ -89,21 +96,33 @@ test('a bearer token is given or fetched, and a refusal shows no secret', async 
     grants.push([request.headers.authorization, await text(request)]);
     response.end('{"access_token":"open","expires_in":3600}');
   });
-  expect(await registryClient({ url, auth: { kind: 'bearer', token: 'open' } }).subjects()).toEqual([]);
-  const client = registryClient({ url, auth: { kind: 'oauth', tokenUrl, clientId: 'a', clientSecret: 'b', scope: 'c' } });
+  expect(
+    await registryClient({ url, access: { headers: { authorization: 'Bearer open' } } }).subjects(),
+  ).toEqual([]);
+  const client = registryClient({
+    url,
+    access: { oauth: { tokenUrl, clientId: 'a', clientSecret: 'b', scope: 'c' } },
+  });
   expect([await client.subjects(), await client.subjects()]).toEqual([[], []]);
   expect(grants).toEqual([['Basic YTpi', 'grant_type=client_credentials&scope=c']]);
-  const error = await registryClient({ url: url.replace('//', '//me:hush@') }).byId(1).catch((each) => each);
+  const error = await registryClient({ url: url.replace('//', '//me:hush@') })
+    .byId(1)
+    .catch((each) => each);
   expect(error.message).toBe(`the registry at ${url} answered 401 to GET /schemas/ids/1`);
 });
 
 test('a private CA is trusted only when given, and is not waited for', async () => {
-  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -subj /CN=elsewhere';
+  const request =
+    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -subj /CN=elsewhere';
   const pem = execFileSync('openssl', request.split(' '), { encoding: 'utf8', stdio: 'pipe' });
   const { url } = await startRegistry({ tls: { key: pem, cert: pem } });
   await expect(registryClient({ url }).subjects()).rejects.toThrow(/no TLS connection.*self-signed/);
-  await expect(registryClient({ url, tls: { ca: pem } }).subjects()).rejects.toThrow(/no TLS.*not match/);
-  expect(await registryClient({ url, tls: { ca: pem, checkHostname: false } }).subjects()).toEqual([]);
+  await expect(registryClient({ url, access: { tls: { ca: pem } } }).subjects()).rejects.toThrow(
+    /no TLS.*not match/,
+  );
+  expect(await registryClient({ url, access: { tls: { ca: pem, verify: 'issuer' } } }).subjects()).toEqual(
+    [],
+  );
 });
 
 test('a schema is registered if its subject takes it, and a mistyped subject passes nothing', async () => {

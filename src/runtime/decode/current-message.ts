@@ -31,7 +31,11 @@ export class CurrentMessage implements MessageMeta {
   }
 
   document(): JsonDocument {
-    return (this.parsed ??= JsonDocument.of(this.cursor.bytes, this.cursor.valueStart, this.cursor.valueEnd));
+    if (this.parsed) return this.parsed;
+    const { bytes, valueStart, valueEnd } = this.cursor;
+    const json = this.cursor.json?.();
+    return (this.parsed =
+      json === undefined ? JsonDocument.of(bytes, valueStart, valueEnd) : new JsonDocument(json));
   }
 
   topic(): string {

@@ -4,7 +4,7 @@ import type { CompatibilityLevel } from '../../model/plan.ts';
 import { requester, type RegistryOptions } from './requests.ts';
 
 export { RegistryRefusal, type RegistryOptions } from './requests.ts';
-export { endpointsOf, registryAddress, type RegistrySettings } from './settings.ts';
+export { registryAddress } from './address.ts';
 
 const PAGE_SIZE = 1000;
 
@@ -62,12 +62,14 @@ export function registryClient(options: RegistryOptions): RegistryClient {
     body?: NewSchema,
   ): Promise<T | undefined> {
     const found = await ask<Partial<T>>(request, ({ schema }) => typeof schema === 'string', body);
-    return found && ({ ...found, schemaType: found.schemaType ?? 'AVRO', references: found.references ?? [] } as T);
+    return (
+      found && ({ ...found, schemaType: found.schemaType ?? 'AVRO', references: found.references ?? [] } as T)
+    );
   }
 
   async function list<T>(path: `/${string}`): Promise<T[] | undefined> {
     const all = new Set<T>();
-    for (let offset = 0; ; ) {
+    for (let offset = 0; ;) {
       const page = await ask<T[]>(`GET ${path}?offset=${offset}&limit=${PAGE_SIZE}`, Array.isArray);
       if (!page) return undefined;
       const before = all.size;

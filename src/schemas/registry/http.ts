@@ -1,7 +1,6 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
-import type { RequestOptions } from 'node:https';
+import { tlsOptions, type TlsAccess } from '../../model/access.ts';
 import { codeOf, messageOf, UserError } from '../../model/errors.ts';
-import type { RegistryTls } from './settings.ts';
 
 const REQUEST_TIMEOUT_MS = 30_000;
 const MAX_REPLY_BYTES = 64 * 2 ** 20;
@@ -14,7 +13,7 @@ export interface HttpRequest {
   url: string;
   headers: Record<string, string>;
   body?: string | undefined;
-  tls?: RegistryTls | undefined;
+  tls?: TlsAccess | undefined;
   signal: AbortSignal;
 }
 
@@ -35,20 +34,12 @@ export class Outage extends Error {
   }
 }
 
-function tlsOptions({ checkHostname, pfx, ...rest }: RegistryTls = {}): RequestOptions {
-  return {
-    ...rest,
-    ...(pfx && { pfx: Buffer.from(pfx) }),
-    ...(checkHostname === false && { checkServerIdentity: () => undefined }),
-  };
-}
-
 /** Not `fetch`, whose first call compiles an HTTP parser in each worker, for a quarter of a second. */
 async function exchange({ method, url, headers, body, tls, signal }: HttpRequest): Promise<HttpReply> {
   const { request } = url.startsWith('https:') ? await import('node:https') : await import('node:http');
   const limit = AbortSignal.any([signal, AbortSignal.timeout(REQUEST_TIMEOUT_MS)]);
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    request(url, { ...tlsOptions(tls), method, headers, signal: limit }, resolve)
+    request(url, { ...tlsOptions(tls ?? {}), method, headers, signal: limit }, resolve)
       .on('error', reject)
       .end(body);
   });
@@ -56,7 +47,9 @@ async function exchange({ method, url, headers, body, tls, signal }: HttpRequest
   let size = 0;
   for await (const chunk of response as AsyncIterable<Buffer>) {
     if ((size += chunk.length) > MAX_REPLY_BYTES) {
-      throw new UserError(`${new URL(url).origin} sent more than the limit of ${MAX_REPLY_BYTES / 2 ** 20} MiB`);
+      throw new UserError(
+        `${new URL(url).origin} sent more than the limit of ${MAX_REPLY_BYTES / 2 ** 20} MiB`,
+      );
     }
     chunks.push(chunk);
   }
@@ -74,7 +67,9 @@ export async function httpJson(request: HttpRequest): Promise<HttpReply> {
     if (error instanceof UserError) throw error;
     const [code, message] = [String(codeOf(error)), messageOf(error).trim()];
     if (code === 'ERR_INVALID_CHAR') {
-      throw new UserError("the registry's token or one of its headers holds a line break or other odd character");
+      throw new UserError(
+        "the registry's token or one of its headers holds a line break or other odd character",
+      );
     }
     if (!TLS_MISTAKE.test(code) && !TLS_MISTAKE.test(message))
       throw new Outage(`cannot be reached (${message || code})`);

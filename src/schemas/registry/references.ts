@@ -17,10 +17,13 @@ export async function referencesOf(
     for (const { name, subject, version } of references) {
       const key = JSON.stringify([name, subject, version]);
       if (seen.has(key)) continue;
-      if (seen.add(key).size > MAX_REFERENCES) throw new SchemaError(`it has over ${MAX_REFERENCES} references`);
+      if (seen.add(key).size > MAX_REFERENCES)
+        throw new SchemaError(`it has over ${MAX_REFERENCES} references`);
       const referenced = await registry.byVersion(subject, version);
       if (!referenced)
-        throw new SchemaError(`it refers to version ${version} of ${subject}, which the registry does not have`);
+        throw new SchemaError(
+          `it refers to version ${version} of ${subject}, which the registry does not have`,
+        );
       await visit(referenced);
       found.push({ ...referenced, name });
     }

@@ -1,9 +1,10 @@
 // One request to a registry, tried until it has an answer that means something.
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { RegistryAccess } from '../../model/access.ts';
 import { UserError } from '../../model/errors.ts';
-import { authorizer } from './auth.ts';
+import { registryAddress, type Endpoint } from './address.ts';
 import { httpJson, Outage } from './http.ts';
-import { endpointsOf, type RegistrySettings } from './settings.ts';
+import { tokenSource, type OAuthClient } from './oauth.ts';
 
 const MEDIA_TYPE = 'application/vnd.schemaregistry.v1+json';
 const FIRST_DELAY_MS = 100;
@@ -12,7 +13,10 @@ const MAX_RETRY_AFTER_MS = 60_000;
 const WARN_EVERY_FAILURES = 4;
 const MAX_SHOWN_LENGTH = 2000;
 
-export interface RegistryOptions extends RegistrySettings {
+export interface RegistryOptions {
+  /** One address, or several with commas between. */
+  url: string;
+  access?: (RegistryAccess & { oauth?: OAuthClient | undefined }) | undefined;
   warn?: (message: string) => void;
   /** Ends the waiting. */
   signal?: AbortSignal;
@@ -39,30 +43,31 @@ export type Requester = <T>(
 ) => Promise<T | undefined>;
 
 function helpWith(status: number): string {
-  if (status === 401) return 'give valid credentials, in --kafka-config or as --registry https://user:password@host';
+  if (status === 401)
+    return 'give valid credentials, in --kafka-config or as --registry https://user:password@host';
   if (status === 403) return 'give credentials that are allowed to do this, in --kafka-config or --registry';
   if (status >= 300 && status < 400) return 'redirects are not followed: give --registry the final address';
   return 'check that --registry is the address of a Schema Registry';
 }
 
 export function requester(options: RegistryOptions): Requester {
-  const { tls, warn, signal = new AbortController().signal, maxAttempts = Infinity } = options;
-  const endpoints = endpointsOf(options).map(({ base, auth }) => ({
-    base,
-    authorize: authorizer(auth, { tls, signal }),
-  }));
+  const { url, access = {}, warn, signal = new AbortController().signal, maxAttempts = Infinity } = options;
+  const endpoints = registryAddress(url);
+  const { tls, oauth } = access;
+  const token = oauth && tokenSource(oauth, { tls, signal });
   let current = 0;
 
   async function attempt(
-    { base, authorize }: (typeof endpoints)[number],
+    { base, authorization }: Endpoint,
     ...[request, fits, body]: Parameters<Requester>
   ): Promise<unknown> {
     const [method, path] = request.split(' ') as [string, string];
+    authorization ??= await token?.();
     const headers = {
       accept: `${MEDIA_TYPE}, application/json`,
       ...(body && { 'content-type': MEDIA_TYPE }),
-      ...options.headers,
-      ...(await authorize()),
+      ...access.headers,
+      ...(authorization && { authorization }),
     };
     const text = body && JSON.stringify(body);
     const { status, json } = await httpJson({ method, url: base + path, headers, body: text, tls, signal });

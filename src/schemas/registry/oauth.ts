@@ -1,22 +1,27 @@
 import { UserError } from '../../model/errors.ts';
+import { basic } from './address.ts';
 import { httpJson, Outage, type HttpRequest } from './http.ts';
-import type { OAuthClient, RegistryAuth } from './settings.ts';
 
 /** Of a token's life, the part after which a new one is fetched. */
 const RENEW_AFTER = 0.8;
 const ASSUMED_LIFE_S = 300;
 
-type Connection = Pick<HttpRequest, 'tls' | 'signal'>;
+export interface OAuthClient {
+  tokenUrl: string;
+  clientId: string;
+  clientSecret: string;
+  scope?: string | undefined;
+}
 
-const basic = (user: string, password: string): string =>
-  `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
+type Connection = Pick<HttpRequest, 'tls' | 'signal'>;
 
 async function fetchToken(
   { tokenUrl, clientId, clientSecret, scope }: OAuthClient,
   connection: Connection,
 ): Promise<{ token: string; untilMs: number }> {
   const origin = URL.parse(tokenUrl)?.origin;
-  if (!origin?.startsWith('http')) throw new UserError("the registry's token endpoint is not an HTTP address");
+  if (!origin?.startsWith('http'))
+    throw new UserError("the registry's token endpoint is not an HTTP address");
   const { status, json } = await httpJson({
     ...connection,
     method: 'POST',
@@ -40,17 +45,11 @@ async function fetchToken(
   return { token, untilMs: Date.now() + (Number(lifeS) || ASSUMED_LIFE_S) * 1000 * RENEW_AFTER };
 }
 
-/** Gives the headers that prove who asks. */
-export function authorizer(
-  auth: RegistryAuth | undefined,
-  connection: Connection,
-): () => Promise<Record<string, string>> {
+/** Gives an `authorization` header by OAuth's client credentials grant. */
+export function tokenSource(client: OAuthClient, connection: Connection): () => Promise<string> {
   let held = { token: '', untilMs: 0 };
-  return async (): Promise<Record<string, string>> => {
-    if (auth === undefined) return {};
-    if (auth.kind === 'basic') return { authorization: basic(auth.user, auth.password) };
-    if (auth.kind === 'bearer') return { authorization: `Bearer ${auth.token}` };
-    if (Date.now() >= held.untilMs) held = await fetchToken(auth, connection);
-    return { authorization: `Bearer ${held.token}` };
+  return async () => {
+    if (Date.now() >= held.untilMs) held = await fetchToken(client, connection);
+    return `Bearer ${held.token}`;
   };
 }
