@@ -5,7 +5,7 @@ const LAYERS = [
   ['compiler', 'warehouse'],
   ['project', 'editor', 'explain', 'runtime', 'query', 'drift', 'flink'],
   ['testing', 'infer', 'operate', 'gate'],
-  ['server', 'lsp'],
+  ['server', 'workbench', 'lsp'],
   ['cli'],
 ];
 

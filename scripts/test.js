@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { build, CLI, installDependencies, ROOT } from './prepare.js';
 import { installPythonTools, missingForPython } from './python-tools.js';
+import { installSeaweed, SEAWEED_REMEDY } from './seaweed-install.js';
 
 const CHECKS = {
   lint: ['node_modules/eslint/bin/eslint.js', '--max-warnings=0', '.'],
@@ -48,6 +49,11 @@ function setUpPython() {
   return true;
 }
 
+function setUpSeaweed() {
+  if (!installSeaweed()) goWithout('SeaweedFS', SEAWEED_REMEDY);
+  return true;
+}
+
 let kafka;
 async function setUpKafka() {
   if (process.env.EVENTFOLD_TEST_BROKERS) return true;
@@ -63,13 +69,14 @@ async function setUpKafka() {
 
 // A developer's own settings must not point a test at their brokers or their warehouse.
 for (const name of Object.keys(process.env)) {
-  if (/^EVENTFOLD_(?!TEST_)/.test(name)) delete process.env[name];
+  if (/^(AWS_|EVENTFOLD_(?!TEST_))/.test(name)) delete process.env[name];
 }
 
 installDependencies();
 await step('types', build);
 for (const [name, args] of Object.entries(CHECKS)) await step(name, () => node(args));
 await step('Python tools', setUpPython);
+await step('SeaweedFS', setUpSeaweed);
 await step('Kafka', setUpKafka);
 await step('vitest', () => node(['node_modules/vitest/vitest.mjs', 'run', ...process.argv.slice(2)]));
 await kafka?.stop();

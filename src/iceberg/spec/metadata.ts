@@ -129,7 +129,7 @@ export function historyOf(metadata: TableMetadata): Snapshot[] {
 /** Iceberg's own properties that are obeyed here, and the values that suit a commit every few seconds. */
 export const SETTINGS = {
   'write.metadata.previous-versions-max': 10,
-  'history.expire.min-snapshots-to-keep': 20,
+  'history.expire.min-snapshots-to-keep': 1,
   'history.expire.max-snapshot-age-ms': 5 * 60_000,
   'commit.manifest.min-count-to-merge': 16,
 };
