@@ -2,6 +2,7 @@
 import type { EventType, Source, Table } from '../../model/plan.ts';
 import type { Span } from '../../model/span.ts';
 import type { Field } from '../../model/types.ts';
+import type { SchemaFile } from '../../schemas/reader.ts';
 import type { ProjectFiles } from '../project-files.ts';
 import type { BrokenStatement, SourceStatement } from '../syntax/ast.ts';
 import type { Fix, Reporter } from './reporter.ts';
@@ -26,6 +27,8 @@ export interface CheckedSource {
   doubtful: Set<EventType>;
   /** The names of records that are not event types because they are wrappers or parts of others. */
   otherRecords: Set<string>;
+  /** What its SCHEMAS hold, without the key's schema. */
+  schemaFiles?: SchemaFile[];
   /** The field of TYPE BY UNION, as its schema spells it. */
   unionField?: string;
   /** The type that stands for undeclared ones, the last of the source's. */

@@ -35,6 +35,7 @@ export function schemaTypes(checked: CheckedSource, keyPath: string | undefined,
     type.aliases = type.aliases.filter((alias) => !fullNames.has(alias));
   }
   checked.source.types = types;
+  checked.schemaFiles = files;
   checked.unionField = records[0]?.envelopes[0]?.unionField;
   checked.otherRecords = new Set(
     topRecords(files).flatMap(({ name, fullName }) => (fullNames.has(fullName) ? [] : [name, fullName])),
