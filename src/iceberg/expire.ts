@@ -1,6 +1,6 @@
 // Keeps the snapshot history short. Data files are never removed here.
 import { manifestsOf } from './scan.ts';
-import { historyOf, settingOf, type Snapshot } from './spec/metadata.ts';
+import { historyOf, settingOf, SETTINGS, type Snapshot } from './spec/metadata.ts';
 import { type IcebergTable, physicalPath } from './table.ts';
 
 export interface Expiry {
@@ -9,13 +9,22 @@ export interface Expiry {
   files: string[];
 }
 
-export async function planExpiry(table: IcebergTable): Promise<Expiry> {
+const MAX_AGE = 'history.expire.max-snapshot-age-ms';
+/** Every commit rewrites the list of snapshots, so quick commits must not lengthen it without bound. */
+const MAX_RECENT = 100;
+
+/** `maxAgeMs` can shorten the default history. */
+export async function planExpiry(table: IcebergTable, maxAgeMs = Infinity): Promise<Expiry> {
   const { metadata } = table;
   const history = historyOf(metadata);
-  const cutOffMs = Date.now() - settingOf(metadata, 'history.expire.max-snapshot-age-ms');
+  const ageMs = settingOf(metadata, MAX_AGE);
+  // Whoever has asked for a longer history gets all of it.
+  const isDefault = ageMs <= SETTINGS[MAX_AGE];
+  const most = Math.min(history.length, isDefault ? MAX_RECENT : Infinity);
+  const cutOffMs = Date.now() - (isDefault ? Math.min(ageMs, maxAgeMs) : ageMs);
   // A snapshot's age counts from when the next replaced it: until then a reader could still start on it.
   let recent = Math.max(1, settingOf(metadata, 'history.expire.min-snapshots-to-keep'));
-  while (recent < history.length && history[recent - 1]!['timestamp-ms'] > cutOffMs) recent++;
+  while (recent < most && history[recent - 1]!['timestamp-ms'] > cutOffMs) recent++;
   if (recent >= history.length) return { snapshots: [], files: [] };
 
   const named = new Set(Object.values(metadata.refs).map((ref) => ref['snapshot-id']));

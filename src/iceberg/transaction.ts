@@ -15,6 +15,8 @@ export interface Change extends Append {
   writes?: Map<string, Buffer>;
   /** Files that nothing names once it is committed. */
   obsolete?: string[];
+  /** Expires snapshots sooner than the default. */
+  maxSnapshotAgeMs?: number;
 }
 
 export interface Transaction<T> {
@@ -58,7 +60,7 @@ export async function transact<T extends Change>(
     const { table, writes } = attempt;
     let outcome = 'committed';
     if (!doubtful.includes(attempt)) {
-      await Promise.all([...writes].map(([path, bytes]) => table.storage.write(path, bytes)));
+      await writeAll(table, writes);
       outcome = await catalog.commit(table.name, requirementsOf(attempt), attempt.updates).catch((error) => {
         if (++errors === MAX_CATALOG_ERRORS) throw error;
         return 'unknown';
@@ -78,6 +80,15 @@ export async function transact<T extends Change>(
   );
 }
 
+/** All or none, so that attempts on a full disk leave nothing behind. */
+async function writeAll(table: IcebergTable, writes: Map<string, Buffer>): Promise<void> {
+  const results = await Promise.allSettled([...writes].map(([path, bytes]) => table.storage.write(path, bytes)));
+  const failed = results.find((result) => result.status === 'rejected');
+  if (!failed) return;
+  await discard(table, [...writes.keys()]);
+  throw failed.reason;
+}
+
 function landed({ snapshot }: Attempt<unknown>, table: IcebergTable): boolean {
   return table.metadata.snapshots.some((each) => each['snapshot-id'] === snapshot['snapshot-id']);
 }
@@ -88,7 +99,7 @@ async function prepare<T extends Change>(
 ): Promise<Attempt<T> | undefined> {
   if (change === undefined) return undefined;
   const { snapshot, files } = await stageAppend(table, change);
-  const expiry = await planExpiry(table);
+  const expiry = await planExpiry(table, change.maxSnapshotAgeMs);
   const updates: Update[] = [
     ...change.updates,
     { action: 'add-snapshot', snapshot },

@@ -18,6 +18,7 @@ export const PROPERTY = {
   partitions: 'eventfold.partitions',
   undeclared: 'eventfold.undeclared',
   ingested: 'eventfold.ingested',
+  sweptBefore: 'eventfold.swept-before',
   rejectsQueue: 'eventfold.rejects.queue',
   rejectsOf: 'eventfold.rejects.of',
   rejectsApplied: 'eventfold.rejects.applied',

@@ -3,9 +3,10 @@
 import { join, relative, sep } from 'node:path';
 import type { NewFile } from '../iceberg/append.ts';
 import type { Catalog } from '../iceberg/catalog/catalog.ts';
+import { LiveFiles } from '../iceberg/live-files.ts';
 import type { ByFieldId, DataFile } from '../iceberg/spec/manifest.ts';
 import { type IcebergTable, physicalPath, recordedPath } from '../iceberg/table.ts';
-import { transact } from '../iceberg/transaction.ts';
+import { type Change, transact } from '../iceberg/transaction.ts';
 import { UserError } from '../model/errors.ts';
 import { jsonProperty, PROPERTY, setJsonProperties } from './format.ts';
 
@@ -18,6 +19,8 @@ interface QueuedFile extends Omit<DataFile, 'lower_bounds' | 'upper_bounds'> {
 export interface RejectsEntry {
   number: number;
   add: QueuedFile[];
+  /** Paths relative to the rejects table, of files that `add` replaces. */
+  remove?: string[];
 }
 
 export interface RejectsQueue {
@@ -55,17 +58,24 @@ function mapBounds<From, To>(
   return { lower_bounds: each(file.lower_bounds), upper_bounds: each(file.upper_bounds) };
 }
 
-/** The queue without what `rejects` has taken, and with an entry for `files` if there are any. */
-export function enqueue(main: IcebergTable, rejects: IcebergTable, files: DataFile[]): RejectsQueue {
+/** The queue without what `rejects` has taken, and with an entry if there is anything to add or remove. */
+export function enqueue(main: IcebergTable, rejects: IcebergTable, files: DataFile[], removed: string[] = []): RejectsQueue {
   const { last } = queueOf(main);
   const entries = pendingEntries(main, rejects);
-  if (files.length === 0) return { last, entries };
+  if (files.length + removed.length === 0) return { last, entries };
+  const within = (path: string): string => relative(rejects.root, path).replaceAll(sep, '/');
   const add = files.map((file) => ({
     ...file,
     ...mapBounds(file, (bound) => bound.toString('base64')),
-    file_path: relative(rejects.root, physicalPath(rejects, file.file_path)).replaceAll(sep, '/'),
+    file_path: within(physicalPath(rejects, file.file_path)),
   }));
-  return { last: last + 1, entries: [...entries, { number: last + 1, add }] };
+  const entry = { number: last + 1, add, ...(removed.length > 0 && { remove: removed.map(within) }) };
+  return { last: last + 1, entries: [...entries, entry] };
+}
+
+/** Physical paths of the files that are no part of the rejects table once it has taken the entries. */
+export function removedBy(entries: RejectsEntry[], rejects: IcebergTable): Set<string> {
+  return new Set(entries.flatMap(({ remove = [] }) => remove.map((path) => join(rejects.root, path))));
 }
 
 export function filesOfEntry(entry: RejectsEntry, rejects: IcebergTable): NewFile[] {
@@ -84,23 +94,30 @@ export async function applyPending(
   loadRejects: () => Promise<IcebergTable>,
 ): Promise<void> {
   const { last } = queueOf(main);
-  await transact(catalog, {
+  const live = new LiveFiles();
+  const takeNext = {
     load: loadRejects,
-    plan: async (rejects) => {
+    plan: async (rejects: IcebergTable): Promise<(Change & { number: number }) | undefined> => {
       const applied = appliedBy(rejects);
       if (applied >= last) return undefined;
-      const entries = pendingEntries(main, rejects);
-      if (entries[0]?.number !== applied + 1) throw outOfStep(rejects, `is older than table ${main.name}`);
+      const [entry] = pendingEntries(main, rejects);
+      if (entry?.number !== applied + 1) throw outOfStep(rejects, `is older than table ${main.name}`);
       // Its writer may not have made the main commit durable yet, and that must not be lost once this is kept.
       await main.storage.syncFolder(join(main.root, 'metadata'));
+      const remove = entry.remove ? await live.find(rejects, [...removedBy([entry], rejects)]) : [];
+      if (!remove) throw outOfStep(rejects, 'was rewritten by another tool while eventfold was changing it');
       return {
-        files: entries.flatMap((entry) => filesOfEntry(entry, rejects)),
+        number: entry.number,
+        files: filesOfEntry(entry, rejects),
+        remove,
+        operation: remove.length > 0 ? 'overwrite' : 'append',
         specId: UNPARTITIONED,
-        summary: { [PROPERTY.rejectsApplied]: String(last) },
-        updates: [setJsonProperties({ [PROPERTY.rejectsApplied]: last })],
+        summary: { [PROPERTY.rejectsApplied]: String(entry.number) },
+        updates: [setJsonProperties({ [PROPERTY.rejectsApplied]: entry.number })],
       };
     },
-  });
+  };
+  for (let taken = 0; taken < last;) taken = (await transact(catalog, takeNext)).committed?.number ?? last;
 }
 
 export function outOfStep(rejects: IcebergTable, how: string): UserError {

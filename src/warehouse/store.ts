@@ -3,6 +3,8 @@ import type { ColumnStats } from '../iceberg/spec/column-stats.ts';
 import type { PartitionField } from '../model/plan.ts';
 import type { RejectReason } from '../model/rejects.ts';
 import type { Value } from '../model/values.ts';
+import type { TablePair } from './table-pair.ts';
+import type { Undeclared } from './undeclared.ts';
 
 /** Iceberg's id for a field, and those of its children: struct fields by name, `element`, or `key` and `value`. */
 export interface FieldIds {
@@ -48,6 +50,8 @@ export interface PartitionProgress {
   partition: number;
   firstOffset: number;
   nextOffset: number;
+  /** Offsets from `from` up to `to` that expired unread, and were accepted as lost. The counts leave them out. */
+  gaps?: { from: number; to: number }[];
   counts: Counts;
 }
 
@@ -66,7 +70,7 @@ export interface FileProgress {
  * never seen the stream (for a file, `from` must then be 0). `from` = `to` records where a partition starts.
  */
 export type Advance = { from: number; to: number; counts: Counts } & (
-  | { kind: 'partition'; topicId: string; topic: string; partition: number }
+  | { kind: 'partition'; topicId: string; topic: string; partition: number; isGap?: boolean }
   | { kind: 'file'; id: string; head: string; name: string; hash: string }
 );
 
@@ -75,6 +79,7 @@ export interface Batch {
   advances: Advance[];
   files: WrittenFile[];
   rejectFiles: WrittenFile[];
+  undeclared?: Undeclared[];
 }
 
 /** After `fenced`, read the progress again and go on from there. */
@@ -83,9 +88,14 @@ export type CommitOutcome = 'committed' | 'fenced';
 export interface TableStore {
   readonly rows: FileLayout;
   readonly rejects: FileLayout;
+  /** For maintenance and replay. */
+  readonly pair: TablePair;
   /** These two read the newest commit. */
   partitions(): Promise<PartitionProgress[]>;
   files(): Promise<FileProgress[]>;
-  /** Batches that wait together go into one Iceberg commit, each fenced on its own. A fenced batch's files are deleted. */
+  /**
+   * Batches that wait together go into one Iceberg commit, each fenced on its own. 
+   * A fenced batch's files are deleted. After an error, the same batch may be handed over again.
+   */
   commit(batch: Batch): Promise<CommitOutcome>;
 }

@@ -2,24 +2,21 @@
 import type { NewFile } from '../iceberg/append.ts';
 import type { Catalog } from '../iceberg/catalog/catalog.ts';
 import { dataManifests, liveFiles } from '../iceberg/scan.ts';
-import { encodeStats } from '../iceberg/spec/column-stats.ts';
 import type { DataFile } from '../iceberg/spec/manifest.ts';
 import { currentSchema, historyOf } from '../iceberg/spec/metadata.ts';
-import { leavesOf } from '../iceberg/spec/schema.ts';
 import {
   dataFolder,
   discard,
   type IcebergTable,
   physicalPath,
   readNewest,
-  recordedPath,
 } from '../iceberg/table.ts';
-import { type Change, transact } from '../iceberg/transaction.ts';
+import type { Change } from '../iceberg/transaction.ts';
 import { fieldIdsOf, readDefinition } from './definition.ts';
-import { PROPERTY, reloader, setJsonProperties } from './format.ts';
+import { PROPERTY, setJsonProperties } from './format.ts';
 import { addSegment, allFiles, findFile, readSegments, type Segment } from './ingested-files.ts';
-import { commitsOf, partitionsOf, Progress, progressSummary, requireNoRollback } from './progress.ts';
-import { applyPending, enqueue, filesOfEntry, pendingEntries, queueOf } from './rejects-queue.ts';
+import { commitsOf, partitionsOf, Progress, progressSummary } from './progress.ts';
+import { enqueue, filesOfEntry, pendingEntries, queueOf } from './rejects-queue.ts';
 import type {
   Batch,
   CommitOutcome,
@@ -29,6 +26,9 @@ import type {
   TableStore,
   WrittenFile,
 } from './store.ts';
+import { TablePair } from './table-pair.ts';
+import { undeclaredProperties } from './undeclared.ts';
+import { describeFiles, mayBeSwept } from './written-files.ts';
 
 interface Waiting {
   batch: Batch;
@@ -38,6 +38,8 @@ interface Waiting {
   reject: (error: unknown) => void;
 }
 
+const writtenOf = ({ batch }: Waiting): WrittenFile[] => [...batch.files, ...batch.rejectFiles];
+
 function layoutOf(table: IcebergTable): FileLayout {
   return {
     dataDir: dataFolder(table),
@@ -46,25 +48,15 @@ function layoutOf(table: IcebergTable): FileLayout {
   };
 }
 
-function describe(table: IcebergTable, files: WrittenFile[]): DataFile[] {
-  const leaves = leavesOf(currentSchema(table.metadata));
-  return files.map((file) => ({
-    file_path: recordedPath(table, file.path),
-    file_format: 'PARQUET',
-    record_count: file.rowCount,
-    file_size_in_bytes: file.sizeBytes,
-    ...encodeStats(file.columns, leaves),
-  }));
-}
-
 export class IcebergTableStore implements TableStore {
   readonly rows: FileLayout;
   readonly rejects: FileLayout;
-  readonly #catalog: Catalog;
+  readonly pair: TablePair;
   /** As they were opened, which is how the files are written. */
   readonly #main: IcebergTable;
   readonly #rejects: IcebergTable;
-  readonly #loadRejects: () => Promise<IcebergTable>;
+  /** Files that a commit has or may have taken. If their batch comes again it is fenced, and they must stay. */
+  readonly #offered = new WeakSet<WrittenFile>();
   readonly #waiting: Waiting[] = [];
   #committing = false;
   #segments: Segment[] = [];
@@ -72,18 +64,17 @@ export class IcebergTableStore implements TableStore {
   constructor(catalog: Catalog, main: IcebergTable, rejects: IcebergTable) {
     this.rows = layoutOf(main);
     this.rejects = layoutOf(rejects);
-    this.#catalog = catalog;
+    this.pair = new TablePair(catalog, main, rejects);
     this.#main = main;
     this.#rejects = rejects;
-    this.#loadRejects = reloader(catalog, rejects);
   }
 
   async partitions(): Promise<PartitionProgress[]> {
-    return partitionsOf(await this.#loadMain());
+    return partitionsOf(await this.pair.loadMain());
   }
 
   async files(): Promise<FileProgress[]> {
-    return allFiles(await readNewest(this.#loadMain, (main) => this.#segmentsOf(main)));
+    return allFiles(await readNewest(this.pair.loadMain, (main) => this.#segmentsOf(main)));
   }
 
   commit(batch: Batch): Promise<CommitOutcome> {
@@ -92,26 +83,16 @@ export class IcebergTableStore implements TableStore {
         if (!(from >= 0 && to >= from && Number.isSafeInteger(to)))
           throw new Error(`cannot advance from ${from} to ${to}`);
       }
-      const files = describe(this.#main, batch.files).map((file, index) => ({
-        ...file,
-        partition: batch.files[index]!.partition,
-      }));
       this.#waiting.push({
         batch,
-        files,
-        rejectFiles: describe(this.#rejects, batch.rejectFiles),
+        files: describeFiles(this.#main, batch.files),
+        rejectFiles: describeFiles(this.#rejects, batch.rejectFiles),
         resolve,
         reject,
       });
       if (!this.#committing) void this.#drain();
     });
   }
-
-  readonly #loadMain = async (): Promise<IcebergTable> => {
-    const main = await reloader(this.#catalog, this.#main)();
-    requireNoRollback(main);
-    return main;
-  };
 
   async #segmentsOf(main: IcebergTable): Promise<Segment[]> {
     return (this.#segments = await readSegments(main, this.#segments));
@@ -129,33 +110,30 @@ export class IcebergTableStore implements TableStore {
       } catch (error) {
         for (const each of group) each.reject(error);
       }
+      for (const file of group.flatMap(writtenOf)) this.#offered.add(file);
     }
     this.#committing = false;
   }
 
   async #commitGroup(group: Waiting[]): Promise<Waiting[]> {
-    const written = group.flatMap(({ batch }) => [...batch.files, ...batch.rejectFiles]);
-    await this.#main.storage.publish(written.map(({ path }) => path));
+    await this.#main.storage.publish(group.flatMap(writtenOf).map(({ path }) => path));
 
     let passed: Waiting[] = [];
-    const { committed, inDoubt } = await transact(this.#catalog, {
-      load: this.#loadMain,
-      plan: async (main) => {
+    const { committed, inDoubt } = await this.pair.change(async (main) => {
         const hasFiles = group.some(({ batch }) => batch.advances.some((advance) => advance.kind === 'file'));
         const segments = hasFiles ? await this.#segmentsOf(main) : [];
         const progress = new Progress(partitionsOf(main), (id) => findFile(segments, id));
-        const accepted = (passed = group.filter(({ batch }) => progress.accept(batch.advances)));
+        const accepted = (passed = group.filter((each) => !mayBeSwept(main, writtenOf(each)) && progress.accept(each.batch.advances)));
         if (!progress.moved && accepted.every((each) => each.files.length + each.rejectFiles.length === 0))
           return undefined;
         return { ...(await this.#changeOf(main, accepted, progress, segments)), accepted };
-      },
     });
     const accepted = committed?.accepted ?? passed;
 
     // The outcome is settled, so a failure from here on must not hide it. Rejects stay queued for the next commit.
     const fenced = group.filter((each) => !accepted.includes(each));
     if (accepted.some((each) => each.rejectFiles.length > 0)) {
-      await Promise.allSettled([this.#loadMain().then((main) => this.#applyRejects(main))]);
+      await Promise.allSettled([this.pair.loadMain().then((main) => this.pair.applyRejects(main))]);
     }
     if (!inDoubt) await Promise.allSettled([this.#discardFenced(fenced.map((each) => each.batch))]);
     return accepted;
@@ -171,12 +149,13 @@ export class IcebergTableStore implements TableStore {
     const properties: Record<string, unknown> = {
       [PROPERTY.commits]: commits,
       [PROPERTY.partitions]: progress.partitions,
+      ...undeclaredProperties(main, accepted.flatMap(({ batch }) => batch.undeclared ?? [])),
     };
     const rejectFiles = accepted.flatMap((each) => each.rejectFiles);
     if (rejectFiles.length > 0 || queueOf(main).entries.length > 0) {
       // Emptying the queue before adding to it keeps it short.
-      await this.#applyRejects(main);
-      properties[PROPERTY.rejectsQueue] = enqueue(main, await this.#loadRejects(), rejectFiles);
+      await this.pair.applyRejects(main);
+      properties[PROPERTY.rejectsQueue] = enqueue(main, await this.pair.loadRejects(), rejectFiles);
     }
     const ingested = progress.files.size > 0 ? addSegment(main, segments, progress.files) : undefined;
     if (ingested) properties[PROPERTY.ingested] = ingested.names;
@@ -190,17 +169,14 @@ export class IcebergTableStore implements TableStore {
     };
   }
 
-  #applyRejects(main: IcebergTable): Promise<void> {
-    return applyPending(this.#catalog, main, this.#loadRejects);
-  }
-
   /** A batch that is handed over a second time is fenced by its own commit, so files of recent commits are spared. */
   async #discardFenced(batches: Batch[]): Promise<void> {
-    const files = batches.flatMap((batch) => batch.files);
-    const rejectFiles = batches.flatMap((batch) => batch.rejectFiles);
+    const isNew = (file: WrittenFile): boolean => !this.#offered.has(file);
+    const files = batches.flatMap((batch) => batch.files).filter(isNew);
+    const rejectFiles = batches.flatMap((batch) => batch.rejectFiles).filter(isNew);
     if (files.length + rejectFiles.length === 0) return;
-    const main = await this.#loadMain();
-    const rejects = await this.#loadRejects();
+    const main = await this.pair.loadMain();
+    const rejects = await this.pair.loadRejects();
     const queued = pendingEntries(main, rejects).flatMap((entry) => filesOfEntry(entry, rejects));
     await discardUnnamed(main, files, []);
     await discardUnnamed(rejects, rejectFiles, queued);

@@ -40,7 +40,7 @@ function boundOf({ type }: Column, text: string | undefined): Value {
 }
 
 /** DuckDB gives no bounds for an enum, and discriminators are what most queries filter on. */
-function symbolBounds(column: Column, rows: Int32Array): [Value, Value] {
+export function symbolBounds(column: Column, rows: Int32Array): [Value, Value] {
   const seen = new Uint8Array(column.symbols.length);
   for (let i = 0; i < rows.length; i++) if (column.isValid(rows[i]!)) seen[column.i32[rows[i]!]!] = 1;
   const symbols = column.symbols
@@ -52,8 +52,9 @@ function symbolBounds(column: Column, rows: Int32Array): [Value, Value] {
 export function columnStats(
   columns: Column[],
   fieldIds: FieldIds[],
-  rows: Int32Array,
+  rowCount: number,
   reported: ReportedStats,
+  boundsOfEnum: (column: Column) => [Value, Value] = () => [null, null],
 ): ColumnStats[] {
   const visit = (column: Column, siblings: FieldIds[], parent: string, repeated: boolean): ColumnStats[] => {
     const ids = siblings.find(({ name }) => name === column.name)!;
@@ -69,12 +70,12 @@ export function columnStats(
     const size = { fieldId: ids.id, sizeBytes: Number(stats?.column_size_bytes ?? 0) };
     if (repeated || !stats) return [size];
     const [lower, upper] =
-      kind === 'enum' ? symbolBounds(column, rows) : [boundOf(column, stats.min), boundOf(column, stats.max)];
+      kind === 'enum' ? boundsOfEnum(column) : [boundOf(column, stats.min), boundOf(column, stats.max)];
     const bounded = lower !== null && upper !== null && stats.has_nan !== 'true';
     return [
       {
         ...size,
-        valueCount: rows.length,
+        valueCount: rowCount,
         ...('null_count' in stats && { nullCount: Number(stats.null_count) }),
         ...(bounded && { lower, upper }),
       },

@@ -1,0 +1,84 @@
+// Chooses the small files that are to become one.
+import { groupBy } from '../model/groups.ts';
+import type { Value } from '../model/values.ts';
+import { begunAtMs } from './file-names.ts';
+import type { LiveFile } from './live-files.ts';
+import { isOurManifest, tupleOf } from './manifests.ts';
+import { widened } from './spec/partition.ts';
+import { decodeValue } from './spec/single-value.ts';
+import type { IcebergTable } from './table.ts';
+
+export interface CompactionPolicy {
+  /** How many files of like size make a merge worth its cost. Undefined merges every small file. */
+  minFiles: number | undefined;
+  maxRows: number;
+}
+
+/** Files of one partition of one spec. What replaces them stays in that partition. */
+export interface Merge {
+  specId: number;
+  partition: Value[];
+  files: LiveFile[];
+}
+
+const MAX_BYTES = 64 * 2 ** 20;
+const MAX_FILES = 1000;
+/** Files of fewer rows than this all count as of one size. */
+const TINY_ROWS = 10_000;
+/** A partition that has had no file for this long is finished, and is merged whole. */
+const SETTLED_MS = 3_600_000;
+
+function partitionOf(table: IcebergTable, { file, manifest }: LiveFile): Value[] {
+  const stored = file.partition as Record<string, unknown>;
+  return tupleOf(table, manifest.partition_spec_id).map((field) => {
+    const value = widened(field, stored[`p${field.id}`] ?? null);
+    return Buffer.isBuffer(value) ? decodeValue(field.type, value) : (value as Value);
+  });
+}
+
+function keyOf({ file, manifest }: LiveFile): string {
+  const texts = Object.values(file.partition).map((value: Value) =>
+    value instanceof Uint8Array ? Buffer.from(value).toString('hex') : value === null ? null : `${value as string}`,
+  );
+  return JSON.stringify([manifest.partition_spec_id, texts]);
+}
+
+/** Neighbours in time stay together, so that the bounds of what they become stay narrow. */
+function pack(files: LiveFile[], maxRows: number): LiveFile[][] {
+  const bins: LiveFile[][] = [];
+  let [rows, bytes] = [Infinity, 0];
+  for (const each of files.toSorted((a, b) => (a.path < b.path ? -1 : 1))) {
+    const { record_count, file_size_in_bytes } = each.file;
+    if (rows + record_count > maxRows || bytes + file_size_in_bytes > MAX_BYTES || bins.at(-1)!.length === MAX_FILES) {
+      bins.push([]);
+      [rows, bytes] = [0, 0];
+    }
+    bins.at(-1)!.push(each);
+    rows += record_count;
+    bytes += file_size_in_bytes;
+  }
+  return bins.filter((bin) => bin.length > 1);
+}
+
+/** Merging only files of like size rewrites a row once for each tenfold growth, and not in every round. */
+function dueFiles(small: LiveFile[], minFiles: number | undefined): LiveFile[][] {
+  const isSettled = small.every(({ path }) => (begunAtMs(path) ?? 0) < Date.now() - SETTLED_MS);
+  if (minFiles === undefined || isSettled) return [small];
+  const sizeOf = ({ file }: LiveFile): number => Math.max(0, Math.ceil(Math.log10(file.record_count / TINY_ROWS)));
+  return [...groupBy(small, sizeOf).values()].filter((alike) => alike.length >= minFiles);
+}
+
+export function planMerges(table: IcebergTable, files: LiveFile[], policy: CompactionPolicy): Merge[] {
+  const small = files.filter(
+    ({ file, manifest }) =>
+      isOurManifest(manifest) && file.file_size_in_bytes < MAX_BYTES / 2 && file.record_count < policy.maxRows / 2,
+  );
+  return [...groupBy(small, keyOf).values()]
+    .flatMap((ofPartition) => dueFiles(ofPartition, policy.minFiles))
+    .flatMap((due) => pack(due, policy.maxRows))
+    .map((bin) => ({
+      specId: bin[0]!.manifest.partition_spec_id,
+      partition: partitionOf(table, bin[0]!),
+      files: bin,
+    }));
+}

@@ -1,0 +1,19 @@
+// A data file's name says when it was begun, as a version 7 UUID does. The writer that commits the file
+// and the sweep that would delete it then agree on its age, whatever their clocks and the storage say.
+import { randomUUID } from 'node:crypto';
+import { basename } from 'node:path';
+
+export function timedId(atMs = Date.now()): string {
+  const time = atMs.toString(16).padStart(12, '0');
+  return `${time.slice(0, 8)}-${time.slice(8)}-7${randomUUID().slice(15)}`;
+}
+
+export function dataFileName(): string {
+  return `${timedId()}.parquet`;
+}
+
+/** Undefined for a name that does not say. */
+export function begunAtMs(path: string): number | undefined {
+  const match = /^(?:_[a-z]+-)?([\da-f]{8})-([\da-f]{4})-7[\da-f-]{21}\.[a-z]+$/.exec(basename(path));
+  return match ? parseInt(match[1]! + match[2]!, 16) : undefined;
+}

@@ -1,0 +1,99 @@
+// Finds the files of a table that nothing needs any more. Files are matched by name alone, so that no
+// other spelling of a path can make one look unused.
+import { basename, dirname, join } from 'node:path';
+import { begunAtMs } from './file-names.ts';
+import type { LiveFiles } from './live-files.ts';
+import { readRetired, RETIRED_PREFIX } from './retired.ts';
+import { manifestsOf } from './scan.ts';
+import { liveFileCount } from './spec/manifest-list.ts';
+import type { StoredFile } from './storage/storage.ts';
+import { dataFolder, type IcebergTable, metadataPath } from './table.ts';
+
+export interface Garbage {
+  /** Once committed and since replaced, so that no commit can name them again. */
+  retired: StoredFile[];
+  /** Perhaps of a commit that is still open. */
+  orphans: StoredFile[];
+  /** Notes that have served their purpose, once `retired` is gone. */
+  notes: StoredFile[];
+}
+
+export const HOLD_PREFIX = '_hold-';
+/** A hold that is not renewed for this long is a dead reader's. */
+const HOLD_LAPSES_MS = 10 * 60_000;
+/** A writer needs this long to finish a file, however little is to be retained. */
+const MIN_ORPHAN_AGE_MS = 60_000;
+/** Other tools' commits cannot be fenced, so their files get the three days that Iceberg gives them. */
+const FOREIGN_ORPHAN_AGE_MS = 3 * 86_400_000;
+const OUR_METADATA = /^([\da-f-]{36}\.avro|snap-.+\.avro|_ingested-.+|\..+\.tmp)$/;
+
+const metadataFolder = (table: IcebergTable): string => join(table.root, 'metadata');
+
+export async function storedFiles(table: IcebergTable): Promise<StoredFile[]> {
+  const { storage } = table;
+  return [...(await storage.walk(dataFolder(table))), ...(await storage.walk(metadataFolder(table)))];
+}
+
+/** The names of all that any snapshot uses, on any branch. */
+export async function usedNames(table: IcebergTable, live: LiveFiles): Promise<Set<string>> {
+  const used = new Set<string>();
+  for (const snapshot of table.metadata.snapshots) {
+    used.add(basename(snapshot['manifest-list']));
+    for (const manifest of await manifestsOf(table, snapshot)) {
+      const name = basename(manifest.manifest_path);
+      if (used.has(name)) continue;
+      used.add(name);
+      if (liveFileCount(manifest) === 0) continue;
+      for (const { path } of await live.inManifest(table, manifest)) used.add(basename(path));
+    }
+  }
+  return used;
+}
+
+/** How long a file that nothing names is left alone. For ever, if it is of no kind that is known here. */
+function orphanAgeMs(table: IcebergTable, path: string, retainMs: number): number {
+  const name = basename(path);
+  const isOurs =
+    dirname(path) === metadataFolder(table)
+      ? OUR_METADATA.test(name)
+      : dirname(path) === dataFolder(table) && begunAtMs(name) !== undefined;
+  if (isOurs) return Math.max(retainMs, MIN_ORPHAN_AGE_MS);
+  return /\.(parquet|avro)$/.test(name) ? Math.max(retainMs, FOREIGN_ORPHAN_AGE_MS) : Infinity;
+}
+
+/** `stored` must have been listed before the version that `used` is of was read. */
+export async function findGarbage(
+  table: IcebergTable,
+  stored: StoredFile[],
+  used: Set<string>,
+  retainMs: number,
+): Promise<Garbage> {
+  const nowMs = Date.now();
+  const named = (prefix: string): StoredFile[] => stored.filter(({ path }) => basename(path).startsWith(prefix));
+  const lapsed = named(HOLD_PREFIX).filter(({ modifiedMs }) => modifiedMs < nowMs - HOLD_LAPSES_MS);
+  const holds = named(HOLD_PREFIX).filter((hold) => !lapsed.includes(hold));
+  // A minute more allows for the clocks of two machines.
+  const heldFromMs = Math.min(...holds.map(({ path }) => (begunAtMs(path) ?? 0) - 60_000));
+  const isDue = (note: string): boolean => (begunAtMs(note) ?? 0) <= Math.min(nowMs - retainMs, heldFromMs);
+
+  const notes = named(RETIRED_PREFIX).filter(({ path }) => isDue(path));
+  const due = new Set<string>();
+  for (const { path } of notes) for (const name of await readRetired(table, path)) due.add(name);
+  // Listed again, because a file may have been replaced since `stored` was.
+  const kept = new Set<string>();
+  for (const note of await table.storage.list(metadataFolder(table))) {
+    if (!note.startsWith(RETIRED_PREFIX) || isDue(note)) continue;
+    for (const name of await readRetired(table, metadataPath(table, note))) kept.add(name);
+  }
+
+  const unused = stored.filter(({ path }) => !used.has(basename(path)) && !kept.has(basename(path)));
+  const isOrphan = ({ path, modifiedMs }: StoredFile): boolean =>
+    !due.has(basename(path)) &&
+    nowMs - Math.max(modifiedMs, begunAtMs(path) ?? 0) >= orphanAgeMs(table, path, retainMs);
+  return {
+    retired: unused.filter(({ path }) => due.has(basename(path))),
+    // What another tool replaced is in no note, and a query may be reading it.
+    orphans: holds.length > 0 ? [] : unused.filter(isOrphan),
+    notes: [...notes, ...lapsed],
+  };
+}

@@ -1,0 +1,190 @@
+// The manifests of a new snapshot: one for what it adds, and old ones merged or rewritten without what it removes.
+import { randomUUID } from 'node:crypto';
+import { groupBy } from '../model/groups.ts';
+import type { Value } from '../model/values.ts';
+import type { LiveFile } from './live-files.ts';
+import { liveEntries } from './scan.ts';
+import { hasAgreedOrder } from './spec/bounds.ts';
+import { liveFileCount, type ManifestFile } from './spec/manifest-list.ts';
+import {
+  DATA_CONTENT,
+  type DataFile,
+  encodeManifest,
+  type ManifestEntry,
+  partitionTuple,
+  STATUS,
+} from './spec/manifest.ts';
+import { currentSchema, settingOf, type Snapshot, specOf } from './spec/metadata.ts';
+import {
+  type FieldSummary,
+  mergeSummaries,
+  summarize,
+  type TupleField,
+  tupleFields,
+} from './spec/partition.ts';
+import { type IcebergTable, metadataPath, recordedPath } from './table.ts';
+
+export interface NewFile extends DataFile {
+  /** One value for each field of the partition spec. */
+  partition: Value[];
+}
+
+export interface Staging {
+  table: IcebergTable;
+  snapshot: Snapshot;
+  /** Bytes by physical path. */
+  files: Map<string, Buffer>;
+}
+
+/** A manifest of this many files is never merged. */
+const FULL_MANIFEST_FILES = 2048;
+const NO_METRICS = {
+  column_sizes: null,
+  value_counts: null,
+  null_value_counts: null,
+  lower_bounds: null,
+  upper_bounds: null,
+};
+
+/** Other writers' manifests may hold what ours cannot, so they are not merged, nor their files compacted. */
+export function isOurManifest(manifest: ManifestFile): boolean {
+  return /\/[\da-f-]{36}\.avro$/.test(manifest.manifest_path);
+}
+
+export function sum<T>(items: T[], amountOf: (item: T) => number): number {
+  return items.reduce((total, item) => total + amountOf(item), 0);
+}
+
+export function tupleOf({ metadata }: IcebergTable, specId: number): TupleField[] {
+  return tupleFields(specOf(metadata, specId), currentSchema(metadata));
+}
+
+export function stageAdded(staging: Staging, specId: number, files: NewFile[]): ManifestFile {
+  const tuple = tupleOf(staging.table, specId);
+  const entries = files.map((file) => ({
+    status: STATUS.added,
+    snapshot_id: BigInt(staging.snapshot['snapshot-id']),
+    sequence_number: null,
+    file_sequence_number: null,
+    data_file: { ...file, content: DATA_CONTENT, partition: partitionTuple(tuple, file.partition) },
+  }));
+  const valuesOf = (index: number): Value[] => files.map((file) => file.partition[index]!);
+  return stageManifest(staging, specId, entries, (field, index) => summarize(field, valuesOf(index)));
+}
+
+function mergeable(manifests: ManifestFile[]): ManifestFile[][] {
+  const open = manifests.filter((each) => isOurManifest(each) && liveFileCount(each) < FULL_MANIFEST_FILES);
+  return [...groupBy(open, (manifest) => manifest.partition_spec_id).values()];
+}
+
+/**
+ * Manifests of like size, once there are enough of them. So an entry is rewritten only a few times
+ * in its life, and the list stays short.
+ */
+export function dueMerges(table: IcebergTable, manifests: ManifestFile[]): ManifestFile[][] {
+  const enough = Math.max(2, settingOf(table.metadata, 'commit.manifest.min-count-to-merge'));
+  for (const ofSpec of mergeable(manifests)) {
+    for (let from = 1; from < FULL_MANIFEST_FILES; from *= enough) {
+      const alike = ofSpec.filter((each) => liveFileCount(each) >= from && liveFileCount(each) < from * enough);
+      if (alike.length >= enough) return [alike];
+    }
+  }
+  return [];
+}
+
+/** The merges that leave as few manifests as can be. */
+export function allMerges(manifests: ManifestFile[]): ManifestFile[][] {
+  const merges = mergeable(manifests).flatMap((ofSpec) => {
+    const bins: ManifestFile[][] = [];
+    let filled = Infinity;
+    for (const manifest of ofSpec) {
+      if (filled >= FULL_MANIFEST_FILES) filled = 0;
+      if (filled === 0) bins.push([]);
+      bins.at(-1)!.push(manifest);
+      filled += liveFileCount(manifest);
+    }
+    return bins;
+  });
+  return merges.filter((merge) => merge.length > 1);
+}
+
+/** Each group of manifests, which share a spec, becomes one, in the place of its first. */
+export async function stageRewrites(
+  staging: Staging,
+  manifests: ManifestFile[],
+  groups: ManifestFile[][],
+  removed: LiveFile[] = [],
+): Promise<ManifestFile[]> {
+  const gone = new Set(removed.map(({ file }) => file.file_path));
+  const replacements = new Map<string, ManifestFile[]>();
+  for (const group of groups) {
+    for (const { manifest_path } of group) replacements.set(manifest_path, []);
+    replacements.set(group[0]!.manifest_path, await stageRewrite(staging, group, gone));
+  }
+  return manifests.flatMap((manifest) => replacements.get(manifest.manifest_path) ?? [manifest]);
+}
+
+async function stageRewrite(staging: Staging, group: ManifestFile[], gone: Set<string>): Promise<ManifestFile[]> {
+  const kept: ManifestEntry[] = [];
+  const deleted: ManifestEntry[] = [];
+  const read = await Promise.all(group.map((manifest) => liveEntries(staging.table, manifest)));
+  for (const [index, manifest] of group.entries()) {
+    for (const entry of read[index]!) {
+      const existing = {
+        ...entry,
+        status: STATUS.existing,
+        snapshot_id: entry.snapshot_id ?? manifest.added_snapshot_id,
+        sequence_number: entry.sequence_number ?? manifest.sequence_number,
+        file_sequence_number: entry.file_sequence_number ?? manifest.sequence_number,
+      };
+      if (!gone.has(entry.data_file.file_path)) kept.push(existing);
+      else {
+        const data_file = { ...entry.data_file, ...NO_METRICS };
+        const snapshot_id = BigInt(staging.snapshot['snapshot-id']);
+        deleted.push({ ...existing, status: STATUS.deleted, snapshot_id, data_file });
+      }
+    }
+  }
+  const summaryOf = (field: TupleField, index: number): FieldSummary =>
+    mergeSummaries(
+      field,
+      group.map((each) => each.partitions![index]!),
+    );
+  // The deleted entries get a manifest to themselves, which the next commit drops.
+  return [kept, deleted]
+    .filter((entries) => entries.length > 0)
+    .map((entries) => stageManifest(staging, group[0]!.partition_spec_id, entries, summaryOf));
+}
+
+function stageManifest(
+  { table, snapshot, files }: Staging,
+  specId: number,
+  entries: ManifestEntry[],
+  summaryOf: (field: TupleField, index: number) => FieldSummary,
+): ManifestFile {
+  const path = metadataPath(table, `${randomUUID()}.avro`);
+  const bytes = encodeManifest(currentSchema(table.metadata), specOf(table.metadata, specId), entries);
+  files.set(path, bytes);
+
+  const tuple = tupleOf(table, specId);
+  const sequence = snapshot['sequence-number'];
+  const withStatus = (status: number): ManifestEntry[] => entries.filter((entry) => entry.status === status);
+  const rowsOf = (status: number): number => sum(withStatus(status), (entry) => entry.data_file.record_count);
+  const existing = withStatus(STATUS.existing);
+  return {
+    manifest_path: recordedPath(table, path),
+    manifest_length: bytes.length,
+    partition_spec_id: specId,
+    content: DATA_CONTENT,
+    sequence_number: sequence,
+    min_sequence_number: existing.reduce((least, entry) => Math.min(least, entry.sequence_number!), sequence),
+    added_snapshot_id: BigInt(snapshot['snapshot-id']),
+    added_files_count: withStatus(STATUS.added).length,
+    existing_files_count: existing.length,
+    deleted_files_count: withStatus(STATUS.deleted).length,
+    added_rows_count: rowsOf(STATUS.added),
+    existing_rows_count: rowsOf(STATUS.existing),
+    deleted_rows_count: rowsOf(STATUS.deleted),
+    partitions: tuple.every((field) => hasAgreedOrder(field.type)) ? tuple.map(summaryOf) : null,
+  };
+}

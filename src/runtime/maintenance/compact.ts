@@ -1,0 +1,97 @@
+// Merges small files into large ones, sorted so that a query can skip most row groups.
+import { type Merge, planMerges } from '../../iceberg/compaction.ts';
+import { sum } from '../../iceberg/manifests.ts';
+import { discard, type IcebergTable } from '../../iceberg/table.ts';
+import { UserError } from '../../model/errors.ts';
+import { groupBy } from '../../model/groups.ts';
+import { readDefinition } from '../../warehouse/definition.ts';
+import { commitRewrite } from '../../warehouse/rewrite.ts';
+import type { WrittenFile } from '../../warehouse/store.ts';
+import type { Side, TablePair } from '../../warehouse/table-pair.ts';
+import type { FileMerger } from './stored-data.ts';
+
+export interface CompactOptions {
+  merger: FileMerger;
+  /** How many files of like size are worth merging. Without it, any two small ones are. */
+  minFiles?: number | undefined;
+  signal?: AbortSignal | undefined;
+  /** Hears of each commit. */
+  onMerged: (side: Side, from: number, into: number) => void;
+  /** Hears of a merge that failed. The others go on. */
+  onFailure: (error: unknown) => void;
+}
+
+/** A replay rewrites every file that it takes a reject from, so those stay smaller. */
+const MAX_ROWS = { main: 4_000_000, rejects: 250_000 };
+/** Merges share a commit until they have this many files or rows, which is what a fenced one wastes. */
+const FILES_IN_A_COMMIT = 500;
+const ROWS_IN_A_COMMIT = 1_000_000;
+const MAX_PASSES = 5;
+const ORIGIN = ['_sourceId', '_sourcePartition', '_offset', '_index'];
+
+/** Discriminators, then time: the time that the table is partitioned by, or else its first. */
+export function clusteringOf(table: IcebergTable, side: Side): string[] {
+  if (side === 'rejects') return ['reason', '_type', 'rejectedAt', ...ORIGIN];
+  const { columns, partitionBy } = readDefinition(table);
+  const discriminators = columns.filter(({ role }) => role === 'discriminator').map(({ name }) => name);
+  const time =
+    partitionBy.find(({ transform }) => transform !== 'identity')?.column ??
+    columns.find(({ type }) => ['timestamptz', 'timestamp', 'date'].includes(type.kind))!.name;
+  return [...discriminators, time, ...ORIGIN];
+}
+
+const rowsOf = ({ files }: Merge): number => sum(files, ({ file }) => file.record_count);
+const pathsOf = ({ files }: Merge): string[] => files.map(({ path }) => path);
+
+function* inCommits(merges: Merge[]): Generator<Merge[]> {
+  for (const ofSpec of groupBy(merges, ({ specId }) => specId).values()) {
+    let [from, files, rows] = [0, 0, 0];
+    for (const [index, merge] of ofSpec.entries()) {
+      [files, rows] = [files + merge.files.length, rows + rowsOf(merge)];
+      if (files < FILES_IN_A_COMMIT && rows < ROWS_IN_A_COMMIT && index < ofSpec.length - 1) continue;
+      yield ofSpec.slice(from, index + 1);
+      [from, files, rows] = [index + 1, 0, 0];
+    }
+  }
+}
+
+async function write(table: IcebergTable, side: Side, merge: Merge, merger: FileMerger): Promise<WrittenFile> {
+  const file = await merger.merge(table, pathsOf(merge), clusteringOf(table, side));
+  if (file.rowCount === rowsOf(merge)) return { ...file, partition: merge.partition };
+  await discard(table, [file.path]);
+  throw new UserError(
+    `cannot compact ${table.name}: some files hold ${file.rowCount} rows, and its manifests say ${rowsOf(merge)}`,
+    'the table is unchanged; run eventfold audit to find what is damaged',
+  );
+}
+
+export async function compact(pair: TablePair, side: Side, options: CompactOptions): Promise<void> {
+  const { merger, minFiles, signal, onMerged, onFailure } = options;
+  // What a pass makes may itself be worth merging, and what was fenced is planned anew.
+  for (let pass = 0, failed = false; pass < MAX_PASSES && !failed; pass++) {
+    const { table, files } = await pair.files(side);
+    const merges = planMerges(table, files, { minFiles, maxRows: MAX_ROWS[side] });
+    if (merges.length === 0) return;
+    for (const together of inCommits(merges)) {
+      const exchange = { table, add: [] as WrittenFile[], remove: [] as string[] };
+      for (const merge of together) {
+        if (signal?.aborted) break;
+        try {
+          exchange.add.push(await write(table, side, merge, merger));
+          exchange.remove.push(...pathsOf(merge));
+        } catch (error) {
+          if (signal?.aborted || !(await pair.holds(side, pathsOf(merge)))) continue;
+          failed = true;
+          onFailure(error);
+        }
+      }
+      if (exchange.add.length > 0) {
+        const rewrite = side === 'main' ? { main: { ...exchange, specId: together[0]!.specId } } : { rejects: exchange };
+        // Another process is at the same work, so the rest of this plan is likely to be stale too.
+        if ((await commitRewrite(pair, rewrite)) === 'fenced') break;
+        onMerged(side, exchange.remove.length, exchange.add.length);
+      }
+      if (signal?.aborted) return;
+    }
+  }
+}

@@ -1,0 +1,112 @@
+// Reads data files back, through a DuckDB that is opened when first needed and works off the main thread.
+import { randomUUID } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
+import { dataFileName } from '../../iceberg/file-names.ts';
+import { currentSchema } from '../../iceberg/spec/metadata.ts';
+import { dataFolder, type IcebergTable } from '../../iceberg/table.ts';
+import { duckdbType, quoteName, quoteText } from '../../model/duckdb-sql.ts';
+import { messageOf, UserError } from '../../model/errors.ts';
+import type { Field, SqlType } from '../../model/types.ts';
+import { childTypes, fieldIdsOf, readDefinition } from '../../warehouse/definition.ts';
+import type { FieldIds, WrittenFile } from '../../warehouse/store.ts';
+import { columnStats } from '../batch/column-stats.ts';
+import { Column } from '../batch/column.ts';
+import { type CopyReport, copySql, syncFile } from '../batch/parquet-copy.ts';
+import { removeFiles } from '../batch/remove-files.ts';
+
+export interface FileMerger {
+  /** The files' rows as one file with the table's current schema, sorted by these columns. */
+  merge(table: IcebergTable, paths: string[], order: string[]): Promise<Omit<WrittenFile, 'partition'>>;
+}
+
+const SETTINGS = {
+  threads: '1',
+  // A sort that needs more goes through temporary files.
+  memory_limit: '512MiB',
+  enable_external_file_cache: 'false',
+  autoinstall_known_extensions: 'false',
+  autoload_known_extensions: 'false',
+};
+
+/** As Parquet holds it. A cast to an enum or to JSON could only fail, or change the text. */
+function asStored(type: SqlType): SqlType {
+  if (type.kind === 'enum' || type.kind === 'json') return { kind: 'string' };
+  if (type.kind === 'list') return { ...type, element: asStored(type.element) };
+  if (type.kind === 'map') return { ...type, key: asStored(type.key), value: asStored(type.value) };
+  return type.kind === 'struct' ? { ...type, fields: type.fields.map(storedField) } : type;
+}
+
+const storedField = (field: Field): Field => ({ ...field, type: asStored(field.type) });
+
+function schemaSql(fields: Pick<Field, 'name' | 'type'>[], ids: FieldIds[]): string {
+  const entries = fields.map(({ name, type }, index) => {
+    const { id, children } = ids[index]!;
+    const parts = [`name: ${quoteText(name)}`, `type: ${quoteText(duckdbType(type))}`, 'default_value: NULL'];
+    if (children.length > 0) parts.push(`children: ${schemaSql(childTypes(type), children)}`);
+    return `${id}: {${parts.join(', ')}}`;
+  });
+  return `MAP {${entries.join(', ')}}`;
+}
+
+/** The files as a relation. Fields are found by id, so files of any earlier schema read right. */
+export function scanSql(columns: Field[], fieldIds: FieldIds[], paths: string[]): string {
+  const files = paths.map((path) => `{filename: ${quoteText(path)}}`).join(', ');
+  const schema = schemaSql(columns.map(storedField), fieldIds);
+  return `read_parquet([${files}], schema = ${schema}, hive_partitioning = false)`;
+}
+
+export class StoredData implements FileMerger {
+  readonly #spillDir = join(tmpdir(), `eventfold-sort-${randomUUID()}`);
+  #opened: Promise<[DuckDBInstance, DuckDBConnection]> | undefined;
+
+  async connection(): Promise<DuckDBConnection> {
+    this.#opened ??= import('@duckdb/node-api').then(async ({ DuckDBInstance }) => {
+      const instance = await DuckDBInstance.create(':memory:', { ...SETTINGS, temp_directory: this.#spillDir });
+      return [instance, await instance.connect()];
+    });
+    return (await this.#opened)[1];
+  }
+
+  async merge(table: IcebergTable, paths: string[], order: string[]): Promise<Omit<WrittenFile, 'partition'>> {
+    await table.storage.fetch(paths);
+    await table.storage.makeFolder(dataFolder(table));
+    const { columns } = readDefinition(table);
+    const fieldIds = fieldIdsOf(currentSchema(table.metadata));
+    const path = join(dataFolder(table), dataFileName());
+    const sorted = `FROM ${scanSql(columns, fieldIds, paths)} ORDER BY ${order.map(quoteName).join(', ')}`;
+    const sql = `WITH answer AS (${copySql(sorted, path, fieldIds)}) SELECT to_json(answer) FROM answer`;
+    try {
+      const result = await (await this.connection()).runAndReadAll(sql);
+      const report = JSON.parse(result.value(0, 0) as string) as CopyReport;
+      await syncFile(path);
+      const shapes = columns.map((column) => new Column(storedField(column), { bytes: 0 }));
+      const stats = columnStats(shapes, fieldIds, report.count, report.column_statistics);
+      return { path, rowCount: report.count, sizeBytes: report.file_size_bytes, columns: stats };
+    } catch (cause) {
+      await removeFiles([{ path }]);
+      throw new UserError(
+        `cannot compact ${table.name}: ${messageOf(cause).split('\n')[0]}`,
+        'the table is unchanged; check the free space of the warehouse and of the temporary folder',
+        { cause },
+      );
+    }
+  }
+
+  /** Makes the statement that is running fail. */
+  interrupt(): void {
+    void this.#opened?.then(([, connection]) => connection.interrupt()).catch(() => {});
+  }
+
+  /** Frees its memory. It opens again if it is used again. */
+  async close(): Promise<void> {
+    const opened = await this.#opened?.catch(() => undefined);
+    this.#opened = undefined;
+    if (!opened) return;
+    opened[1].closeSync();
+    opened[0].closeSync();
+    await rm(this.#spillDir, { recursive: true, force: true });
+  }
+}

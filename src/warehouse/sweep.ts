@@ -1,0 +1,73 @@
+// Deletes the files that neither table needs, and never one that a commit could still name.
+import { basename } from 'node:path';
+import { begunAtMs } from '../iceberg/file-names.ts';
+import { findGarbage, type Garbage, storedFiles, usedNames } from '../iceberg/garbage.ts';
+import type { StoredFile } from '../iceberg/storage/storage.ts';
+import { type IcebergTable, readNewest } from '../iceberg/table.ts';
+import { jsonProperty, PROPERTY, setJsonProperties } from './format.ts';
+import { queueOf } from './rejects-queue.ts';
+import type { Side, TablePair } from './table-pair.ts';
+import { emptyChange } from './tidy.ts';
+import { sweptBeforeMs } from './written-files.ts';
+
+const SIDES: Side[] = ['main', 'rejects'];
+const REMOVALS_AT_ONCE = 32;
+
+type Stored = Record<Side, StoredFile[]>;
+
+async function survey(pair: TablePair, stored: Stored, retainMs: number): Promise<Garbage> {
+  const garbage: Garbage = { retired: [], orphans: [], notes: [] };
+  let queued: string[] = [];
+  // The main table comes first: an entry leaves its queue only after the rejects table has taken it.
+  for (const side of SIDES) {
+    const [table, used] = await readNewest(
+      pair.loader(side),
+      async (table) => [table, await usedNames(table, pair.live[side])] as const,
+    );
+    for (const name of [...queued, ...jsonProperty<string[]>(table, PROPERTY.ingested, [])]) used.add(name);
+    queued = queueOf(table).entries.flatMap(({ add }) => add.map((file) => basename(file.file_path)));
+    if (table.metadata.properties['gc.enabled'] === 'false') continue;
+    const found = await findGarbage(table, stored[side], used, retainMs);
+    for (const kind of ['retired', 'orphans', 'notes'] as const) garbage[kind] = garbage[kind].concat(found[kind]);
+  }
+  return garbage;
+}
+
+/**
+ * After this, no commit can name these files unless one already does. Manifests belong to attempts that
+ * a new snapshot defeats, and data files fall under the cut-off, which each attempt checks.
+ */
+async function claim(pair: TablePair, orphans: StoredFile[]): Promise<void> {
+  const cutOffMs = orphans.reduce((latest, { path }) => Math.max(latest, (begunAtMs(path) ?? 0) + 1), 0);
+  await pair.change((main) => {
+    const cutOff = setJsonProperties({ [PROPERTY.sweptBefore]: Math.max(cutOffMs, sweptBeforeMs(main)) });
+    return Promise.resolve(emptyChange(main, [cutOff]));
+  });
+  await pair.change((rejects) => Promise.resolve(emptyChange(rejects, [])), 'rejects');
+}
+
+async function remove({ storage }: IcebergTable, files: StoredFile[]): Promise<void> {
+  for (let at = 0; at < files.length; at += REMOVALS_AT_ONCE) {
+    await Promise.all(files.slice(at, at + REMOVALS_AT_ONCE).map(({ path }) => storage.remove(path)));
+  }
+}
+
+/** Gives the files that it deleted. What was replaced or written within `retainMs` stays. */
+export async function sweep(pair: TablePair, retainMs: number): Promise<StoredFile[]> {
+  const main = await pair.loadMain();
+  const stored = { main: await storedFiles(main), rejects: await storedFiles(await pair.loadRejects()) };
+  const oldMs = Date.now() - retainMs;
+  if (!SIDES.some((side) => stored[side].some(({ modifiedMs }) => modifiedMs <= oldMs))) return [];
+
+  // These need no commit, so they free space on a disk that is too full for one.
+  const { retired, notes, orphans } = await survey(pair, stored, retainMs);
+  await remove(main, retired);
+  await remove(main, notes);
+  if (orphans.length === 0) return retired;
+
+  await claim(pair, orphans);
+  const unnamed = new Set((await survey(pair, stored, retainMs)).orphans);
+  const doomed = orphans.filter((file) => unnamed.has(file));
+  await remove(main, doomed);
+  return [...retired, ...doomed];
+}
