@@ -2,7 +2,15 @@
 import { randomInt, randomUUID } from 'node:crypto';
 import { groupBy } from '../model/groups.ts';
 import type { LiveFile } from './live-files.ts';
-import { allMerges, dueMerges, type NewFile, stageAdded, stageRewrites, type Staging, sum } from './manifests.ts';
+import {
+  allMerges,
+  dueMerges,
+  type NewFile,
+  stageAdded,
+  stageRewrites,
+  type Staging,
+  sum,
+} from './manifests.ts';
 import { stageRetired } from './retired.ts';
 import { dataManifests } from './scan.ts';
 import { encodeManifestList, type ManifestFile } from './spec/manifest-list.ts';

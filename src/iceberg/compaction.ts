@@ -38,7 +38,11 @@ function partitionOf(table: IcebergTable, { file, manifest }: LiveFile): Value[]
 
 function keyOf({ file, manifest }: LiveFile): string {
   const texts = Object.values(file.partition).map((value: Value) =>
-    value instanceof Uint8Array ? Buffer.from(value).toString('hex') : value === null ? null : `${value as string}`,
+    value instanceof Uint8Array
+      ? Buffer.from(value).toString('hex')
+      : value === null
+        ? null
+        : `${value as string}`,
   );
   return JSON.stringify([manifest.partition_spec_id, texts]);
 }
@@ -49,7 +53,11 @@ function pack(files: LiveFile[], maxRows: number): LiveFile[][] {
   let [rows, bytes] = [Infinity, 0];
   for (const each of files.toSorted((a, b) => (a.path < b.path ? -1 : 1))) {
     const { record_count, file_size_in_bytes } = each.file;
-    if (rows + record_count > maxRows || bytes + file_size_in_bytes > MAX_BYTES || bins.at(-1)!.length === MAX_FILES) {
+    if (
+      rows + record_count > maxRows ||
+      bytes + file_size_in_bytes > MAX_BYTES ||
+      bins.at(-1)!.length === MAX_FILES
+    ) {
       bins.push([]);
       [rows, bytes] = [0, 0];
     }
@@ -64,14 +72,17 @@ function pack(files: LiveFile[], maxRows: number): LiveFile[][] {
 function dueFiles(small: LiveFile[], minFiles: number | undefined): LiveFile[][] {
   const isSettled = small.every(({ path }) => (begunAtMs(path) ?? 0) < Date.now() - SETTLED_MS);
   if (minFiles === undefined || isSettled) return [small];
-  const sizeOf = ({ file }: LiveFile): number => Math.max(0, Math.ceil(Math.log10(file.record_count / TINY_ROWS)));
+  const sizeOf = ({ file }: LiveFile): number =>
+    Math.max(0, Math.ceil(Math.log10(file.record_count / TINY_ROWS)));
   return [...groupBy(small, sizeOf).values()].filter((alike) => alike.length >= minFiles);
 }
 
 export function planMerges(table: IcebergTable, files: LiveFile[], policy: CompactionPolicy): Merge[] {
   const small = files.filter(
     ({ file, manifest }) =>
-      isOurManifest(manifest) && file.file_size_in_bytes < MAX_BYTES / 2 && file.record_count < policy.maxRows / 2,
+      isOurManifest(manifest) &&
+      file.file_size_in_bytes < MAX_BYTES / 2 &&
+      file.record_count < policy.maxRows / 2,
   );
   return [...groupBy(small, keyOf).values()]
     .flatMap((ofPartition) => dueFiles(ofPartition, policy.minFiles))

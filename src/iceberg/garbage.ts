@@ -69,7 +69,8 @@ export async function findGarbage(
   retainMs: number,
 ): Promise<Garbage> {
   const nowMs = Date.now();
-  const named = (prefix: string): StoredFile[] => stored.filter(({ path }) => basename(path).startsWith(prefix));
+  const named = (prefix: string): StoredFile[] =>
+    stored.filter(({ path }) => basename(path).startsWith(prefix));
   const lapsed = named(HOLD_PREFIX).filter(({ modifiedMs }) => modifiedMs < nowMs - HOLD_LAPSES_MS);
   const holds = named(HOLD_PREFIX).filter((hold) => !lapsed.includes(hold));
   // A minute more allows for the clocks of two machines.

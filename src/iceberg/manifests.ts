@@ -85,7 +85,9 @@ export function dueMerges(table: IcebergTable, manifests: ManifestFile[]): Manif
   const enough = Math.max(2, settingOf(table.metadata, 'commit.manifest.min-count-to-merge'));
   for (const ofSpec of mergeable(manifests)) {
     for (let from = 1; from < FULL_MANIFEST_FILES; from *= enough) {
-      const alike = ofSpec.filter((each) => liveFileCount(each) >= from && liveFileCount(each) < from * enough);
+      const alike = ofSpec.filter(
+        (each) => liveFileCount(each) >= from && liveFileCount(each) < from * enough,
+      );
       if (alike.length >= enough) return [alike];
     }
   }
@@ -124,7 +126,11 @@ export async function stageRewrites(
   return manifests.flatMap((manifest) => replacements.get(manifest.manifest_path) ?? [manifest]);
 }
 
-async function stageRewrite(staging: Staging, group: ManifestFile[], gone: Set<string>): Promise<ManifestFile[]> {
+async function stageRewrite(
+  staging: Staging,
+  group: ManifestFile[],
+  gone: Set<string>,
+): Promise<ManifestFile[]> {
   const kept: ManifestEntry[] = [];
   const deleted: ManifestEntry[] = [];
   const read = await Promise.all(group.map((manifest) => liveEntries(staging.table, manifest)));

@@ -82,7 +82,9 @@ export async function transact<T extends Change>(
 
 /** All or none, so that attempts on a full disk leave nothing behind. */
 async function writeAll(table: IcebergTable, writes: Map<string, Buffer>): Promise<void> {
-  const results = await Promise.allSettled([...writes].map(([path, bytes]) => table.storage.write(path, bytes)));
+  const results = await Promise.allSettled(
+    [...writes].map(([path, bytes]) => table.storage.write(path, bytes)),
+  );
   const failed = results.find((result) => result.status === 'rejected');
   if (!failed) return;
   await discard(table, [...writes.keys()]);

@@ -59,7 +59,12 @@ function mapBounds<From, To>(
 }
 
 /** The queue without what `rejects` has taken, and with an entry if there is anything to add or remove. */
-export function enqueue(main: IcebergTable, rejects: IcebergTable, files: DataFile[], removed: string[] = []): RejectsQueue {
+export function enqueue(
+  main: IcebergTable,
+  rejects: IcebergTable,
+  files: DataFile[],
+  removed: string[] = [],
+): RejectsQueue {
   const { last } = queueOf(main);
   const entries = pendingEntries(main, rejects);
   if (files.length + removed.length === 0) return { last, entries };

@@ -34,7 +34,12 @@ async function changeOf(pair: TablePair, main: IcebergTable, rewrite: Rewrite): 
     // With the queue applied, the rejects table is as this version of the main one has it, or else the commit fails.
     await pair.applyRejects(main);
     if (!(await pair.holds('rejects', rejected.remove))) return undefined;
-    const queue = enqueue(main, await pair.loadRejects(), describeFiles(rejected.table, rejected.add), rejected.remove);
+    const queue = enqueue(
+      main,
+      await pair.loadRejects(),
+      describeFiles(rejected.table, rejected.add),
+      rejected.remove,
+    );
     updates.push(setJsonProperties({ [PROPERTY.rejectsQueue]: queue }));
   }
   const more = (await recount?.(main)) ?? { summary: upkeepSummary(main), updates: [] };

@@ -94,7 +94,7 @@ export interface TableStore {
   partitions(): Promise<PartitionProgress[]>;
   files(): Promise<FileProgress[]>;
   /**
-   * Batches that wait together go into one Iceberg commit, each fenced on its own. 
+   * Batches that wait together go into one Iceberg commit, each fenced on its own.
    * A fenced batch's files are deleted. After an error, the same batch may be handed over again.
    */
   commit(batch: Batch): Promise<CommitOutcome>;

@@ -28,7 +28,8 @@ async function survey(pair: TablePair, stored: Stored, retainMs: number): Promis
     queued = queueOf(table).entries.flatMap(({ add }) => add.map((file) => basename(file.file_path)));
     if (table.metadata.properties['gc.enabled'] === 'false') continue;
     const found = await findGarbage(table, stored[side], used, retainMs);
-    for (const kind of ['retired', 'orphans', 'notes'] as const) garbage[kind] = garbage[kind].concat(found[kind]);
+    for (const kind of ['retired', 'orphans', 'notes'] as const)
+      garbage[kind] = garbage[kind].concat(found[kind]);
   }
   return garbage;
 }

@@ -38,7 +38,10 @@ export class TablePair {
 
   /** The newest version, and its data files. */
   files(side: Side): Promise<{ table: IcebergTable; files: LiveFile[] }> {
-    return readNewest(this.loader(side), async (table) => ({ table, files: await this.live[side].of(table) }));
+    return readNewest(this.loader(side), async (table) => ({
+      table,
+      files: await this.live[side].of(table),
+    }));
   }
 
   /** Whether the newest version has all of these files. */

@@ -4,13 +4,7 @@ import type { Catalog } from '../iceberg/catalog/catalog.ts';
 import { dataManifests, liveFiles } from '../iceberg/scan.ts';
 import type { DataFile } from '../iceberg/spec/manifest.ts';
 import { currentSchema, historyOf } from '../iceberg/spec/metadata.ts';
-import {
-  dataFolder,
-  discard,
-  type IcebergTable,
-  physicalPath,
-  readNewest,
-} from '../iceberg/table.ts';
+import { dataFolder, discard, type IcebergTable, physicalPath, readNewest } from '../iceberg/table.ts';
 import type { Change } from '../iceberg/transaction.ts';
 import { fieldIdsOf, readDefinition } from './definition.ts';
 import { PROPERTY, setJsonProperties } from './format.ts';
@@ -120,13 +114,15 @@ export class IcebergTableStore implements TableStore {
 
     let passed: Waiting[] = [];
     const { committed, inDoubt } = await this.pair.change(async (main) => {
-        const hasFiles = group.some(({ batch }) => batch.advances.some((advance) => advance.kind === 'file'));
-        const segments = hasFiles ? await this.#segmentsOf(main) : [];
-        const progress = new Progress(partitionsOf(main), (id) => findFile(segments, id));
-        const accepted = (passed = group.filter((each) => !mayBeSwept(main, writtenOf(each)) && progress.accept(each.batch.advances)));
-        if (!progress.moved && accepted.every((each) => each.files.length + each.rejectFiles.length === 0))
-          return undefined;
-        return { ...(await this.#changeOf(main, accepted, progress, segments)), accepted };
+      const hasFiles = group.some(({ batch }) => batch.advances.some((advance) => advance.kind === 'file'));
+      const segments = hasFiles ? await this.#segmentsOf(main) : [];
+      const progress = new Progress(partitionsOf(main), (id) => findFile(segments, id));
+      const accepted = (passed = group.filter(
+        (each) => !mayBeSwept(main, writtenOf(each)) && progress.accept(each.batch.advances),
+      ));
+      if (!progress.moved && accepted.every((each) => each.files.length + each.rejectFiles.length === 0))
+        return undefined;
+      return { ...(await this.#changeOf(main, accepted, progress, segments)), accepted };
     });
     const accepted = committed?.accepted ?? passed;
 
@@ -149,7 +145,10 @@ export class IcebergTableStore implements TableStore {
     const properties: Record<string, unknown> = {
       [PROPERTY.commits]: commits,
       [PROPERTY.partitions]: progress.partitions,
-      ...undeclaredProperties(main, accepted.flatMap(({ batch }) => batch.undeclared ?? [])),
+      ...undeclaredProperties(
+        main,
+        accepted.flatMap(({ batch }) => batch.undeclared ?? []),
+      ),
     };
     const rejectFiles = accepted.flatMap((each) => each.rejectFiles);
     if (rejectFiles.length > 0 || queueOf(main).entries.length > 0) {

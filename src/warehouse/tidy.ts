@@ -31,7 +31,9 @@ export async function tidy(pair: TablePair, side: Side, maxSnapshotAgeMs: number
     const updates = [];
     if (queueOf(table).entries.length > 0) {
       await pair.applyRejects(table);
-      updates.push(setJsonProperties({ [PROPERTY.rejectsQueue]: enqueue(table, await pair.loadRejects(), []) }));
+      updates.push(
+        setJsonProperties({ [PROPERTY.rejectsQueue]: enqueue(table, await pair.loadRejects(), []) }),
+      );
     } else if (!(await isUntidy(table, maxSnapshotAgeMs))) return undefined;
     return { ...emptyChange(table, updates), mergeAll: true, maxSnapshotAgeMs };
   };

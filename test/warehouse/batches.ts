@@ -101,7 +101,7 @@ export function intercepted(around: (call: () => Promise<unknown>, method: strin
     method,
     async (path, bytes) => around(() => real(path, bytes), method, path),
   ]);
-  return Object.fromEntries(methods) as typeof localStorage;
+  return { ...Object.fromEntries(methods), uriOf: localStorage.uriOf } as typeof localStorage;
 }
 
 /** Storage that, once armed, holds the next call that `matches` until it is released. */

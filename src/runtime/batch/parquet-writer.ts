@@ -61,7 +61,9 @@ export class ParquetWriter {
       rowCount: rows.length,
       sizeBytes: report.file_size_bytes,
       partition: values,
-      columns: columnStats(columns, fieldIds, rows.length, report.column_statistics, (column) => symbolBounds(column, rows)),
+      columns: columnStats(columns, fieldIds, rows.length, report.column_statistics, (column) =>
+        symbolBounds(column, rows),
+      ),
     };
   }
 }

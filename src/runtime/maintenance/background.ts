@@ -37,9 +37,11 @@ export function startMaintenance(tables: OpenTable[], options: MaintenanceOption
   async function round(kind: Pick<RoundOptions, 'minFiles' | 'onlyCompact'>): Promise<void> {
     for (const { pair } of tables.map(({ store }) => store)) {
       if (stopping.signal.aborted) break;
-      const { merged, failures } = await maintainOnce(pair, { ...kind, merger, signal: stopping.signal }).catch(
-        (error: unknown) => ({ merged: {}, failures: [error] }),
-      );
+      const { merged, failures } = await maintainOnce(pair, {
+        ...kind,
+        merger,
+        signal: stopping.signal,
+      }).catch((error: unknown) => ({ merged: {}, failures: [error] }));
       for (const [side, { from, into }] of Object.entries<{ from: number; into: number }>(merged)) {
         const name = side === 'main' ? pair.name : pair.name + REJECTS_SUFFIX;
         if (from > 0) log?.(`compacted ${name}: ${counted(from, 'file')} into ${into}`);
@@ -47,7 +49,8 @@ export function startMaintenance(tables: OpenTable[], options: MaintenanceOption
       // Each attempt names a new file, which does not make it a new problem.
       const problem = failures.length > 0 ? messageOf(failures[0]) : undefined;
       const gist = problem?.replace(/[\da-f-]{8,}/g, '');
-      if (gist && gist !== lastWarning.get(pair.name)) warn(`maintenance of ${pair.name} is put off: ${problem}`);
+      if (gist && gist !== lastWarning.get(pair.name))
+        warn(`maintenance of ${pair.name} is put off: ${problem}`);
       lastWarning.set(pair.name, gist);
     }
     await merger.close().catch(() => {});

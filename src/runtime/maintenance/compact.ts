@@ -55,7 +55,12 @@ function* inCommits(merges: Merge[]): Generator<Merge[]> {
   }
 }
 
-async function write(table: IcebergTable, side: Side, merge: Merge, merger: FileMerger): Promise<WrittenFile> {
+async function write(
+  table: IcebergTable,
+  side: Side,
+  merge: Merge,
+  merger: FileMerger,
+): Promise<WrittenFile> {
   const file = await merger.merge(table, pathsOf(merge), clusteringOf(table, side));
   if (file.rowCount === rowsOf(merge)) return { ...file, partition: merge.partition };
   await discard(table, [file.path]);
@@ -86,7 +91,8 @@ export async function compact(pair: TablePair, side: Side, options: CompactOptio
         }
       }
       if (exchange.add.length > 0) {
-        const rewrite = side === 'main' ? { main: { ...exchange, specId: together[0]!.specId } } : { rejects: exchange };
+        const rewrite =
+          side === 'main' ? { main: { ...exchange, specId: together[0]!.specId } } : { rejects: exchange };
         // Another process is at the same work, so the rest of this plan is likely to be stale too.
         if ((await commitRewrite(pair, rewrite)) === 'fenced') break;
         onMerged(side, exchange.remove.length, exchange.add.length);

@@ -64,13 +64,20 @@ export class StoredData implements FileMerger {
 
   async connection(): Promise<DuckDBConnection> {
     this.#opened ??= import('@duckdb/node-api').then(async ({ DuckDBInstance }) => {
-      const instance = await DuckDBInstance.create(':memory:', { ...SETTINGS, temp_directory: this.#spillDir });
+      const instance = await DuckDBInstance.create(':memory:', {
+        ...SETTINGS,
+        temp_directory: this.#spillDir,
+      });
       return [instance, await instance.connect()];
     });
     return (await this.#opened)[1];
   }
 
-  async merge(table: IcebergTable, paths: string[], order: string[]): Promise<Omit<WrittenFile, 'partition'>> {
+  async merge(
+    table: IcebergTable,
+    paths: string[],
+    order: string[],
+  ): Promise<Omit<WrittenFile, 'partition'>> {
     await table.storage.fetch(paths);
     await table.storage.makeFolder(dataFolder(table));
     const { columns } = readDefinition(table);
