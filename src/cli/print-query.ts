@@ -2,6 +2,7 @@ import { text as readText } from 'node:stream/consumers';
 import { renderDiagnostics, wantsColour } from '../compiler/diagnostics/render.ts';
 import { codeOf, UserError } from '../model/errors.ts';
 import { warehouseText } from '../model/warehouse.ts';
+import { requireProject } from '../query/project.ts';
 import { QueryError, type QueryErrorCode } from '../query/errors.ts';
 import { LOCAL_LIMITS, WHOLE_RESULT } from '../query/limits.ts';
 import { invalidParameter, parametersFrom } from '../query/parameters.ts';
@@ -36,6 +37,7 @@ export async function printQuery(
   pairs: Pairs,
   formatName: keyof typeof FORMATS,
 ): Promise<number> {
+  requireProject(location.projectDir);
   const format: Format = FORMATS[formatName]();
   const pool = new QueryPool(location, LOCAL_LIMITS);
   let shown = { sql: '', file: '' };

@@ -1,14 +1,14 @@
 // The entry point of a query process.
 import { rmSync } from 'node:fs';
-import type { ChildOptions, FromChild, QueryRequest, RowBatch, ToChild } from './protocol.ts';
+import type { FromChild, Job, RowBatch, Task, ToChild } from './protocol.ts';
 import { Catalog } from './sandbox/catalog.ts';
 import { execute } from './sandbox/execute.ts';
 import { failureOf, outOfMemory } from './sandbox/failures.ts';
 
 const MEMORY_CHECK_INTERVAL_MS = 20;
 
-const options = JSON.parse(process.argv[2]!) as ChildOptions;
-const catalog = new Catalog(options);
+const spillDir = process.argv[2]!;
+let catalog: Catalog;
 let lastBatchTaken = Promise.resolve();
 let markTaken = (): void => {};
 
@@ -19,7 +19,7 @@ function send(message: FromChild): void {
 /** `process.exit` would wait for a running query. */
 function die(): void {
   try {
-    rmSync(options.spillDir, { recursive: true, force: true });
+    rmSync(spillDir, { recursive: true, force: true });
   } finally {
     process.kill(process.pid, 'SIGKILL');
   }
@@ -31,7 +31,13 @@ async function sendRows(batch: RowBatch): Promise<void> {
   send({ kind: 'rows', batch });
 }
 
-async function answer(request: QueryRequest): Promise<void> {
+async function perform({ module, name, input }: Task): Promise<unknown> {
+  const exported = (await import(module)) as Record<string, (input: unknown) => unknown>;
+  return exported[name]!(input);
+}
+
+async function answer(job: Job): Promise<void> {
+  const { options } = catalog;
   // DuckDB's own limit leaves out much, such as a huge string from repeat().
   const memoryCheck = setInterval(() => {
     if (process.memoryUsage.rss() <= options.memoryBytes) return;
@@ -40,19 +46,21 @@ async function answer(request: QueryRequest): Promise<void> {
   // Memory that one query leaves behind must not count against the next.
   const isLean = (): boolean => process.memoryUsage.rss() < options.memoryBytes / 3;
   try {
-    const summary = await execute(catalog, request, sendRows);
-    send({ kind: 'done', summary, reusable: isLean() });
+    const result = await (job.kind === 'task' ? perform(job.task) : execute(catalog, job.request, sendRows));
+    send({ kind: 'done', result, reusable: isLean() });
   } catch (error) {
-    const failure = failureOf(error, request.sql, options);
+    const failure = failureOf(error, job.kind === 'task' ? '' : job.request.sql, options);
     send({ kind: 'failed', failure, reusable: isLean() && failure.code !== 'engine-failed' });
   } finally {
     clearInterval(memoryCheck);
   }
 }
 
-process.on('message', (message: ToChild) =>
-  message.kind === 'query' ? void answer(message.request) : markTaken(),
-);
+process.on('message', (message: ToChild) => {
+  if (message.kind === 'options') catalog = new Catalog(message.options);
+  else if (message.kind === 'taken') markTaken();
+  else void answer(message);
+});
 process.on('disconnect', die);
 if (!process.connected) die();
 // These reach the whole process group, and the parent decides whether running queries may finish.

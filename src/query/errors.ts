@@ -16,6 +16,7 @@ export type QueryErrorCode =
   | 'busy'
   | 'cancelled'
   | 'unreadable-table'
+  | 'unavailable'
   | 'engine-failed';
 
 /** A stretch of the SQL text. */

@@ -2,7 +2,7 @@ import type { Warehouse } from '../model/warehouse.ts';
 import { cancelled, QueryError, type QueryFailure } from './errors.ts';
 import type { QueryLimits } from './limits.ts';
 import { QueryProcess } from './process.ts';
-import type { Encoding, QueryRequest, ResultSummary, RowBatch } from './protocol.ts';
+import type { Encoding, Job, QueryRequest, ResultSummary, RowBatch, Task } from './protocol.ts';
 
 export interface Location {
   projectDir: string;
@@ -36,6 +36,23 @@ export class QueryPool {
     onRows: (batch: RowBatch<E>) => void | Promise<void>,
     signal?: AbortSignal,
   ): Promise<ResultSummary> {
+    const take = (batch: RowBatch): void | Promise<void> => onRows(batch as RowBatch<E>);
+    return (await this.#run({ kind: 'query', request }, take, signal)) as ResultSummary;
+  }
+
+  perform(task: Task, signal?: AbortSignal): Promise<unknown> {
+    return this.#run({ kind: 'task', task }, () => {}, signal);
+  }
+
+  get load(): { running: number; waiting: number } {
+    return { running: this.#runningCount, waiting: this.#waiting.size };
+  }
+
+  async #run(
+    job: Job,
+    onRows: (batch: RowBatch) => void | Promise<void>,
+    signal: AbortSignal | undefined,
+  ): Promise<unknown> {
     await this.#turn(signal);
     let unwatch: (() => void) | undefined;
     let child: QueryProcess | undefined;
@@ -47,7 +64,7 @@ export class QueryPool {
         message: `the query ran for more than ${seconds} s`,
         help: 'narrow it with WHERE or LIMIT, or start the server with a longer --query-timeout',
       }));
-      return await child.run(request, (batch) => onRows(batch as RowBatch<E>));
+      return await child.run(job, onRows);
     } finally {
       unwatch?.();
       if (child?.alive) this.#idle.push(child);

@@ -5,10 +5,11 @@ import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { cancelled, QueryError } from './errors.ts';
-import type { ChildOptions, FromChild, QueryRequest, ResultSummary, RowBatch, ToChild } from './protocol.ts';
+import type { ChildOptions, FromChild, Job, RowBatch, ToChild } from './protocol.ts';
 
-/** What Node and its libraries need to start. Tokens and passwords stay out of the process that runs others' SQL. */
-const INHERITED_VARIABLES = ['PATH', 'LD_LIBRARY_PATH', 'SystemRoot'];
+/** What Node needs to start, and the storage to reach S3. The server's token and Kafka's passwords stay out. */
+const INHERITED_VARIABLE =
+  /^(PATH|LD_LIBRARY_PATH|SystemRoot|HOME|USERPROFILE|XDG_CACHE_HOME|NODE_EXTRA_CA_CERTS|AWS_\w+|EVENTFOLD_CACHE_\w+)$/i;
 
 /** One child process, which runs one query at a time. */
 export class QueryProcess {
@@ -21,12 +22,15 @@ export class QueryProcess {
   constructor(options: Omit<ChildOptions, 'spillDir'>) {
     const spillDir = mkdtempSync(join(tmpdir(), 'eventfold-query-'));
     const entry = createRequire(import.meta.url).resolve('#query-child');
-    this.#child = fork(entry, [JSON.stringify({ ...options, spillDir })], {
-      env: { ...Object.fromEntries(INHERITED_VARIABLES.map((name) => [name, process.env[name]])), TZ: 'UTC' },
+    const inherited = Object.entries(process.env).filter(([name]) => INHERITED_VARIABLE.test(name));
+    this.#child = fork(entry, [spillDir], {
+      env: { ...Object.fromEntries(inherited), TZ: 'UTC' },
       execArgv: [],
       serialization: 'advanced',
       stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
     });
+    // Not as an argument, which any user of the machine could read: a catalog's address holds secrets.
+    this.#send({ kind: 'options', options: { ...options, spillDir } });
     this.#child.on('message', (message: FromChild) => this.#running?.receive(message));
     this.ended = new Promise<string>((resolve) => {
       this.#child.on('close', (status, signal) => resolve(signal ?? `status ${status}`));
@@ -47,8 +51,8 @@ export class QueryProcess {
     return this.#alive;
   }
 
-  run(request: QueryRequest, onRows: (batch: RowBatch) => void | Promise<void>): Promise<ResultSummary> {
-    return new Promise<ResultSummary>((resolve, reject) => {
+  run(job: Job, onRows: (batch: RowBatch) => void | Promise<void>): Promise<unknown> {
+    return new Promise((resolve, reject) => {
       let taking = Promise.resolve();
       const take = async (batch: RowBatch): Promise<void> => {
         await onRows(batch);
@@ -61,13 +65,13 @@ export class QueryProcess {
         }
         if (message.kind === 'failed' && !message.reusable) return this.kill(new QueryError(message.failure));
         void taking.then(() => {
-          if (message.kind === 'done') resolve(message.summary);
+          if (message.kind === 'done') resolve(message.result);
           else reject(new QueryError(message.failure));
           if (!message.reusable) this.kill();
         });
       };
       this.#running = { receive, fail: reject };
-      this.#send({ kind: 'query', request });
+      this.#send(job);
     });
   }
 

@@ -59,6 +59,8 @@ export interface EncodedRow {
   /** Each cell's JSON text. */
   cells: string[];
   values: ResultRow;
+  /** No row, but a stretch of the file. */
+  parquet: Uint8Array;
 }
 
 export type Encoding = keyof EncodedRow;
@@ -74,6 +76,8 @@ export interface ResultSummary {
   truncated: boolean;
   /** Tables of the query that the mappings declare and nothing has written. They were read as empty. */
   unwritten: string[];
+  /** Of the tables that it named. */
+  files: { read: number; pruned: number };
 }
 
 export interface RowBatch<E extends Encoding = Encoding> {
@@ -81,10 +85,23 @@ export interface RowBatch<E extends Encoding = Encoding> {
   rows: EncodedRow[E][];
 }
 
-/** The process sends no batch until the one before is `taken`. */
-export type ToChild = { kind: 'query'; request: QueryRequest } | { kind: 'taken' };
+export type Sent = Pick<ResultSummary, 'columns' | 'rowCount' | 'truncated'>;
+
+export type SendRows = (batch: RowBatch) => Promise<void>;
+
+/** Other work that a client can make endless, and that so needs a query's limits: `module`'s export `name`. */
+export interface Task {
+  module: string;
+  name: string;
+  input: unknown;
+}
+
+export type Job = { kind: 'query'; request: QueryRequest } | { kind: 'task'; task: Task };
+
+/** `options` comes first. The process sends no batch until the one before is `taken`. */
+export type ToChild = { kind: 'options'; options: ChildOptions } | Job | { kind: 'taken' };
 
 export type FromChild =
   | { kind: 'rows'; batch: RowBatch }
-  | { kind: 'done'; summary: ResultSummary; reusable: boolean }
+  | { kind: 'done'; result: unknown; reusable: boolean }
   | { kind: 'failed'; failure: QueryFailure; reusable: boolean };

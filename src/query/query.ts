@@ -3,6 +3,7 @@ import { type Warehouse, warehouseOf } from '../model/warehouse.ts';
 import { LOCAL_LIMITS, WHOLE_RESULT } from './limits.ts';
 import { parametersFrom, type ParameterValues } from './parameters.ts';
 import { QueryPool } from './pool.ts';
+import { requireProject } from './project.ts';
 import type { ResultColumn, ResultRow } from './protocol.ts';
 
 export interface QueryOptions {
@@ -27,6 +28,7 @@ export async function query({
   params = [],
   signal,
 }: QueryOptions): Promise<QueryResult> {
+  requireProject(projectDir);
   const pool = new QueryPool(
     {
       projectDir: resolve(projectDir),

@@ -30,6 +30,7 @@ const QUERY_STATUSES: Record<QueryErrorCode, number> = {
   'unreadable-table': 500,
   'engine-failed': 500,
   cancelled: 503,
+  unavailable: 503,
   timeout: 504,
 };
 

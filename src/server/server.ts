@@ -5,6 +5,7 @@ import { codeOf, messageOf, UserError } from '../model/errors.ts';
 import { warehouseOf } from '../model/warehouse.ts';
 import { mebibytes, SERVER_LIMITS, WHOLE_RESULT, type ServerLimits } from '../query/limits.ts';
 import { QueryPool, type Location } from '../query/pool.ts';
+import { requireProject } from '../query/project.ts';
 import { checkAccess, checkAccessOptions, type AccessOptions } from './access.ts';
 import { RequestError, sendProblem } from './problems.ts';
 import type { Engine } from './results.ts';
@@ -28,6 +29,7 @@ const REQUEST_TIMEOUT_MS = 60_000;
 
 export async function startServer(options: ServerOptions): Promise<Server> {
   checkAccessOptions(options);
+  requireProject(options.projectDir);
   const { host, port } = options;
   const location = {
     projectDir: resolve(options.projectDir),

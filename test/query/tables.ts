@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { mkdtempSync, rmSync, statSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { afterAll } from 'vitest';
 import { quoteName, quoteText } from '../../src/model/duckdb-sql.ts';
@@ -90,6 +90,13 @@ export function sharedProject() {
   const projectDir = mkdtempSync(join(tmpdir(), 'eventfold-'));
   afterAll(() => rmSync(projectDir, { recursive: true, force: true }));
   return { projectDir, warehouse: join(projectDir, '.eventfold', 'warehouse') };
+}
+
+export function writeFiles(dir: string, files: Record<string, string>) {
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(dir, path)), { recursive: true });
+    writeFileSync(join(dir, path), text);
+  }
 }
 
 /** A pool, and ways to ask it for rows. The caller closes it. */

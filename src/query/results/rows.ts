@@ -6,7 +6,7 @@ import { JS_VALUES, JSON_TEXT, type Spelling } from './spellings.ts';
 import { vectorReader, type Reader } from './vectors.ts';
 
 export function rowEncoder(
-  encoding: Encoding,
+  encoding: Exclude<Encoding, 'parquet'>,
   chunk: DuckDBDataChunk,
   columns: ResultColumn[],
   types: DuckDBType[],

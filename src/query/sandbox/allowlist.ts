@@ -33,7 +33,7 @@ const CATALOG_VIEWS = new Set(['tables', 'columns', 'schemata'].map((name) => `i
 
 /** Scalar functions that bind SQL given as text, leave state behind, or take DuckDB's inner structures on trust. */
 const BARRED_FUNCTION =
-  /^(__internal.*|json_(de)?serialize_(sql|plan)|pg_get_viewdef|write_log|nextval|setval|index_key|combine|finalize|to_aggregate_state)$/;
+  /^(__internal.*|json_(de)?serialize_(sql|plan)|pg_get_viewdef|write_log|getvariable|nextval|setval|index_key|combine|finalize|to_aggregate_state)$/;
 
 /** Whether a folded name is that of a common table expression in scope. */
 type Ctes = (name: string) => boolean;
@@ -43,12 +43,15 @@ export interface Reads {
   tables: { name: string; position: Position | undefined }[];
   /** Whether it lists the tables. */
   catalog: boolean;
+  /** Whether it seeds the connection's random numbers. */
+  seeds: boolean;
 }
 
 /** Refuses a query that could do anything but read tables, and says which it reads. */
 export function checkAllowed({ root, text }: ParsedQuery): Reads {
   const tables = new Map<string, Reads['tables'][number]>();
   let catalog = false;
+  let seeds = false;
 
   function refuse(message: string, at?: Located, help?: string): never {
     throw new QueryError({ code: 'not-allowed', message, help, position: at && positionOf(text, at) });
@@ -60,6 +63,7 @@ export function checkAllowed({ root, text }: ParsedQuery): Reads {
     if (isExpression(node) && BARRED_FUNCTION.test(folded(node.function_name ?? ''))) {
       refuse(`the function ${node.function_name} is not allowed`, node);
     }
+    if (isExpression(node) && folded(node.function_name ?? '') === 'setseed') seeds = true;
     for (const child of childrenOf(node)) visit(child, ctes);
   }
 
@@ -109,5 +113,5 @@ export function checkAllowed({ root, text }: ParsedQuery): Reads {
   }
 
   visit(root, () => false);
-  return { tables: [...tables.values()], catalog };
+  return { tables: [...tables.values()], catalog, seeds };
 }

@@ -124,6 +124,7 @@ async function converted(
   text: string | null,
 ): Promise<Typed> {
   if (type === 'VARCHAR') return [text, VARCHAR];
+  if (type === 'INTEGER' && /^-?\d{1,9}$/.test(text ?? '')) return [Number(text), INTEGER];
   // A direct cast would drop an offset such as +02:00.
   const source = type === 'TIMESTAMP' ? 'TRY_CAST($1::VARCHAR AS TIMESTAMPTZ)' : '$1::VARCHAR';
   const result = await connection.runAndReadAll(`SELECT TRY_CAST(${source} AS ${type})`, [text]);

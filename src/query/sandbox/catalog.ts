@@ -1,6 +1,5 @@
 import { join } from 'node:path';
-import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
-import { quoteName } from '../../model/duckdb-sql.ts';
+import type { DuckDBInstance } from '@duckdb/node-api';
 import { nearestName } from '../../model/names.ts';
 import type { Field } from '../../model/types.ts';
 import { warehouseText } from '../../model/warehouse.ts';
@@ -10,48 +9,70 @@ import type { ChildOptions } from '../protocol.ts';
 import type { Reads } from './allowlist.ts';
 import { openLockedDatabase } from './database.ts';
 import { declaredTables } from './declared-tables.ts';
+import { Session } from './session.ts';
 import { folded } from './tree.ts';
-import { createViewSql, type ViewSource } from './view.ts';
+import type { ViewSource } from './view.ts';
 
 const UNREADABLE: Field = { name: 'unreadable', type: { kind: 'string' }, nullable: true };
 
 export interface QueriedTables {
-  /** By folded name. */
-  columns: Map<string, readonly Field[]>;
+  tables: ViewSource[];
   unwritten: string[];
 }
 
-/** The locked database of one process, with a view for each table that its queries have read. */
+/** The locked database of one process, and the tables that it may read. */
 export class Catalog {
-  readonly #options: ChildOptions;
+  readonly options: ChildOptions;
   #database: DuckDBInstance | undefined;
+  #session: Session | undefined;
   #written: string[] = [];
-  /** The SQL that made each view. */
-  readonly #views = new Map<string, string>();
+  /** Views belong to the database, and so outlast a session. */
+  readonly #viewNames = new Set<string>();
 
   constructor(options: ChildOptions) {
-    this.#options = options;
+    this.options = options;
   }
 
-  /** Each query has a connection of its own, so that nothing carries over to the next. */
-  async connect(): Promise<DuckDBConnection> {
-    const { warehouse } = this.#options;
-    const written = await listTables(warehouse);
-    // The allowed folders cannot change once locked, so a new table takes a new database.
-    if (!this.#database || written.join('/') !== this.#written.join('/')) {
-      const folders = written.map((name) => join(localRoot(warehouse), name));
-      const database = await openLockedDatabase(folders, this.#options);
-      this.#database?.closeSync();
-      this.#database = database;
-      this.#written = written;
-      this.#views.clear();
+  /** `refresh` may replace it. */
+  async session(): Promise<Session> {
+    if (!this.#database) await this.#list();
+    return (this.#session ??= new Session(await this.#database!.connect(), this.#viewNames));
+  }
+
+  /** After a query that may have left something on the connection for the next one to find. */
+  endSession(): void {
+    this.#session?.connection.closeSync();
+    this.#session = undefined;
+  }
+
+  /** Gives the newest snapshots of the tables that a query reads. */
+  async refresh(reads: Reads): Promise<QueriedTables> {
+    // On an object store a listing takes many requests, so it waits until a table is not where it was.
+    const isListed = (name: string): boolean => this.#written.some((each) => folded(each) === folded(name));
+    if (!reads.catalog && reads.tables.every(({ name }) => isListed(name))) {
+      const found = await this.#refresh(reads);
+      if (reads.tables.every(({ name }) => found.tables.some((each) => folded(each.name) === folded(name))))
+        return found;
     }
-    return this.#database.connect();
+    await this.#list();
+    return this.#refresh(reads);
   }
 
-  /** Points the views that a query reads at their tables' newest snapshots. */
-  async refresh(connection: DuckDBConnection, reads: Reads): Promise<QueriedTables> {
-    const { projectDir, warehouse } = this.#options;
+  async #list(): Promise<void> {
+    const { warehouse } = this.options;
+    const written = await listTables(warehouse);
+    if (this.#database && written.join('/') === this.#written.join('/')) return;
+    // The allowed folders cannot change once locked, so a new table takes a new database.
+    const folders = written.map((name) => join(localRoot(warehouse), name));
+    const database = await openLockedDatabase(folders, this.options);
+    this.endSession();
+    this.#database?.closeSync();
+    this.#database = database;
+    this.#written = written;
+  }
+
+  async #refresh(reads: Reads): Promise<QueriedTables> {
+    const { projectDir, warehouse } = this.options;
     const written = new Map(this.#written.map((name) => [folded(name), name]));
     const wanted = new Set(reads.tables.map(({ name }) => folded(name)));
     const needsMappings = reads.catalog || [...wanted].some((name) => !written.has(name));
@@ -81,28 +102,10 @@ export class Catalog {
       ...snapshots.filter((table) => table !== undefined),
       ...unwritten.filter(({ name }) => isRead(name)),
     ];
-    if (reads.catalog) await this.#dropViews(connection);
-    for (const table of tables) await this.#setView(connection, table);
     return {
-      columns: new Map(tables.map(({ name, columns }) => [folded(name), columns])),
+      tables,
       unwritten: unwritten.map(({ name }) => name).filter((name) => wanted.has(folded(name))),
     };
-  }
-
-  async #setView(connection: DuckDBConnection, table: ViewSource): Promise<void> {
-    const sql = createViewSql(table);
-    if (this.#views.get(table.name) === sql) return;
-    await connection.run(sql);
-    this.#views.set(table.name, sql);
-  }
-
-  /** A table that has left the mappings must leave the listing too. */
-  async #dropViews(connection: DuckDBConnection): Promise<void> {
-    for (const name of this.#views.keys()) {
-      if (this.#written.includes(name)) continue;
-      await connection.run(`DROP VIEW IF EXISTS ${quoteName(name)}`);
-      this.#views.delete(name);
-    }
   }
 }
 

@@ -1,51 +1,77 @@
 import type { DuckDBResult, DuckDBType } from '@duckdb/node-api';
-import type { EncodedRow, Encoding, QueryRequest, ResultSummary, RowBatch } from '../protocol.ts';
+import { fetchFiles } from '../../warehouse/read.ts';
+import type { EncodedRow, Encoding, QueryRequest, ResultSummary, SendRows, Sent } from '../protocol.ts';
+import { prune } from '../pruning/prune.ts';
 import { columnsOf, typesOf } from '../results/columns.ts';
 import { rowEncoder, sizeOf } from '../results/rows.ts';
 import { checkAllowed } from './allowlist.ts';
 import { bindParameters, matchParameters } from './bind.ts';
 import type { Catalog } from './catalog.ts';
-import { parseQuery } from './parse.ts';
+import { sendParquet } from './parquet.ts';
+import type { Session } from './session.ts';
 import { checkSymbols } from './symbols.ts';
+import { folded } from './tree.ts';
 
 /** A batch is sent once it is this large, however few rows it has. */
 const BATCH_BYTES = 1024 * 1024;
 
-type SendRows = (batch: RowBatch) => Promise<void>;
+type RowsRequest = QueryRequest<Exclude<Encoding, 'parquet'>>;
 
 export async function execute(
   catalog: Catalog,
   request: QueryRequest,
   sendRows: SendRows,
 ): Promise<ResultSummary> {
-  const connection = await catalog.connect();
+  const { sql, encoding } = request;
+  let session = await catalog.session();
   try {
-    const parsed = await parseQuery(connection, request.sql);
-    const { columns, unwritten } = await catalog.refresh(connection, checkAllowed(parsed));
+    const parsed = await session.parse(sql);
+    const reads = checkAllowed(parsed);
+    // PIVOT makes types, and EXPLAIN ANALYZE keeps a profile.
+    const leavesState = reads.seeds || parsed.text !== sql || encoding === 'parquet';
+    const { tables, unwritten } = await catalog.refresh(reads);
+    session = await catalog.session();
     const parameters = matchParameters(parsed.parameterNames, request.parameters);
-    checkSymbols(parsed, columns, parameters);
+    checkSymbols(parsed, new Map(tables.map(({ name, columns }) => [folded(name), columns])), parameters);
 
-    const statement = await connection.prepare(request.sql);
-    await bindParameters(connection, statement, parameters);
-    const result = await statement.stream();
-    // Outside the `try`, since closing a result reads its types too.
-    const types = typesOf(result);
-    try {
-      return { ...(await drain(result, types, request, sendRows)), unwritten };
-    } finally {
-      result.closeSync();
-    }
+    const kept = await prune(session, parsed.root, tables, parameters);
+    await fetchFiles(catalog.options.warehouse, kept.flat());
+    if (reads.catalog) await session.dropViewsBut(tables);
+    for (const [index, table] of tables.entries()) await session.setView(table, kept[index]!);
+    const read = kept.flat().length;
+    const files = { read, pruned: tables.reduce((sum, table) => sum + table.files.length, -read) };
+
+    const sent = await (encoding === 'parquet'
+      ? sendParquet(session.connection, request, parameters, catalog.options, sendRows)
+      : sendResult(session, { ...request, encoding, parameters }, sendRows));
+    if (leavesState) catalog.endSession();
+    else await session.finish();
+    return { ...sent, unwritten, files };
+  } catch (error) {
+    catalog.endSession();
+    throw error;
+  }
+}
+
+async function sendResult(session: Session, request: RowsRequest, sendRows: SendRows): Promise<Sent> {
+  const statement = await session.prepare(request.sql);
+  await bindParameters(session.connection, statement, request.parameters);
+  const result = await statement.stream();
+  // Outside the `try`, since closing a result reads its types too.
+  const types = typesOf(result);
+  try {
+    return await drain(result, types, request, sendRows);
   } finally {
-    connection.closeSync();
+    result.closeSync();
   }
 }
 
 async function drain(
   result: DuckDBResult,
   types: DuckDBType[],
-  { encoding, maxRows, maxBytes }: QueryRequest,
+  { encoding, maxRows, maxBytes }: RowsRequest,
   sendRows: SendRows,
-): Promise<Omit<ResultSummary, 'unwritten'>> {
+): Promise<Sent> {
   const columns = columnsOf(result.columnNames(), types);
   let rows: EncodedRow[Encoding][] = [];
   let rowCount = 0;

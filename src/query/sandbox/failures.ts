@@ -1,3 +1,4 @@
+import { Unavailable } from '../../iceberg/storage/storage.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
 import { localRoot } from '../../warehouse/read.ts';
 import { positionIn, QueryError, type Position, type QueryFailure } from '../errors.ts';
@@ -47,6 +48,7 @@ export function failureOf(
   if (error instanceof QueryError) {
     return { code: error.code, message: error.message, help: error.help, position: error.position };
   }
+  if (error instanceof Unavailable) return { code: 'unavailable', message: error.message, help: error.help };
   if (error instanceof UserError)
     return { code: 'unreadable-table', message: error.message, help: error.help };
   const duckdb = duckdbErrorOf(error);

@@ -60,7 +60,7 @@ async function serialize(connection: DuckDBConnection, sql: string): Promise<Ser
   return JSON.parse(result.value(0, 0) as string) as Serialized;
 }
 
-async function tokenize(connection: DuckDBConnection, sql: string): Promise<Token[]> {
+export async function tokenize(connection: DuckDBConnection, sql: string): Promise<Token[]> {
   const result = await connection.runAndReadAll(
     `SELECT start AS startByte, upper(word) AS word FROM sql_tokenize($1::VARCHAR) WHERE token_type <> 'COMMENT'`,
     [sql],

@@ -17,6 +17,17 @@ export interface Expression extends Located {
   left?: Expression;
   right?: Expression;
   children?: Expression[];
+  // Of BETWEEN.
+  input?: Expression;
+  lower?: Expression;
+  upper?: Expression;
+  // Of a cast.
+  child?: Expression;
+  try_cast?: boolean;
+  type_expr?: { type_name?: string; children?: unknown[] } | null;
+  // Of a function.
+  qualified_name?: { path?: string[] };
+  arguments?: { name?: string; expression: Expression }[];
   // Of a star.
   relation_name?: string;
   columns?: boolean;
@@ -39,6 +50,10 @@ export interface TableReference extends Located {
   left?: TableReference;
   right?: TableReference;
   condition?: Expression | null;
+  join_type?: string;
+  ref_type?: string;
+  using_columns?: string[];
+  sample: object | null;
 }
 
 export interface QueryNode {
@@ -48,6 +63,8 @@ export interface QueryNode {
   right?: QueryNode;
   select_list?: Expression[];
   from_table?: TableReference;
+  where_clause?: Expression | null;
+  sample?: object | null;
 }
 
 export const isQueryNode = (node: object): node is QueryNode => 'cte_map' in node;

@@ -1,5 +1,6 @@
 import { duckdbType, quoteName, quoteText } from '../../model/duckdb-sql.ts';
 import type { Field, SqlType } from '../../model/types.ts';
+import type { SnapshotFile } from '../../warehouse/read.ts';
 import type { FieldIds } from '../../warehouse/store.ts';
 
 /** What a view needs of a table's snapshot. */
@@ -7,10 +8,16 @@ export interface ViewSource {
   name: string;
   columns: readonly Field[];
   fieldIds: readonly FieldIds[];
-  files: readonly { path: string }[];
+  files: readonly SnapshotFile[];
 }
 
-/** Columns are found by field id, so files written before a rename or a new column still read right. */
+export const filesVariable = (table: string): string => `files of ${table}`;
+export const schemaVariable = (table: string): string => `schema of ${table}`;
+
+/**
+ * Columns are found by field id, so files written before a rename or a new column still read right. The files and the
+ * schema are variables of the session: the files differ from query to query, and a schema in SQL is slow to bind.
+ */
 export function createViewSql({ name, columns, fieldIds, files }: ViewSource): string {
   const create = `CREATE OR REPLACE VIEW ${quoteName(name)} AS`;
   if (files.length === 0) {
@@ -19,9 +26,36 @@ export function createViewSql({ name, columns, fieldIds, files }: ViewSource): s
     );
     return `${create} SELECT ${nulls.join(', ')} WHERE false`;
   }
-  // A bare string would be taken for a pattern, and a folder may have [ or * in its name.
-  const paths = files.map(({ path }) => `{filename: ${quoteText(path)}}`).join(', ');
-  return `${create} FROM read_parquet([${paths}], schema = ${schemaSql(columns, fieldIds)}, hive_partitioning = false)`;
+  // DuckDB fails when it pushes a read of one field down to a struct that a file lacks. CASE keeps the read above.
+  const guarded = columns
+    .filter(({ name, type }) =>
+      mayLackStruct(
+        files,
+        type,
+        fieldIds.find((ids) => ids.name === name)!,
+      ),
+    )
+    .map(
+      ({ name }) =>
+        `CASE WHEN ${quoteName(name)} IS NOT NULL THEN ${quoteName(name)} END AS ${quoteName(name)}`,
+    );
+  return `${create} SELECT * ${guarded.length > 0 ? `REPLACE (${guarded.join(', ')})` : ''}
+    FROM read_parquet(getvariable(${quoteText(filesVariable(name))}),
+      schema = getvariable(${quoteText(schemaVariable(name))}), hive_partitioning = false)`;
+}
+
+function leafIds({ id, children }: FieldIds): number[] {
+  return children.length > 0 ? children.flatMap(leafIds) : [id];
+}
+
+/** Whether some file has no statistics for any field of this struct, or of one inside it. */
+function mayLackStruct(files: readonly SnapshotFile[], type: SqlType, ids: FieldIds): boolean {
+  const leaves = new Set(leafIds(ids));
+  const lacks = ({ columns }: SnapshotFile): boolean => !columns.some(({ fieldId }) => leaves.has(fieldId));
+  return (
+    (type.kind === 'struct' && files.some(lacks)) ||
+    membersOf(type).some((member, index) => mayLackStruct(files, member.type, ids.children[index]!))
+  );
 }
 
 /** Enums stay the strings that the files hold, so that DuckDB can skip row groups by their statistics. */
@@ -58,7 +92,7 @@ function membersOf(type: SqlType): Member[] {
   }
 }
 
-function schemaSql(members: readonly Member[], fieldIds: readonly FieldIds[]): string {
+export function schemaSql(members: readonly Member[], fieldIds: readonly FieldIds[]): string {
   const idsByName = new Map(fieldIds.map((ids) => [ids.name, ids]));
   const entries = members.map(({ name, type }) => {
     const { id, children } = idsByName.get(name)!;

@@ -1,0 +1,168 @@
+// What a query's WHERE clauses demand of each table's rows. Whatever is not understood demands nothing.
+import type { SqlType } from '../../model/types.ts';
+import type { Parameter } from '../protocol.ts';
+import {
+  childrenOf,
+  folded,
+  isQueryNode,
+  isTableReference,
+  type Expression,
+  type QueryNode,
+  type TableReference,
+} from '../sandbox/tree.ts';
+import type { ViewSource } from '../sandbox/view.ts';
+
+export interface Leaf {
+  fieldId: number;
+  type: SqlType;
+}
+
+/** A column between two operands, either of which may be absent. NULL is in no range. */
+export interface Range {
+  kind: 'range';
+  column: Leaf;
+  from?: Expression;
+  to?: Expression;
+  /** Everything that the column is compared with in one operation, since together they decide its type. */
+  operands: Expression[];
+}
+
+/** True of every row that can affect the answer. */
+export type Filter = Range | { kind: 'all' | 'any'; of: Filter[] };
+
+const EVERY_ROW: Filter = { kind: 'all', of: [] };
+const NO_ROW: Filter = { kind: 'any', of: [] };
+
+/** Which ends of a range the right side gives, for a column on the left. */
+const ENDS: Record<string, ('from' | 'to')[] | undefined> = {
+  COMPARE_EQUAL: ['from', 'to'],
+  COMPARE_GREATERTHAN: ['from'],
+  COMPARE_GREATERTHANOREQUALTO: ['from'],
+  COMPARE_LESSTHAN: ['to'],
+  COMPARE_LESSTHANOREQUALTO: ['to'],
+};
+
+type Parameters = ReadonlyMap<string, Parameter>;
+type Resolve = (expression: Expression | undefined) => Leaf | undefined;
+
+/**
+ * A table that is named twice needs the rows of both. A CTE of the same name counts as the table, which can only
+ * keep more rows.
+ */
+export function filterOf(root: QueryNode, table: ViewSource, parameters: Parameters): Filter {
+  const filters: Filter[] = [];
+  const understood = new Set<object>();
+  const isTable = (node: TableReference): boolean =>
+    folded(node.qualified_name?.path?.at(-1) ?? '') === folded(table.name);
+
+  function visit(node: object): void {
+    // A sample is drawn before WHERE applies.
+    if (isQueryNode(node) && node.where_clause && node.from_table && !node.sample) {
+      for (const { reference, merged } of joinedTables(node.from_table, [])) {
+        if (!isTable(reference)) continue;
+        understood.add(reference);
+        const resolve: Resolve = (expression) =>
+          expression?.column_names &&
+          leafOf(
+            expression.column_names.map(folded),
+            table,
+            reference,
+            merged,
+            reference === node.from_table,
+          );
+        filters.push(conditionOf(node.where_clause, resolve, parameters));
+      }
+    }
+    if (isTableReference(node)) {
+      const described = node.show_type === 'DESCRIBE' && node.query?.from_table;
+      if (described) understood.add(described);
+      if (isTable(node) && !understood.has(node)) filters.push(EVERY_ROW);
+    }
+    for (const child of childrenOf(node)) visit(child);
+  }
+
+  visit(root);
+  return { kind: 'any', of: filters };
+}
+
+/**
+ * Those whose rows reach WHERE as they are. An outer join may put NULLs in place of a row that was pruned, and no
+ * range holds NULL. `merged` are the columns of USING, whose bare names may mean the other side's.
+ */
+function joinedTables(
+  from: TableReference,
+  merged: string[],
+): { reference: TableReference; merged: string[] }[] {
+  if (from.sample || from.column_name_alias?.length) return [];
+  if (from.type === 'BASE_TABLE') return [{ reference: from, merged }];
+  const isPlainJoin =
+    from.type === 'JOIN' &&
+    !from.alias &&
+    ['REGULAR', 'CROSS'].includes(from.ref_type!) &&
+    ['INNER', 'LEFT', 'RIGHT', 'FULL', 'OUTER'].includes(from.join_type!);
+  if (!isPlainJoin) return [];
+  const names = [...merged, ...from.using_columns!.map(folded)];
+  return [...joinedTables(from.left!, names), ...joinedTables(from.right!, names)];
+}
+
+function leafOf(
+  path: string[],
+  table: ViewSource,
+  reference: TableReference,
+  merged: string[],
+  isAlone: boolean,
+): Leaf | undefined {
+  const isQualified = path.length > 1 && path[0] === folded(reference.alias || table.name);
+  const names = isQualified ? path.slice(1) : path;
+  // Beside other tables, `a.b` may be a column of one of them.
+  if (names.length > 1 ? !isAlone : !isQualified && merged.includes(names[0]!)) return undefined;
+  let [fields, ids] = [table.columns, table.fieldIds];
+  let leaf: Leaf | undefined;
+  for (const name of names) {
+    const field = fields.find((each) => folded(each.name) === name);
+    const own = ids.find((each) => each.name === field?.name);
+    if (!field || !own) return undefined;
+    leaf = { fieldId: own.id, type: field.type };
+    [fields, ids] = [field.type.kind === 'struct' ? field.type.fields : [], own.children];
+  }
+  return leaf;
+}
+
+function conditionOf(node: Expression, resolve: Resolve, parameters: Parameters): Filter {
+  const { type, children = [] } = node;
+  const parameter = (of: Expression | undefined): Parameter | undefined =>
+    parameters.get(folded(of?.identifier ?? ''));
+  const oneOf = (column: Leaf | undefined, operands: Expression[]): Filter =>
+    column
+      ? {
+          kind: 'any',
+          of: operands.map((each) => ({ kind: 'range', column, from: each, to: each, operands })),
+        }
+      : EVERY_ROW;
+
+  if (type === 'CONJUNCTION_AND' || type === 'CONJUNCTION_OR') {
+    const of = children.map((child) => conditionOf(child, resolve, parameters));
+    return { kind: type === 'CONJUNCTION_AND' ? 'all' : 'any', of };
+  }
+  if (type === 'COMPARE_IN') return oneOf(resolve(children[0]), children.slice(1));
+  // The half of `$kind IS NULL OR rideType = $kind` that makes a filter optional.
+  if (type === 'OPERATOR_IS_NULL') return textOf(parameter(children[0])) === undefined ? EVERY_ROW : NO_ROW;
+  if (type === 'COMPARE_BETWEEN') {
+    const [column, from, to] = [resolve(node.input), node.lower!, node.upper!];
+    return column ? { kind: 'range', column, from, to, operands: [from, to] } : EVERY_ROW;
+  }
+  const ends = node.class === 'COMPARISON' && ENDS[type];
+  if (!ends) return EVERY_ROW;
+  const left = resolve(node.left);
+  const [column, operand] = left ? [left, node.right!] : [resolve(node.right), node.left!];
+  if (!column) return EVERY_ROW;
+  const range: Range = { kind: 'range', column, operands: [operand] };
+  for (const end of ends) range[left ? end : end === 'from' ? 'to' : 'from'] = operand;
+  return range;
+}
+
+/** Of a parameter that is one string or number. */
+export function textOf(parameter: Parameter | undefined): string | undefined {
+  if (parameter?.kind === 'declared' || parameter?.kind === 'number') return parameter.text ?? undefined;
+  return parameter?.kind === 'value' && typeof parameter.value === 'string' ? parameter.value : undefined;
+}

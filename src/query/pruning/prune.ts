@@ -1,0 +1,76 @@
+// Leaves out the files whose statistics show that no row of theirs can affect the answer.
+import { compareValues } from '../../iceberg/spec/single-value.ts';
+import type { SnapshotFile } from '../../warehouse/read.ts';
+import type { Parameter } from '../protocol.ts';
+import type { Session } from '../sandbox/session.ts';
+import { folded, type Expression, type QueryNode } from '../sandbox/tree.ts';
+import type { ViewSource } from '../sandbox/view.ts';
+import { extentOf, type Extent, type Scope } from './constants.ts';
+import { filterOf, type Filter, type Range } from './filters.ts';
+
+type MayMatch = (file: SnapshotFile) => boolean;
+
+/** The files that the query needs, for each of the tables in turn. */
+export async function prune(
+  session: Session,
+  root: QueryNode,
+  tables: readonly ViewSource[],
+  parameters: ReadonlyMap<string, Parameter>,
+): Promise<SnapshotFile[][]> {
+  let tree: string | undefined;
+  const scope: Scope = {
+    session,
+    parameters,
+    mayBeColumn: (name) =>
+      tables.some(({ columns }) => columns.some((column) => folded(column.name) === name)) ||
+      (tree ??= folded(JSON.stringify(root))).replaceAll(`"column_names":["${name}"]`, '').includes(name),
+  };
+  const known = new Map<Expression[], Map<Expression, Extent> | undefined>();
+
+  async function extentsOf({ operands, column }: Range): Promise<Map<Expression, Extent> | undefined> {
+    const extents = new Map<Expression, Extent>();
+    for (const operand of operands) {
+      const extent = await extentOf(operand, column.type, scope);
+      if (!extent) return undefined;
+      extents.set(operand, extent);
+    }
+    return extents;
+  }
+
+  async function testOf(filter: Filter): Promise<MayMatch> {
+    if (filter.kind === 'range') {
+      if (!known.has(filter.operands)) known.set(filter.operands, await extentsOf(filter));
+      const extents = known.get(filter.operands);
+      return extents ? rangeTest(filter, extents) : () => true;
+    }
+    const tests: MayMatch[] = [];
+    for (const part of filter.of) tests.push(await testOf(part));
+    if (filter.kind === 'all') return (file) => tests.every((test) => test(file));
+    return (file) => tests.some((test) => test(file));
+  }
+
+  try {
+    const kept: SnapshotFile[][] = [];
+    for (const table of tables) {
+      const { files } = table;
+      kept.push(files.length > 0 ? files.filter(await testOf(filterOf(root, table, parameters))) : []);
+    }
+    return kept;
+  } catch {
+    // An operand has a mistake, which the query itself will report with its position.
+    await session.finish();
+    return tables.map(({ files }) => [...files]);
+  }
+}
+
+/** Bounds count as part of the range, since those of long text are not exact. */
+function rangeTest({ column, from, to }: Range, extents: Map<Expression, Extent>): MayMatch {
+  const least = from && extents.get(from)![0];
+  const most = to && extents.get(to)![1];
+  return ({ columns, rowCount }) => {
+    const { lower, upper, nullCount } = columns.find(({ fieldId }) => fieldId === column.fieldId) ?? {};
+    if (nullCount === rowCount) return false;
+    if (least !== undefined && upper !== undefined && compareValues(upper, least) < 0) return false;
+    return most === undefined || lower === undefined || compareValues(lower, most) <= 0;
+  };
+}

@@ -1,0 +1,79 @@
+// A result as a Parquet file. Its footer comes last, so the file is written whole before any of it is sent.
+import { createReadStream, statSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { DuckDBConnection, DuckDBResult } from '@duckdb/node-api';
+import { quoteName, quoteText } from '../../model/duckdb-sql.ts';
+import { QueryError } from '../errors.ts';
+import type { ChildOptions, Parameter, QueryRequest, SendRows, Sent } from '../protocol.ts';
+import { columnsOf, typesOf } from '../results/columns.ts';
+import { bindParameters } from './bind.ts';
+import { failureOf } from './failures.ts';
+import { tokenize } from './parse.ts';
+
+const SIZE_CHECK_INTERVAL_MS = 50;
+const BATCH_BYTES = 1024 * 1024;
+
+/** The SQL must have passed as one query, so that it cannot close the brackets put around it. */
+export async function sendParquet(
+  connection: DuckDBConnection,
+  { sql, maxBytes }: QueryRequest,
+  parameters: ReadonlyMap<string, Parameter>,
+  options: ChildOptions,
+  sendRows: SendRows,
+): Promise<Sent> {
+  const tokens = await tokenize(connection, sql);
+  if (tokens[0]?.word === 'EXPLAIN') {
+    throw new QueryError({ code: 'invalid-sql', message: 'a plan cannot be Parquet', help: 'ask for JSON' });
+  }
+  const bytes = Buffer.from(sql);
+  for (const { word, startByte } of tokens) if (word === ';') bytes.write(' ', startByte);
+
+  async function around(before: string, after: string): Promise<DuckDBResult> {
+    const text = `${before} FROM (\n${bytes.toString()}\n) ${after}`;
+    try {
+      const statement = await connection.prepare(text);
+      await bindParameters(connection, statement, parameters);
+      return await statement.run();
+    } catch (error) {
+      const { position: at, ...failure } = failureOf(error, text, options);
+      const added = before.split(/\r\n?|\n/).length;
+      const position =
+        at && at.line > added ? { ...at, line: at.line - added, endLine: at.endLine - added } : undefined;
+      throw new QueryError({ ...failure, position });
+    }
+  }
+
+  const empty = await around('', 'LIMIT 0');
+  const columns = columnsOf(empty.columnNames(), typesOf(empty));
+  const selected = columns.map(({ name, type }, index) => {
+    // Parquet has no 128-bit integer, which every sum is, and DuckDB would round it to a DOUBLE.
+    const exact = type.replace(/"[^"]*"|'[^']*'|U?HUGEINT/g, (word) =>
+      /^\w/.test(word) ? 'DECIMAL(38,0)' : word,
+    );
+    return `#${index + 1}${exact === type ? '' : `::${exact}`} AS ${quoteName(name)}`;
+  });
+  const path = join(options.spillDir, 'result.parquet');
+  const isTooLarge = (): boolean => (statSync(path, { throwIfNoEntry: false })?.size ?? 0) > maxBytes;
+  let truncated = false;
+  const sizeCheck = setInterval(
+    () => (truncated ||= isTooLarge()) && connection.interrupt(),
+    SIZE_CHECK_INTERVAL_MS,
+  );
+  try {
+    const { rowsChanged: rowCount } = await around(
+      `COPY (SELECT ${selected.join(', ')}`,
+      `) TO ${quoteText(path)} (FORMAT parquet, COMPRESSION zstd, USE_TMP_FILE false)`,
+    ).finally(() => clearInterval(sizeCheck));
+    if (isTooLarge()) return { columns, rowCount: 0, truncated: true };
+    for await (const piece of createReadStream(path, { highWaterMark: BATCH_BYTES })) {
+      await sendRows({ columns, rows: [piece as Buffer] });
+    }
+    return { columns, rowCount, truncated: false };
+  } catch (error) {
+    if (truncated) return { columns, rowCount: 0, truncated };
+    throw error;
+  } finally {
+    await rm(path, { force: true });
+  }
+}

@@ -1,0 +1,104 @@
+import type { DuckDBConnection, DuckDBPreparedStatement } from '@duckdb/node-api';
+import { quoteName } from '../../model/duckdb-sql.ts';
+import { parseQuery, type ParsedQuery } from './parse.ts';
+import { createViewSql, filesVariable, schemaSql, schemaVariable, type ViewSource } from './view.ts';
+
+const REMEMBERED_QUERIES = 64;
+const MAX_REMEMBERED_CHARACTERS = 16 * 1024;
+
+/**
+ * A connection that outlives its queries, since parsing and binding take longer than a small query does. A statement
+ * that reads files is bound again each time that it runs, so it always sees the variables as they are then.
+ */
+export class Session {
+  readonly connection: DuckDBConnection;
+  readonly #trees = new Map<string, ParsedQuery>();
+  readonly #statements = new Map<string, DuckDBPreparedStatement>();
+  readonly #variables = new Map<string, string>();
+  readonly #viewNames: Set<string>;
+  readonly #views = new Map<string, { table: ViewSource; isEmpty: boolean; shape: string }>();
+  #inTransaction = false;
+
+  constructor(connection: DuckDBConnection, viewNames: Set<string>) {
+    this.#viewNames = viewNames;
+    this.connection = connection;
+  }
+
+  async parse(sql: string): Promise<ParsedQuery> {
+    const parsed = this.#trees.get(sql) ?? (await parseQuery(this.connection, sql));
+    this.#trees.set(sql, parsed);
+    return parsed;
+  }
+
+  /** Its parameters must all be bound anew. */
+  async prepare(sql: string): Promise<DuckDBPreparedStatement> {
+    const statement = this.#statements.get(sql) ?? (await this.connection.prepare(sql));
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+
+  /** Points the table's view at these of its files. */
+  async setView(table: ViewSource, files: readonly { path: string }[]): Promise<void> {
+    const { name, columns, fieldIds } = table;
+    const isEmpty = files.length === 0;
+    if (!isEmpty) {
+      // One parameter, which for 2,000 files is twenty times quicker than a list in SQL.
+      const paths = files.map(({ path }) => path).join('\0');
+      // A bare string would be taken for a pattern, and a folder may have [ or * in its name.
+      await this.#set(filesVariable(name), '[{filename: path} FOR path IN string_split($1, chr(0))]', [
+        paths,
+      ]);
+    }
+    const made = this.#views.get(name);
+    if (made?.table === table && made.isEmpty === isEmpty) return;
+    const schema = isEmpty ? '' : schemaSql(columns, fieldIds);
+    if (!isEmpty) await this.#set(schemaVariable(name), schema);
+    const view = createViewSql(isEmpty ? { ...table, files: [] } : table);
+    // DuckDB remembers a view's columns, so another schema takes a new view even where its SQL is the same.
+    const shape = view + schema;
+    this.#viewNames.add(name);
+    if (made?.shape !== shape) await this.connection.run(view);
+    this.#views.set(name, { table, isEmpty, shape });
+  }
+
+  /** A table that has left the mappings or the warehouse must leave the listing too. */
+  async dropViewsBut(tables: readonly ViewSource[]): Promise<void> {
+    for (const name of this.#viewNames) {
+      if (tables.some((table) => table.name === name)) continue;
+      await this.connection.run(`DROP VIEW IF EXISTS ${quoteName(name)}`);
+      this.#viewNames.delete(name);
+      this.#views.delete(name);
+    }
+  }
+
+  /** Until `finish`, `now()` stays what it is at this moment. */
+  async stopClock(): Promise<void> {
+    if (this.#inTransaction) return;
+    await (await this.prepare('BEGIN')).run();
+    this.#inTransaction = true;
+  }
+
+  /** Between queries. */
+  async finish(): Promise<void> {
+    if (this.#inTransaction) await (await this.prepare('COMMIT')).run();
+    this.#inTransaction = false;
+    trim(this.#trees, () => {});
+    trim(this.#statements, (statement) => statement.destroySync());
+  }
+
+  async #set(name: string, sql: string, values: string[] = []): Promise<void> {
+    const value = sql + values.join();
+    if (this.#variables.get(name) === value) return;
+    await this.connection.run(`SET VARIABLE ${quoteName(name)} = ${sql}`, values);
+    this.#variables.set(name, value);
+  }
+}
+
+/** The oldest go first. */
+function trim<T>(remembered: Map<string, T>, release: (value: T) => void): void {
+  for (const [sql, value] of remembered) {
+    if (remembered.size <= REMEMBERED_QUERIES && sql.length <= MAX_REMEMBERED_CHARACTERS) continue;
+    release(value);
+    remembered.delete(sql);
+  }
+}
