@@ -1,24 +1,34 @@
 // Files into tables, through the same pipeline as Kafka.
-import { basename } from 'node:path';
 import { UserError } from '../model/errors.ts';
-import type { Plan, Table } from '../model/plan.ts';
+import type { Plan, Source } from '../model/plan.ts';
 import type { Warehouse } from '../model/warehouse.ts';
 import { ParquetWriter } from './batch/parquet-writer.ts';
-import { NO_REGISTRY } from './decode/writer-schemas.ts';
-import { openTables, targetOf, type OpenTable } from './open-tables.ts';
-import { Pipeline, type PipelineOptions } from './pipeline.ts';
+import { openTables, type OpenTable } from './open-tables.ts';
 import { chooseSource, chooseType, tablesOf } from './selection.ts';
-import { BlockCursor } from './sources/files/block-cursor.ts';
-import { requireFile } from './sources/files/bytes.ts';
-import { identify, RunningHash } from './sources/files/identity.ts';
-import { jsonLines } from './sources/files/json-lines.ts';
-import { addTally, type Tally } from './tally.ts';
+import { listInputs, namesOf, saved } from './sources/files/inputs.ts';
+import { isRefused, loadFile, streamNameOf, type FileJob, type FileResult } from './sources/files/load.ts';
+import { openRecords, verifyGzip } from './sources/files/open.ts';
+import { prepare, tellsItsType, type Reading } from './sources/files/reading.ts';
+import { typeNamedIn } from './sources/files/record-type.ts';
+import { FileError, type Input, type RecordBlock, type RecordFile } from './sources/files/records.ts';
+
+export type { FileResult };
 
 const COMMIT_INTERVAL_MS = 5000;
+
+export interface IngestProgress {
+  path: string;
+  /** How much of this file has been read, from 0 to 1. It starts again with each pass over the file. */
+  share: number;
+  /** Its place among the files, from 0. */
+  index: number;
+  count: number;
+}
 
 export interface IngestOptions {
   plan: Plan;
   warehouse: Warehouse;
+  /** Files, folders, or `-` for standard input. */
   files: string[];
   /** Needed where the project has several. */
   source?: string | undefined;
@@ -30,140 +40,81 @@ export interface IngestOptions {
   /** Commits what has been read, and ends. */
   signal?: AbortSignal | undefined;
   onFile?: ((result: FileResult) => void) | undefined;
+  /** With it, a file that cannot be read does not keep the others from being loaded. */
+  onUnreadable?: ((error: UserError) => void) | undefined;
+  onProgress?: ((progress: IngestProgress) => void) | undefined;
+  /** Hears of files passed over, and of tables that change to follow the mappings. */
+  notify?: ((text: string) => void) | undefined;
 }
 
-export interface FileResult {
-  path: string;
-  /** `refused`: every event would be rejected, so nothing was stored. */
-  status: 'stored' | 'refused' | 'interrupted';
-  /** How many were read, and how many of those every table already had. */
-  records: number;
-  known: number;
-  /** The last line breaks off with no line end, and was left for a later ingest. */
-  cutShort: boolean;
-  tallies: Map<string, Tally>;
+async function firstBlock(file: RecordFile, result: FileResult): Promise<RecordBlock | undefined> {
+  for await (const block of file.blocks({ onCutShort: () => (result.cutShort = true) })) return block;
+  return undefined;
 }
 
-/** Undefined if another process got ahead of it, and the file is to be looked at again. */
-async function ingestOnce(
+/** Undefined for a file with no records. */
+async function jobOf(
+  input: Input,
   result: FileResult,
-  tables: OpenTable[],
-  setup: PipelineOptions,
-  { asNew = false, signal, commitIntervalMs = COMMIT_INTERVAL_MS }: IngestOptions,
-): Promise<FileResult['status'] | undefined> {
-  const { path, tallies } = result;
-  const source = setup.sources[0]!.name;
-  const newHash = (): RunningHash => new RunningHash(source, setup.givenType?.name);
-  const ingested = await Promise.all(tables.map(({ store }) => store.files()));
-  const identity = await identify(path, newHash, ingested.flat(), asNew);
-  const stream = { id: identity?.id ?? '', name: basename(path).toWellFormed(), partition: 0 };
-  const starts = ingested.map(
-    (files) => files.find(({ id }) => id === stream.id)?.checkpoints.at(-1)?.records ?? 0,
-  );
-  const pipeline = new Pipeline(setup);
-  tables.forEach(({ table }, i) => pipeline.seek(stream, source, table.name, starts[i]!));
-  const hash = newHash();
-
-  const commit = async (): Promise<boolean> => {
-    let fenced = false;
-    for (const { table, stretches, files, rejectFiles, tally } of await pipeline.seal()) {
-      const { from, to, counts } = stretches[0]!;
-      const advance = {
-        kind: 'file',
-        ...identity!,
-        name: stream.name,
-        hash: hash.value,
-        from,
-        to,
-        counts,
-      } as const;
-      const { store } = tables.find((open) => open.table.name === table)!;
-      if ((await store.commit({ advances: [advance], files, rejectFiles })) === 'fenced') fenced = true;
-      else tallies.set(table, addTally(tallies.get(table), tally));
-    }
-    return !fenced;
-  };
-
-  try {
-    let dueMs = performance.now() + commitIntervalMs;
-    for await (const block of jsonLines(path, () => (result.cutShort = true))) {
-      if (!identity || signal?.aborted) break;
-      hash.add(block);
-      await pipeline.consume({ stream, messages: new BlockCursor(block), nextOffset: hash.records });
-      if (performance.now() < dueMs) continue;
-      if (!(await commit())) return undefined;
-      dueMs = performance.now() + commitIntervalMs;
-    }
-    if (!(await commit())) return undefined;
-  } finally {
-    await pipeline.abandon();
-  }
-  [result.records, result.known] = [hash.records, Math.min(hash.records, ...starts)];
-  return signal?.aborted ? 'interrupted' : 'stored';
-}
-
-/**
- * Whether every event would be rejected. The wrong file or the wrong mappings must not fill the rejects
- * table, count as ingested, or make a table whose columns then cannot be mended. So this writes nothing,
- * and reads only until an event is accepted.
- */
-async function isRefused(
-  result: FileResult,
-  tables: Table[],
-  setup: Omit<PipelineOptions, 'targets'>,
-  signal: AbortSignal | undefined,
-): Promise<boolean> {
-  const nowhere = { dataDir: '', fieldIds: [], partitionBy: [] };
-
-  const pipeline = new Pipeline({
-    ...setup,
-    targets: tables.map((table) => ({ table, rows: nowhere, rejects: nowhere })),
-    writer: { write: () => Promise.resolve([]) },
-  });
-  const stream = { id: '', name: basename(result.path).toWellFormed(), partition: 0 };
-  for (const table of tables) pipeline.seek(stream, setup.sources[0]!.name, table.name, 0);
-  for await (const block of jsonLines(result.path, () => (result.cutShort = true))) {
-    result.records = block.first + block.bounds.length / 2;
-    await pipeline.consume({ stream, messages: new BlockCursor(block), nextOffset: result.records });
-    if (pipeline.accepted > 0 || signal?.aborted) return false;
-  }
-  for (const { table, tally } of await pipeline.seal()) result.tallies.set(table, tally);
-  return result.records > 0;
+  source: Source,
+  { plan, type, signal, asNew = false, commitIntervalMs = COMMIT_INTERVAL_MS }: IngestOptions,
+): Promise<Omit<FileJob, 'onProgress'> | undefined> {
+  await verifyGzip(input, signal);
+  const file = await openRecords(input);
+  const first = await firstBlock(file, result);
+  if (!first) return undefined;
+  const reading: Reading = { source: source.name, format: file.format, schema: file.schema, binary: file.binary };
+  const named = type === undefined ? typeNamedIn(source, namesOf(input))?.name : undefined;
+  if (named && !tellsItsType(reading, source, first, streamNameOf(input))) result.namedType = named;
+  const given = type ?? result.namedType;
+  const prepared = prepare({ ...reading, type: given }, source, tablesOf(plan, source));
+  const types = named ? [given, given ? undefined : named] : [given];
+  return { input, file, first, prepared, types, result, asNew, commitIntervalMs, signal };
 }
 
 /** Records that the tables already have add nothing, so it is safe to repeat after any failure. */
 export async function ingest(options: IngestOptions): Promise<FileResult[]> {
-  const { plan, warehouse, files, signal } = options;
+  const { plan, warehouse, signal, notify, onUnreadable } = options;
   const source = chooseSource(plan, options.source);
-  const givenType = options.type === undefined ? undefined : chooseType(source, options.type);
+  const type = options.type === undefined ? undefined : chooseType(source, options.type).name;
   const declared = tablesOf(plan, source);
   if (declared.length === 0) {
     throw new UserError(`source ${source.name} feeds no table`, `add SOURCE ${source.name} to a TABLE`);
   }
-  for (const path of files) await requireFile(path);
-  let tables: OpenTable[] | undefined;
+  const inputs = await listInputs(options.files, notify);
   const writer = await ParquetWriter.open();
-  const setup = { sources: [source], writer, schemas: NO_REGISTRY, givenType };
+  let tables: OpenTable[] | undefined;
+
+  const take = async (input: Input, index: number): Promise<FileResult> => {
+    const path = input.shownAs;
+    const result: FileResult = { path, status: 'stored', records: 0, known: 0, cutShort: false, tallies: new Map() };
+    const onProgress = (share: number): void => options.onProgress?.({ path, share, index, count: inputs.length });
+    onProgress(0);
+    const found = await jobOf(input, result, source, { ...options, type });
+    if (!found) return result;
+    const job = { ...found, onProgress };
+    let status: FileResult['status'] | undefined = (await isRefused(job)) ? 'refused' : undefined;
+    while (!status) {
+      tables ??= await openTables(warehouse, declared, notify);
+      status = await loadFile(job, tables, writer);
+    }
+    return { ...result, status };
+  };
+
   const results: FileResult[] = [];
   try {
-    for (const path of files) {
-      const result: FileResult = {
-        path,
-        status: 'stored',
-        records: 0,
-        known: 0,
-        cutShort: false,
-        tallies: new Map(),
-      };
-      let status: FileResult['status'] | undefined;
-      if (await isRefused(result, declared, setup, signal)) status = 'refused';
-      while (!status) {
-        tables ??= await openTables(warehouse, declared);
-        status = await ingestOnce(result, tables, { ...setup, targets: tables.map(targetOf) }, options);
+    for (const [index, listed] of inputs.entries()) {
+      const { input, remove } = await saved(listed, signal);
+      try {
+        results.push(await take(input, index));
+        options.onFile?.(results.at(-1)!);
+      } catch (error) {
+        if (!onUnreadable || !(error instanceof FileError)) throw error;
+        onUnreadable(error);
+      } finally {
+        await remove();
       }
-      results.push({ ...result, status });
-      options.onFile?.(results.at(-1)!);
-      if (signal?.aborted) break;
+      if (results.at(-1)?.status === 'interrupted') break;
     }
   } finally {
     writer.close();

@@ -1,28 +1,38 @@
 import type { Command } from 'commander';
 import { counted } from '../../model/counted.ts';
+import type { UserError } from '../../model/errors.ts';
 import type { FileResult } from '../../runtime/ingest.ts';
 import { EXIT, setting, settingsOf } from '../settings.ts';
 import { stopSignal } from '../stop-signal.ts';
 
 const EXAMPLE = `
+A file holds JSON (lines, an array, or indented objects), CSV, Avro or Parquet, and may be gzipped.
+Records that do not say their type take it from --type, or from a file or folder named after it.
 Records that were ingested before add nothing, so a file that has grown adds only its new ones.
 
-Example:
-  eventfold ingest events.jsonl`;
+Examples:
+  eventfold ingest events.jsonl
+  eventfold ingest old-tables/
+  zstd -dc orders.csv.zst | eventfold ingest - --type OrderPlaced`;
 
-function headline({ path, status, records, known }: FileResult): string {
-  if (status === 'refused')
-    return `error: every event in ${path} would be rejected, so nothing of it was stored`;
+const NO_TYPE = 'help: if the records are all of one type, add --type NAME, or name the file or its folder after it';
+
+function headline({ path, status, records, known, namedType }: FileResult): string {
+  if (status === 'refused') {
+    const taken = namedType ? `, taken by its name for ${namedType},` : '';
+    return `error: every event in ${path}${taken} would be rejected, so nothing of it was stored`;
+  }
   if (status === 'interrupted') return `${path}: stopped early; ingest it again to go on from here`;
   const ofThem = known === records ? 'all' : known.toLocaleString('en-US');
-  return `${path}: ${counted(records, 'record')}${known > 0 ? `, ${ofThem} ingested before` : ''}`;
+  const type = namedType ? ` of ${namedType}` : '';
+  return `${path}: ${counted(records, 'record')}${type}${known > 0 ? `, ${ofThem} ingested before` : ''}`;
 }
 
 export function register(program: Command): void {
   const command = program
     .command('ingest')
-    .description('load JSON Lines files into the tables, through the mappings')
-    .argument('<file...>', 'files with one event on each line, plain or gzipped')
+    .description('load files into the tables, through the mappings')
+    .argument('<path...>', 'files, folders, or - for standard input')
     .addOption(setting('--source <name>', 'the source whose events they hold, if there are several'))
     .addOption(setting('--type <name>', 'the event type of every record'))
     .option('--as-new', 'store all of a file that begins like an ingested one and then differs')
@@ -34,23 +44,34 @@ export function register(program: Command): void {
     const plan = loadPlan(projectDir);
     const { ingest } = await import('../../runtime/ingest.ts');
     const { countsText, reasonLines, rejectsHint } = await import('../tally-text.ts');
+    const bar = process.stderr.isTTY ? (await import('../progress-bar.ts')).progressBar() : undefined;
 
+    const notify = (text: string, status: number = EXIT.fine): void => {
+      bar?.hide();
+      console.error(text);
+      process.exitCode = Math.max(Number(process.exitCode ?? 0), status);
+    };
     const onFile = (result: FileResult): void => {
-      const lines = [...result.tallies].flatMap(([table, tally]) => {
+      const { status, tallies } = result;
+      const lines = [...tallies].flatMap(([table, tally]) => {
         const reasons = reasonLines(tally, ({ offset }) => `record ${offset + 1}`);
-        return result.status === 'refused'
+        return status === 'refused'
           ? reasons
           : [countsText(table, tally), ...reasons, ...rejectsHint(table, tally)];
       });
+      if (status === 'refused' && [...tallies.values()].some(({ examples }) => examples.unknown_type))
+        lines.push(NO_TYPE);
       if (result.cutShort) {
         lines.push(
           `warning: the last line of ${result.path} breaks off, and was left unread; finish it, or end the line, and ingest the file again`,
         );
       }
-      console.error([headline(result), ...lines].join('\n'));
-      if (result.status !== 'stored')
-        process.exitCode = result.status === 'refused' ? EXIT.findings : EXIT.couldNotRun;
+      const exit = { stored: EXIT.fine, refused: EXIT.findings, interrupted: EXIT.couldNotRun }[status];
+      notify([headline(result), ...lines].join('\n'), exit);
     };
-    await ingest({ plan, warehouse, files, ...flags, signal, onFile });
+    const onUnreadable = ({ message, help }: UserError): void =>
+      notify(`error: ${message}${help ? `\nhelp: ${help}` : ''}`, EXIT.couldNotRun);
+    const hooks = { signal, notify, onFile, onUnreadable, onProgress: bar?.show };
+    await ingest({ plan, warehouse, files, ...flags, ...hooks }).finally(bar?.hide);
   });
 }

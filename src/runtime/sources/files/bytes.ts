@@ -1,62 +1,76 @@
-import { createReadStream } from 'node:fs';
-import { open, stat } from 'node:fs/promises';
+import { open } from 'node:fs/promises';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { codeOf, messageOf, UserError } from '../../../model/errors.ts';
+import { codeOf, messageOf } from '../../../model/errors.ts';
 import { utf16Of } from '../../../model/text-file.ts';
+import { expansionGuard } from './expansion.ts';
+import { FileError, BLOCK_BYTES, damaged, type Input, type Watcher } from './records.ts';
 
-const CHUNK_BYTES = 2 ** 20;
-const GZIP = '\x1f\x8b';
-const OTHER_FORMATS = {
-  'Obj\x01': 'an Avro container',
-  PAR1: 'Parquet',
-  'PK\x03\x04': 'a zip archive',
-  '\x28\xb5\x2f\xfd': 'compressed with zstd',
-  '\xfd7zX': 'compressed with xz',
-  BZh: 'compressed with bzip2',
-};
+const GZIP = 0x1f8b;
 
-export async function requireFile(path: string): Promise<void> {
-  const stats = await stat(path).catch((cause) => {
-    throw new UserError(
-      codeOf(cause) === 'ENOENT' ? `${path} does not exist` : `cannot read ${path}: ${messageOf(cause)}`,
-    );
+export async function isGzipped({ path, shownAs }: Input): Promise<boolean> {
+  const file = await open(path).catch((cause) => {
+    throw new FileError(`cannot read ${shownAs}: ${messageOf(cause)}`, undefined, { cause });
   });
-  if (stats.isDirectory())
-    throw new UserError(`${path} is a folder`, `name its files, as in ${path}/*.jsonl`);
-  if (!stats.isFile())
-    throw new UserError(`${path} is not a regular file`, 'save the events to a file first');
+  const { buffer } = await file.read(Buffer.alloc(2), 0, 2, 0).finally(() => file.close());
+  return buffer.readUInt16BE() === GZIP;
 }
 
-async function unzipped(path: string): Promise<AsyncIterable<Buffer>> {
-  const file = await open(path);
-  const { buffer } = await file.read(Buffer.alloc(4), 0, 4, 0).finally(() => file.close());
-  const magic = buffer.toString('latin1');
-  const other = Object.entries(OTHER_FORMATS).find(([start]) => magic.startsWith(start));
-  if (other)
-    throw new UserError(
-      `${path} is ${other[1]}`,
-      'give JSON Lines, plain or gzipped, with one event on each line',
-    );
-  const stream = createReadStream(path, { highWaterMark: CHUNK_BYTES });
+async function* readChunks(input: Input, { onProgress }: Watcher): AsyncGenerator<Buffer> {
+  const gzipped = await isGzipped(input);
+  const file = await open(input.path);
+  const { size } = await file.stat();
+  const stream = file.createReadStream({ highWaterMark: BLOCK_BYTES });
   // A failure reaches whoever reads the last stream.
-  return magic.startsWith(GZIP)
-    ? pipeline(stream, createGunzip({ chunkSize: CHUNK_BYTES }), () => {})
-    : stream;
+  const gunzip = gzipped ? pipeline(stream, createGunzip({ chunkSize: BLOCK_BYTES }), () => {}) : undefined;
+  const guard = expansionGuard(input);
+  let unpacked = 0;
+  for await (const chunk of (gunzip ?? stream) as AsyncIterable<Buffer>) {
+    unpacked += chunk.length;
+    const packed = gunzip?.bytesWritten ?? unpacked;
+    guard(packed, unpacked);
+    onProgress?.(Math.min(1, packed / size));
+    yield chunk;
+  }
 }
 
-/** A text file's bytes as UTF-8, whether it is gzipped or saved as UTF-16. */
-export async function* utf8Chunks(path: string): AsyncGenerator<Buffer> {
+/** A file's bytes, whether it is gzipped or not. */
+export async function* unpackedChunks(input: Input, watcher: Watcher = {}): AsyncGenerator<Buffer> {
+  try {
+    yield* readChunks(input, watcher);
+  } catch (cause) {
+    const code = codeOf(cause);
+    if (code === 'Z_BUF_ERROR') throw damaged(input, 'the gzip data is cut short', cause);
+    if (code === 'Z_DATA_ERROR')
+      throw damaged(input, `the gzip data is corrupt (${messageOf(cause)})`, cause);
+    if (cause instanceof FileError) throw cause;
+    throw new FileError(`cannot read ${input.shownAs}: ${messageOf(cause)}`, undefined, { cause });
+  }
+}
+
+/** A text file's bytes as UTF-8, even if it is saved as UTF-16. */
+export async function* utf8Chunks(input: Input, watcher?: Watcher): AsyncGenerator<Buffer> {
   let utf16: InstanceType<typeof TextDecoder> | null | undefined;
   try {
-    for await (const chunk of await unzipped(path)) {
+    for await (const chunk of unpackedChunks(input, watcher)) {
       const encoding = utf16 === undefined ? utf16Of(chunk) : undefined;
       utf16 ??= encoding ? new TextDecoder(encoding, { fatal: true }) : null;
       yield utf16 ? Buffer.from(utf16.decode(chunk, { stream: true })) : chunk;
     }
     utf16?.decode();
   } catch (cause) {
-    if (cause instanceof UserError) throw cause;
-    throw new UserError(`cannot read ${path}: ${messageOf(cause)}`, undefined, { cause });
+    if (cause instanceof FileError) throw cause;
+    throw damaged(input, 'it starts as UTF-16 but is not valid UTF-16', cause);
   }
+}
+
+/** At least a block's worth, if there is that much. */
+export async function startOf(chunks: AsyncIterable<Buffer>): Promise<Buffer> {
+  const parts: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of chunks) {
+    parts.push(chunk);
+    if ((length += chunk.length) >= BLOCK_BYTES) break;
+  }
+  return Buffer.concat(parts);
 }

@@ -1,17 +1,16 @@
 // A file is known by its records, whatever its name, compression, encoding or line ends.
 import { createHash } from 'node:crypto';
 import { counted } from '../../../model/counted.ts';
-import { UserError } from '../../../model/errors.ts';
 import type { FileProgress } from '../../../warehouse/store.ts';
-import { jsonLines, type RecordBlock } from './json-lines.ts';
+import { FileError, endOf, type RecordBlock, type RecordFile } from './records.ts';
 
-/** SHA-256 over the source, the given type, and each record with a line feed after it. */
+/** SHA-256 over the source, the given type, an Avro file's shape, and each record with a line feed after it. */
 export class RunningHash {
   records = 0;
   private readonly hash = createHash('sha256');
 
-  constructor(source: string, type: string | undefined) {
-    this.hash.update(`${JSON.stringify([source, type ?? null])}\n`);
+  constructor(source: string, type: string | undefined, shape: string | undefined) {
+    this.hash.update(`${JSON.stringify([source, type ?? null, ...(shape ? [shape] : [])])}\n`);
   }
 
   /** Takes the block's records that it does not have yet, until it has `limit` in all. */
@@ -39,11 +38,11 @@ export interface FileIdentity {
 const lengthOf = (file: FileProgress): number => file.checkpoints.at(-1)!.records;
 
 /** The running hash after each of these numbers of records, as far as the file goes, and after its last. */
-async function hashesAt(path: string, hash: RunningHash, counts: number[]): Promise<Map<number, string>> {
+async function hashesAt(blocks: AsyncIterable<RecordBlock>, hash: RunningHash, counts: number[]): Promise<Map<number, string>> {
   const hashes = new Map<number, string>();
   const wanted = [...new Set(counts)].sort((a, b) => b - a);
-  for await (const block of jsonLines(path)) {
-    while (wanted.at(-1)! <= block.first + block.bounds.length / 2) {
+  for await (const block of blocks) {
+    while (wanted.at(-1)! <= endOf(block)) {
       hash.add(block, wanted.pop());
       hashes.set(hash.records, hash.value);
     }
@@ -52,32 +51,33 @@ async function hashesAt(path: string, hash: RunningHash, counts: number[]): Prom
   return hashes.set(hash.records, hash.value);
 }
 
-async function headOf(path: string, hash: RunningHash): Promise<string | undefined> {
-  for await (const block of jsonLines(path)) {
-    hash.add(block, 1);
-    return hash.value;
-  }
-  return undefined;
+export function headOf(first: RecordBlock, hash: RunningHash): string {
+  hash.add(first, 1);
+  return hash.value;
+}
+
+export interface Candidate {
+  shownAs: string;
+  head: string;
+  blocks: RecordFile['blocks'];
+  newHash: () => RunningHash;
 }
 
 /**
- * Which ingested file this one is or continues, or else a new identity. Undefined for an empty file.
+ * Which ingested file this one is or continues, or else a new identity.
  * One that begins like an ingested file and then differs is refused, unless it is to be taken `asNew`.
  */
 export async function identify(
-  path: string,
-  newHash: () => RunningHash,
+  { shownAs, head, blocks, newHash }: Candidate,
   ingested: FileProgress[],
   asNew: boolean,
-): Promise<FileIdentity | undefined> {
-  const head = await headOf(path, newHash());
-  if (head === undefined) return undefined;
+): Promise<FileIdentity> {
   const alike = ingested.filter((file) => file.head === head).sort((a, b) => lengthOf(b) - lengthOf(a));
   if (alike.length === 0) return { id: head, head };
 
   const whole = newHash();
   const hashes = await hashesAt(
-    path,
+    blocks(),
     whole,
     alike.flatMap((file) => file.checkpoints.map(({ records }) => records)),
   );
@@ -93,8 +93,8 @@ export async function identify(
 
   const nearest = files.reduce((a, b) => (sharedWith(b) > sharedWith(a) ? b : a));
   const shared = sharedWith(nearest);
-  throw new UserError(
-    `${path} begins like ${nearest.name}, which was ingested with ${counted(lengthOf(nearest), 'record')}, but ` +
+  throw new FileError(
+    `${shownAs} begins like ${nearest.name}, which was ingested with ${counted(lengthOf(nearest), 'record')}, but ` +
       `${whole.records < lengthOf(nearest) ? `has only ${whole.records}` : 'differs further on'}; ` +
       `at least the first ${shared === 1 ? 'record is' : `${shared} are`} the same, and nothing of it was stored`,
     'put only the new records into a file and ingest that; or add --as-new to store all of it, the shared records again',

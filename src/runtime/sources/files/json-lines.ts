@@ -1,18 +1,8 @@
-import { UserError } from '../../../model/errors.ts';
 import { utf8Chunks } from './bytes.ts';
+import { endOf, MAX_RECORD_BYTES, tooLong, type Input, type RecordBlock, type Watcher } from './records.ts';
 
-const MAX_LINE_BYTES = 64 * 2 ** 20;
 const [LF, CR, SPACE, TAB] = [10, 13, 32, 9];
 const BOM = Buffer.from('\uFEFF');
-
-/** Consecutive records of a file, each without the blanks around it. */
-export interface RecordBlock {
-  bytes: Buffer;
-  /** The start and the end of each record. */
-  bounds: number[];
-  /** The number in the file of the first. */
-  first: number;
-}
 
 const isBlank = (byte: number | undefined): boolean => byte === SPACE || byte === TAB;
 
@@ -38,16 +28,6 @@ function boundsOf(bytes: Buffer): number[] {
   return bounds;
 }
 
-function requireLines(path: string, firstRecord: Buffer): void {
-  const start = firstRecord.toString('latin1', 0, 100);
-  const isArray = /^\[\s*(?:[{\]]|$)/.test(start);
-  if (!isArray && start !== '{') return;
-  throw new UserError(
-    `${path} holds ${isArray ? 'a JSON array' : 'JSON spread over several lines'}, not one event on each line`,
-    `convert it with: jq -c '${isArray ? '.[]' : '.'}' FILE > events.jsonl`,
-  );
-}
-
 function isCutShort(line: Buffer): boolean {
   const text = line.toString().trim();
   try {
@@ -59,39 +39,30 @@ function isCutShort(line: Buffer): boolean {
 }
 
 /**
- * A last line that has no line end and breaks off may still be being written. As a reject it would
- * keep the whole event out for good, so it is left unread, and `onCutShort` is called.
+ * A record is a line without the blanks around it. A last line that has no line end and breaks off is left
+ * unread, because as a reject it would keep the whole event out for good.
  */
-export async function* jsonLines(
-  path: string,
-  onCutShort: () => void = () => {},
-): AsyncGenerator<RecordBlock> {
+export async function* jsonLines(input: Input, watcher: Watcher = {}): AsyncGenerator<RecordBlock> {
   let count = 0;
   const blockOf = (bytes: Buffer): RecordBlock[] => {
     const block = { bytes, bounds: boundsOf(bytes), first: count };
-    if (block.bounds.length === 0) return [];
-    if (count === 0) requireLines(path, bytes.subarray(block.bounds[0], block.bounds[1]));
-    count += block.bounds.length / 2;
-    return [block];
+    count = endOf(block);
+    return block.bounds.length > 0 ? [block] : [];
   };
 
   let unended: Buffer[] = [];
   let unendedBytes = 0;
-  for await (const chunk of utf8Chunks(path)) {
+  for await (const chunk of utf8Chunks(input, watcher)) {
     const end = Math.max(chunk.lastIndexOf(LF), chunk.lastIndexOf(CR)) + 1;
     if (end > 0) {
       yield* blockOf(Buffer.concat([...unended, chunk.subarray(0, end)]));
       [unended, unendedBytes] = [[], 0];
     }
     unended.push(chunk.subarray(end));
-    if ((unendedBytes += chunk.length - end) > MAX_LINE_BYTES) {
-      throw new UserError(
-        `record ${count + 1} of ${path} is longer than the limit of ${MAX_LINE_BYTES / 2 ** 20} MiB`,
-        'put one event on each line',
-      );
-    }
+    if ((unendedBytes += chunk.length - end) > MAX_RECORD_BYTES)
+      throw tooLong(input, count + 1, 'put one event on each line');
   }
   const last = Buffer.concat(unended);
-  if (isCutShort(last)) onCutShort();
+  if (isCutShort(last)) watcher.onCutShort?.();
   else yield* blockOf(last);
 }

@@ -1,0 +1,139 @@
+// One file's records through the pipeline, and into commits.
+import { basename } from 'node:path';
+import type { FileProgress } from '../../../warehouse/store.ts';
+import { targetOf, type OpenTable } from '../../open-tables.ts';
+import { Pipeline, type PipelineOptions } from '../../pipeline.ts';
+import { addTally, type Tally } from '../../tally.ts';
+import { BlockCursor } from './block-cursor.ts';
+import { headOf, identify, RunningHash, type Candidate } from './identity.ts';
+import type { Prepared } from './reading.ts';
+import { endOf, type Input, type RecordBlock, type RecordFile } from './records.ts';
+
+export interface FileResult {
+  path: string;
+  /** `refused`: every event would be rejected, so nothing was stored. */
+  status: 'stored' | 'refused' | 'interrupted';
+  /** The type that the name of the file or a folder gave its records. */
+  namedType?: string | undefined;
+  /** How many were read, and how many of those every table already had. */
+  records: number;
+  known: number;
+  /** The last line breaks off with no line end, and was left for a later ingest. */
+  cutShort: boolean;
+  tallies: Map<string, Tally>;
+}
+
+export interface FileJob {
+  input: Input;
+  file: RecordFile;
+  first: RecordBlock;
+  prepared: Prepared;
+  /** The type that goes into its identity, then any that it would have had under other mappings. */
+  types: (string | undefined)[];
+  result: FileResult;
+  asNew: boolean;
+  commitIntervalMs: number;
+  signal: AbortSignal | undefined;
+  onProgress: (share: number) => void;
+}
+
+export const streamNameOf = ({ path }: Input): string => basename(path).toWellFormed();
+
+function blocksOf({ file, result, onProgress }: FileJob): AsyncGenerator<RecordBlock> {
+  return file.blocks({ onProgress, onCutShort: () => (result.cutShort = true) });
+}
+
+function pipelineOf({ prepared }: FileJob, rest: Pick<PipelineOptions, 'targets' | 'writer'>): Pipeline {
+  const { source, schemas, givenType } = prepared;
+  return new Pipeline({ sources: [source], schemas, givenType, ...rest });
+}
+
+/**
+ * Whether every event would be rejected. The wrong file or the wrong mappings must not fill the rejects
+ * table, count as ingested, or make a table whose columns then cannot be mended. So this writes nothing,
+ * and reads only until an event is accepted.
+ */
+export async function isRefused(job: FileJob): Promise<boolean> {
+  const { prepared, result, first } = job;
+  const nowhere = { dataDir: '', fieldIds: [], partitionBy: [] };
+  const pipeline = pipelineOf(job, {
+    targets: prepared.tables.map((table) => ({ table, rows: nowhere, rejects: nowhere })),
+    writer: { write: () => Promise.resolve([]) },
+  });
+  const stream = { id: '', name: streamNameOf(job.input), partition: 0 };
+  for (const table of prepared.tables) pipeline.seek(stream, prepared.source.name, table.name, 0);
+  const accepts = async (block: RecordBlock): Promise<boolean> => {
+    result.records = endOf(block);
+    await pipeline.consume({ stream, messages: new BlockCursor(block, prepared), nextOffset: result.records });
+    return pipeline.accepted > 0 || job.signal?.aborted === true;
+  };
+  if (await accepts({ ...first, bounds: first.bounds.slice(0, 2) })) return false;
+  for await (const block of blocksOf(job)) if (await accepts(block)) return false;
+  for (const { table, tally } of await pipeline.seal()) result.tallies.set(table, tally);
+  return true;
+}
+
+/** A change of mappings can make a file's name count or not, and it must stay the same file. */
+function candidateOf(job: FileJob, ingested: FileProgress[]): Candidate {
+  const { input, file, first, prepared } = job;
+  const candidates = job.types.map((type): Candidate => {
+    const newHash = (): RunningHash => new RunningHash(prepared.source.name, type, file.shape);
+    return { shownAs: input.shownAs, head: headOf(first, newHash()), blocks: () => blocksOf(job), newHash };
+  });
+  const wasIngested = ({ head }: Candidate, i: number): boolean =>
+    ingested.some((each) => each.head === head && (i === 0 || each.name === streamNameOf(input)));
+  return candidates.find(wasIngested) ?? candidates[0]!;
+}
+
+/** Undefined if another process got ahead of it, and the file is to be looked at again. */
+export async function loadFile(
+  job: FileJob,
+  tables: OpenTable[],
+  writer: PipelineOptions['writer'],
+): Promise<FileResult['status'] | undefined> {
+  const { prepared, result, signal, commitIntervalMs } = job;
+  const ingested = await Promise.all(tables.map(({ store }) => store.files()));
+  const candidate = candidateOf(job, ingested.flat());
+  const identity = await identify(candidate, ingested.flat(), job.asNew);
+  const stream = { id: identity.id, name: streamNameOf(job.input), partition: 0 };
+  const starts = ingested.map(
+    (files) => files.find(({ id }) => id === stream.id)?.checkpoints.at(-1)?.records ?? 0,
+  );
+  const targets = tables.map((open, i) => ({ ...targetOf(open), table: prepared.tables[i]! }));
+  const pipeline = pipelineOf(job, { targets, writer });
+  tables.forEach(({ table }, i) => pipeline.seek(stream, prepared.source.name, table.name, starts[i]!));
+  const hash = candidate.newHash();
+
+  const commit = async (): Promise<boolean> => {
+    let fenced = false;
+    for (const { table, stretches, files, rejectFiles, tally } of await pipeline.seal()) {
+      const { from, to, counts } = stretches[0]!;
+      const advance = { kind: 'file', ...identity, name: stream.name, hash: hash.value, from, to, counts } as const;
+      const { store } = tables.find((open) => open.table.name === table)!;
+      if ((await store.commit({ advances: [advance], files, rejectFiles })) === 'fenced') fenced = true;
+      else result.tallies.set(table, addTally(result.tallies.get(table), tally));
+    }
+    return !fenced;
+  };
+
+  let status: FileResult['status'] = 'stored';
+  try {
+    let dueMs = performance.now() + commitIntervalMs;
+    for await (const block of blocksOf(job)) {
+      if (signal?.aborted) {
+        status = 'interrupted';
+        break;
+      }
+      hash.add(block);
+      await pipeline.consume({ stream, messages: new BlockCursor(block, prepared), nextOffset: hash.records });
+      if (performance.now() < dueMs) continue;
+      if (!(await commit())) return undefined;
+      dueMs = performance.now() + commitIntervalMs;
+    }
+    if (!(await commit())) return undefined;
+  } finally {
+    await pipeline.abandon();
+  }
+  [result.records, result.known] = [hash.records, Math.min(hash.records, ...starts)];
+  return status;
+}

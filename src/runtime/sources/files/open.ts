@@ -1,0 +1,82 @@
+// Tells a file's format by what it holds. Its name decides only between CSV and JSON.
+import { openAvro } from './avro/container.ts';
+import { isGzipped, startOf, unpackedChunks, utf8Chunks } from './bytes.ts';
+import { csvLayout } from './csv/layout.ts';
+import { csvRows } from './csv/rows.ts';
+import { jsonLines } from './json-lines.ts';
+import { jsonValues } from './json-values.ts';
+import { FileError, type Input, type RecordFile } from './records.ts';
+
+const UNPACK = 'unpack it first, or into a pipe that ends in eventfold ingest -';
+const REFUSED: [magic: string, what: string, help: string, at?: number][] = [
+  ['Obj\0', 'an Avro container of an obsolete form', 'write it again with a newer Avro'],
+  ['PK\x03\x04', 'a zip archive or a spreadsheet', 'unpack it, or save it as CSV'],
+  ['\x28\xb5\x2f\xfd', 'compressed with zstd', UNPACK],
+  ['\xfd7zX', 'compressed with xz', UNPACK],
+  ['1AY&SY', 'compressed with bzip2', UNPACK, 4],
+  ['\x04\x22\x4d\x18', 'compressed with lz4', UNPACK],
+  ['\x1f\x8b', 'gzipped twice', UNPACK],
+  ['\0ustar', 'a tar archive', 'unpack it, and ingest the folder', 256],
+];
+
+const CSV_NAME = /\.[ct]sv(?:\.gz)?$/i;
+const JSON_NAME = /\.(?:json|jsonl|ndjson)(?:\.gz)?$/i;
+/** Of the places in a line where one object may end and the next begin. */
+const MAX_ENDS_TRIED = 200;
+const ARRAY_START = /^\[\s*(?:[{\]]|$|(?:null|true|false|-?\d+|"[^"\n]*")\s*,)/;
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** A first line that is merely broken still starts JSON Lines, where it costs only itself. */
+function isOneToALine(text: string): boolean {
+  if (!text.startsWith('{')) return !ARRAY_START.test(text);
+  const [first = '', second = ''] = text.split(/[\r\n]+/, 2);
+  if (isJson(first)) return true;
+  const goesOn = first.trim() === '{' || (/^\s*["}\],]|^\s+[{[]/.test(second) && !isJson(second));
+  const ends = [...first.matchAll(/\}\s*(?:,\s*)?(?=\{|$)/g)].slice(0, MAX_ENDS_TRIED);
+  return !goesOn && !ends.some(({ index }) => isJson(first.slice(0, index + 1)));
+}
+
+async function openText(input: Input): Promise<RecordFile> {
+  const sample = (await startOf(utf8Chunks(input))).toString();
+  if (sample.slice(0, 100).includes('\0')) {
+    throw new FileError(
+      `${input.shownAs} is not text, Avro or Parquet`,
+      'give JSON, CSV, an Avro container or Parquet',
+    );
+  }
+  const text = sample.trimStart();
+  const hasEvents = text === '' || /^[{[]/.test(text) || /^[ \t]*\{"/m.test(text.slice(0, 4096));
+  if (CSV_NAME.test(input.path) ? !/^(?:\{|\[\s*\{)/.test(text) : !hasEvents && !JSON_NAME.test(input.path)) {
+    const layout = csvLayout(sample);
+    if (layout.width > 1 || CSV_NAME.test(input.path))
+      return { format: 'csv', blocks: (watcher) => csvRows(input, layout, watcher) };
+  }
+  const read = isOneToALine(text) ? jsonLines : jsonValues;
+  return { format: 'json', blocks: (watcher) => read(input, watcher) };
+}
+
+export async function openRecords(input: Input): Promise<RecordFile> {
+  const magic = (await startOf(unpackedChunks(input))).toString('latin1', 0, 512);
+  const [, what, help] = REFUSED.find(([start, , , at]) => magic.startsWith(start, at)) ?? [];
+  if (what) throw new FileError(`${input.shownAs} is ${what}`, help);
+  if (magic.startsWith('Obj\x01')) return openAvro(input);
+  if (!magic.startsWith('PAR1')) return openText(input);
+  if (await isGzipped(input)) throw new FileError(`${input.shownAs} is Parquet inside gzip`, UNPACK);
+  return (await import('./parquet.ts')).openParquet(input);
+}
+
+/** Gzip's checksum comes last, so damage would otherwise be found only after it had been stored. */
+export async function verifyGzip(input: Input, signal?: AbortSignal): Promise<void> {
+  if (!(await isGzipped(input))) return;
+  const chunks = unpackedChunks(input);
+  while (!signal?.aborted && !(await chunks.next()).done);
+  await chunks.return(undefined);
+}
