@@ -45,8 +45,9 @@ export function addSegment(
   while (kept > 0 && segments[kept - 1]!.files.size <= 2 * files.size) {
     files = new Map([...segments[--kept]!.files, ...files]);
   }
-  // The underscore hides it from other tools' removal of files that no snapshot names.
-  const name = `_ingested-${randomUUID()}.json`;
+  // The underscore hides it from other tools' removal of files that no snapshot names. It holds JSON,
+  // but the table buckets of REST catalogs refuse that extension here.
+  const name = `_ingested-${randomUUID()}.stats`;
   return {
     names: [...segments.slice(0, kept).map((segment) => segment.name), name],
     writes: new Map([[metadataPath(table, name), Buffer.from(JSON.stringify([...files.values()]))]]),

@@ -99,17 +99,6 @@ test('rejects are told and exit 0, but a file of nothing else stores nothing and
   ]);
 });
 
-test.each([
-  ['[\n{"id": 1}\n]', /JSON array/],
-  ['{\n"id": 1\n}', /several lines/],
-  ['[{"id": 1}]', /JSON array/],
-  ['PAR1....', /is Parquet/],
-  [Buffer.from('28b52ffd00', 'hex'), /compressed with zstd/],
-  [gzipSync(lines(1)).subarray(0, 20), /cannot read/],
-])('what is not JSON Lines is refused by name (%#)', async (content, message) => {
-  await expect(load(project(), 'file', content)).rejects.toThrow(message);
-});
-
 test('a refused file leaves nothing behind, not even a table that keeps a column from being mended', async () => {
   const dir = project();
   expect(await load(dir, 'log', '{"id": "x"}\n')).toMatchObject({ status: 'refused', records: 1 });

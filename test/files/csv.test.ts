@@ -1,0 +1,74 @@
+import { expect, test } from 'vitest';
+import { project, recordsIn } from './project.ts';
+
+const CLEAN = 'id,note,fare\n1,"a, ""b""\nc",1.5\n2,,2\n';
+const RECORDS = ['{"id":"1","note":"a, \\"b\\"\\nc","fare":"1.5"}', '{"id":"2","note":null,"fare":"2"}'];
+
+test.each([
+  CLEAN,
+  `\uFEFF${CLEAN.replaceAll('\n', '\r\n')}`,
+  Buffer.from(`\uFEFF${CLEAN}`, 'utf16le'),
+  `Rides of March,,\n\n${CLEAN},,\n\n`,
+  'sep=;\nid;note;fare\n1;"a, ""b""\nc";1.5\n2;;2',
+  'id\tnote\tfare\t\n1\t"a, ""b""\nc"\t1.5\t\n2\t\t2\t\n',
+  '"id","note","fare"\n"1","a, ""b""\nc","1.5"\n"2","","2"\n',
+  'id, note, fare\n1, "a, ""b""\nc", 1.5\n2, , 2\n',
+  ',id,note,fare\n0,1,"a, ""b""\nc",1.5\n1,2,,2\n',
+  CLEAN.replace('2,,', 'id,note,fare\n2,,'),
+])('rows are the same records however they are saved (%#)', async (content) => {
+  expect(await recordsIn(content)).toEqual(RECORDS);
+});
+
+test.each([
+  ['a,b\n1,2\n3,"x\n4,5\n', /quote in record 2 .* is not closed/],
+  ['a,b\n1,"x\n2,"y"\n3,z\n', /quote in record 1 .* is not closed/],
+  ['a,a\n1,2\n', /two columns named "a"/],
+  [Buffer.from('a,b\n1,caf\xe9\n', 'latin1'), /not valid UTF-8/],
+])('what would be misread is refused (%#)', async (content, message) => {
+  await expect(recordsIn(content, 'file.csv')).rejects.toThrow(message);
+});
+
+const COLUMNS = 'orderId BIGINT NOT NULL, paid BOOLEAN, fare DOUBLE, note STRING, at STRUCT(lat DOUBLE NOT NULL), tags STRING[]';
+const MAP = `SOURCE s; EVENT E (${COLUMNS}); TABLE t (${COLUMNS}); FROM E EMIT ...;`;
+
+test("cells take their fields' types, and a doubtful one is a reject that keeps its text", async () => {
+  const { save, rows } = project(MAP);
+  const csv = [
+    'Order ID;paid;fare;note;at.lat;tags',
+    '9007199254740993;TRUE;1.234,5;NULL;40,7;"[""a""]"',
+    ' 2 ;0;NULL;"";;',
+    '3;;1,234;;;',
+    '1.7E+12;;;;;',
+    ';;;x;;',
+    '6;true',
+    '7;t',
+  ];
+  expect(await save('orders.csv', csv.join('\n'))).toMatchObject({ records: 6, cutShort: true });
+  expect(await rows('orderId, paid, fare, note, "at", tags')).toEqual([
+    ['9007199254740993', true, 1234.5, 'NULL', { lat: 40.7 }, ['a']],
+    ['2', false, null, '', null, null],
+  ]);
+  expect(await rows("message, decode(value) ->> 'fare'", 't_rejects')).toEqual([
+    [expect.stringMatching(/fare is the string .1,234./), '1,234'],
+    [expect.stringContaining('a spreadsheet has rounded'), null],
+    [expect.stringContaining('orderId is missing'), null],
+    ['the row has 2 cells, but the header has 6', null],
+  ]);
+});
+
+test('a file with no header gives no rows of NULLs', async () => {
+  const { save } = project('SOURCE s; EVENT E (a INT, b INT); TABLE t (a INT, b INT); FROM E EMIT ...;');
+  const { status, tallies } = await save('file.csv', '1,2\n3,4\n');
+  expect(status).toBe('refused');
+  expect(tallies.get('t').examples.schema_mismatch.message).toContain('begin the file with a row of field names');
+});
+
+test('one column has the type that each row’s event gives it', async () => {
+  const { save, rows } = project(`SOURCE s TYPE BY eventType; EVENT A (v BOOLEAN); EVENT B (v STRING);
+    TABLE t (flag BOOLEAN, text STRING); FROM A EMIT flag = v; FROM B EMIT text = v;`);
+  await save('file.csv', 'event_type,v\nA,yes\nB,yes\n');
+  expect(await rows('flag, text')).toEqual([
+    [true, null],
+    [null, 'yes'],
+  ]);
+});
