@@ -63,7 +63,12 @@ async function jobOf(
   const file = await openRecords(input);
   const first = await firstBlock(file, result);
   if (!first) return undefined;
-  const reading: Reading = { source: source.name, format: file.format, schema: file.schema, binary: file.binary };
+  const reading: Reading = {
+    source: source.name,
+    format: file.format,
+    schema: file.schema,
+    binary: file.binary,
+  };
   const named = type === undefined ? typeNamedIn(source, namesOf(input))?.name : undefined;
   if (named && !tellsItsType(reading, source, first, streamNameOf(input))) result.namedType = named;
   const given = type ?? result.namedType;
@@ -87,8 +92,16 @@ export async function ingest(options: IngestOptions): Promise<FileResult[]> {
 
   const take = async (input: Input, index: number): Promise<FileResult> => {
     const path = input.shownAs;
-    const result: FileResult = { path, status: 'stored', records: 0, known: 0, cutShort: false, tallies: new Map() };
-    const onProgress = (share: number): void => options.onProgress?.({ path, share, index, count: inputs.length });
+    const result: FileResult = {
+      path,
+      status: 'stored',
+      records: 0,
+      known: 0,
+      cutShort: false,
+      tallies: new Map(),
+    };
+    const onProgress = (share: number): void =>
+      options.onProgress?.({ path, share, index, count: inputs.length });
     onProgress(0);
     const found = await jobOf(input, result, source, { ...options, type });
     if (!found) return result;

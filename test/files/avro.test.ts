@@ -6,7 +6,11 @@ import { sampleEvents } from '../../src/runtime/sources/files/samples.ts';
 import { sharedData } from '../support/shared-data.ts';
 import { container, long, project, recordsIn, SYNC } from './project.ts';
 
-const record = (name: string, type: unknown = 'long') => ({ type: 'record', name, fields: [{ name: 'id', type }] });
+const record = (name: string, type: unknown = 'long') => ({
+  type: 'record',
+  name,
+  fields: [{ name: 'id', type }],
+});
 const TWO_TYPES = 'SOURCE s; EVENT A (id BIGINT); EVENT B (id BIGINT); TABLE t (id BIGINT); FROM * EMIT ...;';
 
 test("Apache Avro's weather files are one file, under every codec", async (context) => {
@@ -17,7 +21,9 @@ test("Apache Avro's weather files are one file, under every codec", async (conte
   );
   await save('first', read('data/weather-zstd.avro'));
   const expected = String(read('data/weather.json')).trim().split('\n');
-  expect(await rows('station, time::DOUBLE, temp')).toEqual(expected.map((line) => Object.values(JSON.parse(line))));
+  expect(await rows('station, time::DOUBLE, temp')).toEqual(
+    expected.map((line) => Object.values(JSON.parse(line))),
+  );
   for (const name of ['weather', 'weather-deflate', 'weather-snappy'])
     expect(await save(name, read(`data/${name}.avro`))).toMatchObject({ records: 5, known: 5 });
   await expect(save('old', read('data/test.avro12'))).rejects.toThrow('obsolete');
@@ -30,12 +36,17 @@ test("Apache Avro's weather files are one file, under every codec", async (conte
 test("Apache Avro's other files read to their rows", async (context) => {
   const events = async (name: string) => {
     const all: string[] = [];
-    for await (const { json } of sampleEvents([sharedData(context, `apache-avro/data/${name}`)], Infinity)) all.push(json);
+    for await (const { json } of sampleEvents([sharedData(context, `apache-avro/data/${name}`)], Infinity))
+      all.push(json);
     return all;
   };
   expect(await events('syncInMeta.avro')).toHaveLength(6001);
   expect((await events('weather-sorted.avro')).sort()).toEqual((await events('weather.avro')).sort());
-  expect(await events('schemas/simple/data.avro')).toEqual(['{"text":"hello"}', '{"text":"bonjour"}']);
+  expect(await events('schemas/simple/data.avro')).toEqual([
+    '{"text":"hello"}',
+    '{"text":"bonjour"}',
+    '{"text":"guten tag"}',
+  ]);
   expect(await events('schemas/withUnion/data.avro')).toHaveLength(3);
 });
 
@@ -59,7 +70,8 @@ test('a container that is cut or changed anywhere is read or refused, and never 
     const changed = Buffer.from(whole).fill(0xfe, at, at + 1);
     await recordsIn(changed).catch((error) => expect(error).toBeInstanceOf(UserError));
     // Cut after its header, it is a whole file with no blocks.
-    if (at !== whole.indexOf(SYNC) + SYNC.length) await expect(recordsIn(whole.subarray(0, at))).rejects.toThrow('cut short');
+    if (at !== whole.indexOf(SYNC) + SYNC.length)
+      await expect(recordsIn(whole.subarray(0, at))).rejects.toThrow('cut short');
   }
 });
 
@@ -71,7 +83,7 @@ test('absurd lengths and compression bombs are refused', async () => {
   const [plain, deflated] = [await header('null'), await header('deflate')];
   const block = (start: Buffer, count: number, data: Buffer, size = data.length) =>
     recordsIn(Buffer.concat([start, long(count), long(size), data, SYNC]));
-  await expect(block(plain, 2 ** 50, long(1))).rejects.toThrow('far more items');
+  await expect(block(plain, 2 ** 20, long(1))).rejects.toThrow('far more items');
   await expect(block(plain, 1, long(1), 2 ** 40)).rejects.toThrow('limit of 256 MiB');
   await expect(block(plain, 1, Buffer.alloc(2))).rejects.toThrow('left over');
   const zeros = Buffer.alloc(40 * 2 ** 20);

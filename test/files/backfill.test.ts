@@ -24,7 +24,10 @@ test('a folder of old tables lands under their names, each with its own kind of 
     ]),
     'old/ride-started-2024-11.json': '[{"id": 5, "ts": "2024-11-13T15:38:32.229224+01:00"}]',
   });
-  await copy(`SELECT 4 AS id, TIMESTAMPTZ '${MOMENT}' AS ts`, 'old/RideAcceptedEvent/day=13/3.snappy.parquet');
+  await copy(
+    `SELECT 4 AS id, TIMESTAMPTZ '${MOMENT}' AS ts`,
+    'old/RideAcceptedEvent/day=13/3.snappy.parquet',
+  );
   const notes: string[] = [];
   await load('old', { notify: (text) => notes.push(text) });
   expect(notes).toEqual([expect.stringMatching(/Passed over 1 file.*notes\.md/)]);
@@ -87,8 +90,11 @@ test.each([
     { name: 'pad', type: 'string' },
   ];
   const values = Array.from({ length: count }, (_, id) => ({ id, pad: 'x'.repeat(1000) }));
-  const { copy, load, rows } = project(MAP, { [name]: await container({ type: 'record', name: 'R', fields }, values) });
-  if (format !== 'avro') await copy(`SELECT range AS id, repeat('x', 1000) AS pad FROM range(${count})`, name, how);
+  const { copy, load, rows } = project(MAP, {
+    [name]: await container({ type: 'record', name: 'R', fields }, values),
+  });
+  if (format !== 'avro')
+    await copy(`SELECT range AS id, repeat('x', 1000) AS pad FROM range(${count})`, name, how);
   const stop = new AbortController();
   const onProgress = ({ share }) => share > 0.9 && stop.abort();
   const [first] = await load(name, { signal: stop.signal, onProgress });
@@ -115,9 +121,14 @@ test('a gzip bomb is refused, and the files after it are loaded', async () => {
 test('standard input is a file like any other, and leaves nothing behind', async () => {
   const { dir, save } = project(MAP);
   const temporary = scratch();
-  const { child, exited } = startCli(dir, ['ingest', '-', '--type', 'RideStartedEvent'], { TMPDIR: temporary });
+  const { child, exited } = startCli(dir, ['ingest', '-', '--type', 'RideStartedEvent'], {
+    TMPDIR: temporary,
+  });
   child.stdin.end(gzipSync('id,ts\n1,2\n'));
-  expect(await exited).toMatchObject({ status: 0, stderr: expect.stringContaining('standard input: 1 record') });
+  expect(await exited).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('standard input: 1 record'),
+  });
   expect(readdirSync(temporary)).toEqual([]);
   expect(await save('ride_started.tsv', 'id\tts\n1\t2\n')).toMatchObject({ known: 1 });
 });

@@ -28,7 +28,8 @@ test.each([
   await expect(recordsIn(content, 'file.csv')).rejects.toThrow(message);
 });
 
-const COLUMNS = 'orderId BIGINT NOT NULL, paid BOOLEAN, fare DOUBLE, note STRING, at STRUCT(lat DOUBLE NOT NULL), tags STRING[]';
+const COLUMNS =
+  'orderId BIGINT NOT NULL, paid BOOLEAN, fare DOUBLE, note STRING, at STRUCT(lat DOUBLE NOT NULL), tags STRING[]';
 const MAP = `SOURCE s; EVENT E (${COLUMNS}); TABLE t (${COLUMNS}); FROM E EMIT ...;`;
 
 test("cells take their fields' types, and a doubtful one is a reject that keeps its text", async () => {
@@ -60,7 +61,9 @@ test('a file with no header gives no rows of NULLs', async () => {
   const { save } = project('SOURCE s; EVENT E (a INT, b INT); TABLE t (a INT, b INT); FROM E EMIT ...;');
   const { status, tallies } = await save('file.csv', '1,2\n3,4\n');
   expect(status).toBe('refused');
-  expect(tallies.get('t').examples.schema_mismatch.message).toContain('begin the file with a row of field names');
+  expect(tallies.get('t').examples.schema_mismatch.message).toContain(
+    'begin the file with a row of field names',
+  );
 });
 
 test('one column has the type that each row’s event gives it', async () => {

@@ -16,9 +16,16 @@ test('every type arrives whole, with the columns that only folders name', async 
   await copy(VALUES, 'city=New%20York/a.parquet');
   renameSync(join(dir, 'city=New%20York/a.parquet'), join(dir, 'city=New%20York/[a]*.parquet'));
   await load('city=New%20York');
-  expect(await rows('COLUMNS(lambda c: c[1] != \'_\')::VARCHAR')).toEqual([
+  expect(await rows("COLUMNS(lambda c: c[1] != '_')::VARCHAR")).toEqual([
     [
-      ...['9007199254740993', '1234567890123456789012345678.91', '-inf', '\\xFF', 'é', '{"n":9007199254740993}'],
+      ...[
+        '9007199254740993',
+        '1234567890123456789012345678.91',
+        '-inf',
+        '\\xFF',
+        'é',
+        '{"n":9007199254740993}',
+      ],
       ...['2024-11-13 14:38:32.229224+00', "[{'raw': a, 'ratio': nan}, NULL]", '{k=b}', null, 'New York'],
     ],
   ]);
@@ -26,7 +33,10 @@ test('every type arrives whole, with the columns that only folders name', async 
 
 test("a row's record keeps its spelling, since ingested files are known by it", async () => {
   const { copy, dir } = project(MAP);
-  await copy(`${VALUES}, 0.1::FLOAT AS f, 1.50 AS d, 1e21 AS e, DATE '2024-01-31' AS day, TIME '10:00' AS clock`, 'a.parquet');
+  await copy(
+    `${VALUES}, 0.1::FLOAT AS f, 1.50 AS d, 1e21 AS e, DATE '2024-01-31' AS day, TIME '10:00' AS clock`,
+    'a.parquet',
+  );
   expect(await recordsIn(readFileSync(join(dir, 'a.parquet')))).toEqual([
     '{"big":9007199254740993,"cents":1234567890123456789012345678.91,"ratio":"-Infinity","raw":"/w==","text":"w6k=",' +
       '"doc":"{\\"n\\":9007199254740993}","at":"2024-11-13 14:38:32.229224+00","items":[{"raw":"YQ==","ratio":"NaN"},null],' +
@@ -40,7 +50,9 @@ test('a file that is cut, or damaged in a late row group, is refused and never s
   const whole = readFileSync(join(dir, 'a.parquet'));
   await expect(save('cut', whole.subarray(0, -100))).rejects.toThrow('cut short or corrupt');
   const late = Math.floor(whole.length * 0.8);
-  await expect(save('late', whole.fill(0xff, late, late + 30_000), { commitIntervalMs: Infinity })).rejects.toThrow('cut short or corrupt');
+  await expect(
+    save('late', whole.fill(0xff, late, late + 30_000), { commitIntervalMs: Infinity }),
+  ).rejects.toThrow('cut short or corrupt');
   expect(await rows('big')).toEqual([]);
 });
 

@@ -34,7 +34,8 @@ export function project(map: string, files = {}) {
       writeFileSync(pathOf(name), content);
       return (await load(name, options))[0];
     },
-    copy: (select: string, name: string, how = '') => duck.run(`COPY (${select}) TO '${pathOf(name)}' ${how}`),
+    copy: (select: string, name: string, how = '') =>
+      duck.run(`COPY (${select}) TO '${pathOf(name)}' ${how}`),
     /** In the order of their files' names and their places there. */
     async rows(columns: string, table = 't') {
       const files = (await readTable(warehouse, table))?.files.map(({ path }) => `'${path}'`) ?? [];

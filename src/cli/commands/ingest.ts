@@ -15,7 +15,8 @@ Examples:
   eventfold ingest old-tables/
   zstd -dc orders.csv.zst | eventfold ingest - --type OrderPlaced`;
 
-const NO_TYPE = 'help: if the records are all of one type, add --type NAME, or name the file or its folder after it';
+const NO_TYPE =
+  'help: if the records are all of one type, add --type NAME, or name the file or its folder after it';
 
 function headline({ path, status, records, known, namedType }: FileResult): string {
   if (status === 'refused') {

@@ -38,7 +38,11 @@ export interface FileIdentity {
 const lengthOf = (file: FileProgress): number => file.checkpoints.at(-1)!.records;
 
 /** The running hash after each of these numbers of records, as far as the file goes, and after its last. */
-async function hashesAt(blocks: AsyncIterable<RecordBlock>, hash: RunningHash, counts: number[]): Promise<Map<number, string>> {
+async function hashesAt(
+  blocks: AsyncIterable<RecordBlock>,
+  hash: RunningHash,
+  counts: number[],
+): Promise<Map<number, string>> {
   const hashes = new Map<number, string>();
   const wanted = [...new Set(counts)].sort((a, b) => b - a);
   for await (const block of blocks) {

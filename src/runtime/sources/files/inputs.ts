@@ -56,11 +56,16 @@ async function inputsAt(path: string, notify: (text: string) => void): Promise<I
   }
   if (others.length > 0)
     notify(`Passed over ${counted(others.length, 'file')} with another extension, such as ${others[0]}.`);
-  return files.filter((file) => DATA_NAME.test(basename(file))).map((file) => ({ path: file, shownAs: file }));
+  return files
+    .filter((file) => DATA_NAME.test(basename(file)))
+    .map((file) => ({ path: file, shownAs: file }));
 }
 
 /** Folders give the data files below them, and `-` is standard input. */
-export async function listInputs(paths: string[], notify: (text: string) => void = () => {}): Promise<Input[]> {
+export async function listInputs(
+  paths: string[],
+  notify: (text: string) => void = () => {},
+): Promise<Input[]> {
   const inputs: Input[][] = [];
   for (const path of paths) {
     const found = await inputsAt(path, notify).catch((cause) => {
@@ -90,7 +95,8 @@ export async function saved(
     return { input: { ...input, path }, remove };
   } catch (cause) {
     await remove();
-    if (signal?.aborted) throw new UserError(`stopped before the end of ${input.shownAs}; none of it was stored`);
+    if (signal?.aborted)
+      throw new UserError(`stopped before the end of ${input.shownAs}; none of it was stored`);
     throw new UserError(
       `cannot save ${input.shownAs} in ${tmpdir()}: ${messageOf(cause)}`,
       'set TMPDIR to a folder with room for it',

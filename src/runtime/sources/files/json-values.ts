@@ -1,6 +1,14 @@
 // JSON that is not one event to a line: arrays of events, and objects that are indented or run together.
 import { utf8Chunks } from './bytes.ts';
-import { FileError, endOf, MAX_RECORD_BYTES, tooLong, type Input, type RecordBlock, type Watcher } from './records.ts';
+import {
+  FileError,
+  endOf,
+  MAX_RECORD_BYTES,
+  tooLong,
+  type Input,
+  type RecordBlock,
+  type Watcher,
+} from './records.ts';
 
 const codes = (text: string): number[] => [...Buffer.from(text)];
 const [LF, CR, SPACE, QUOTE, BACKSLASH, COMMA] = codes('\n\r "\\,');

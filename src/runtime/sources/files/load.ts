@@ -64,7 +64,11 @@ export async function isRefused(job: FileJob): Promise<boolean> {
   for (const table of prepared.tables) pipeline.seek(stream, prepared.source.name, table.name, 0);
   const accepts = async (block: RecordBlock): Promise<boolean> => {
     result.records = endOf(block);
-    await pipeline.consume({ stream, messages: new BlockCursor(block, prepared), nextOffset: result.records });
+    await pipeline.consume({
+      stream,
+      messages: new BlockCursor(block, prepared),
+      nextOffset: result.records,
+    });
     return pipeline.accepted > 0 || job.signal?.aborted === true;
   };
   if (await accepts({ ...first, bounds: first.bounds.slice(0, 2) })) return false;
@@ -108,7 +112,15 @@ export async function loadFile(
     let fenced = false;
     for (const { table, stretches, files, rejectFiles, tally } of await pipeline.seal()) {
       const { from, to, counts } = stretches[0]!;
-      const advance = { kind: 'file', ...identity, name: stream.name, hash: hash.value, from, to, counts } as const;
+      const advance = {
+        kind: 'file',
+        ...identity,
+        name: stream.name,
+        hash: hash.value,
+        from,
+        to,
+        counts,
+      } as const;
       const { store } = tables.find((open) => open.table.name === table)!;
       if ((await store.commit({ advances: [advance], files, rejectFiles })) === 'fenced') fenced = true;
       else result.tallies.set(table, addTally(result.tallies.get(table), tally));
@@ -125,7 +137,11 @@ export async function loadFile(
         break;
       }
       hash.add(block);
-      await pipeline.consume({ stream, messages: new BlockCursor(block, prepared), nextOffset: hash.records });
+      await pipeline.consume({
+        stream,
+        messages: new BlockCursor(block, prepared),
+        nextOffset: hash.records,
+      });
       if (performance.now() < dueMs) continue;
       if (!(await commit())) return undefined;
       dueMs = performance.now() + commitIntervalMs;

@@ -82,7 +82,8 @@ function retyped(field: Field, path: Path, times: Map<Path, TimeUnit>): Field {
     if (type.kind === 'list') return { ...type, element: retype(type.element) };
     return wireUnit && type.kind === 'bigint' ? { kind: 'timestamp', wireUnit } : type;
   };
-  const inMicros = wireUnit === 'millis' && typeof field.default === 'bigint' && { default: field.default * 1000n };
+  const inMicros = wireUnit === 'millis' &&
+    typeof field.default === 'bigint' && { default: field.default * 1000n };
   return { ...field, type: retype(field.type), ...inMicros };
 }
 

@@ -67,7 +67,12 @@ function unreadable(input: Input, error: unknown): FileError {
   return damaged(input, `the Parquet file is cut short or corrupt (${problem})`, error);
 }
 
-async function* readRows(input: Input, sql: string, rows: number, watcher?: Watcher): AsyncGenerator<RecordBlock> {
+async function* readRows(
+  input: Input,
+  sql: string,
+  rows: number,
+  watcher?: Watcher,
+): AsyncGenerator<RecordBlock> {
   const { connection, close } = await connect();
   let count = 0;
   try {

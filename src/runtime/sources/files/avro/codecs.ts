@@ -22,7 +22,8 @@ function inflate(block: Buffer): Buffer | undefined {
 function withChecksum(unpack: Codec): Codec {
   return (block) => {
     const bytes = unpack(block.subarray(0, -4));
-    if (bytes && crc32(bytes) !== block.readUInt32BE(block.length - 4)) throw new Error('its checksum is wrong');
+    if (bytes && crc32(bytes) !== block.readUInt32BE(block.length - 4))
+      throw new Error('its checksum is wrong');
     return bytes;
   };
 }
