@@ -14,7 +14,12 @@ export function readTextFile(path: string, shownAs: string = path): string {
 
 /** Like readTextFile, but line ends stay as they are. */
 export function readTextAsSaved(path: string, shownAs: string = path): string {
-  const text = decode(readBytes(path, shownAs), shownAs);
+  return textOfBytes(readBytes(path, shownAs), shownAs);
+}
+
+/** Like readTextAsSaved, for a file that is not on disk. */
+export function textOfBytes(bytes: Buffer, shownAs: string): string {
+  const text = decode(bytes, shownAs);
   if (text.includes('\0')) throw new UserError(`${shownAs} is not text: it holds zero bytes`, SAVE_AS_UTF8);
   return text.replace(/^\uFEFF+/, '');
 }

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { compile } from '../compiler/compile.ts';
+import { compile, type ProjectFiles } from '../compiler/compile.ts';
 import { syntaxError } from '../compiler/diagnostics/syntax-codes.ts';
 import { startOf } from '../compiler/syntax/cst.ts';
 import type { Diagnostic } from '../model/diagnostic.ts';
@@ -16,18 +16,28 @@ export interface CompiledProject {
   texts: Map<string, string>;
 }
 
+export type ProjectReader = Omit<ProjectFiles, 'maps'>;
+
 /** Compiles the project in `dir`. Mistakes in it are diagnostics; a folder with no mappings is a UserError. */
 export function compileProject(dir: string): CompiledProject {
   const root = resolve(dir);
+  return compileFiles(findMaps(root), {
+    glob: (pattern) => findFiles(root, pattern),
+    read: (path) => readTextFile(resolve(root, path), path),
+  });
+}
+
+/** The same for files that are kept anywhere. There is at least one map. */
+export function compileFiles(mapPaths: string[], reader: ProjectReader): CompiledProject {
   const texts = new Map<string, string>();
   function read(path: string): string {
-    const text = texts.get(path) ?? readTextFile(resolve(root, path), path);
+    const text = texts.get(path) ?? reader.read(path);
     texts.set(path, text);
     return text;
   }
 
   const unreadable: Diagnostic[] = [];
-  const maps = findMaps(root).flatMap((path) => {
+  const maps = mapPaths.flatMap((path) => {
     try {
       return [{ path, text: read(path) }];
     } catch (error) {
@@ -39,7 +49,7 @@ export function compileProject(dir: string): CompiledProject {
   // The other files would only show errors that follow from the missing one.
   if (unreadable.length > 0)
     return { plan: { sources: [], tables: [], tests: [] }, diagnostics: unreadable, texts };
-  const { plan, diagnostics } = compile({ maps, glob: (pattern) => findFiles(root, pattern), read });
+  const { plan, diagnostics } = compile({ maps, glob: (pattern) => reader.glob(pattern), read });
   // A file that was emptied by accident must not pass a check.
   if (plan.tables.length === 0 && diagnostics.length === 0) {
     const help = 'write a SOURCE, a TABLE and a FROM; `eventfold init` in an empty folder makes an example';

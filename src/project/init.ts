@@ -12,9 +12,9 @@ export function initProject(dir: string): string[] {
     throw new UserError(`${dir} is already a project`, ELSEWHERE);
   const starter = join(packageRoot(), 'templates', 'starter');
   const copies = findFiles(starter, '**')
-    // npm leaves a file named .gitignore out of a package.
-    .map((from) => ({ from, to: from === 'gitignore' ? '.gitignore' : from }))
-    .filter(({ to }) => to !== '.gitignore' || !existsSync(join(dir, to)));
+    // npm leaves a file named .gitignore out of a package, and a glob every hidden one.
+    .map((from) => ({ from, to: from.replace(/^git(ignore$|hub\/)/, '.$&') }))
+    .filter(({ to }) => !to.startsWith('.') || !existsSync(join(dir, to)));
   const taken = copies.find(({ to }) => existsSync(join(dir, to)));
   if (taken) throw new UserError(`${join(dir, taken.to)} already exists`, ELSEWHERE);
   try {

@@ -1,6 +1,7 @@
 import { format } from 'prettier';
 import { expect, test } from 'vitest';
 import { CATALOGUE } from '../../src/compiler/diagnostics/catalogue.ts';
+import { CHANGE_CODES } from '../../src/compiler/diagnostics/drift-codes.ts';
 
 function table(wanted) {
   const rows = Object.entries(CATALOGUE)
@@ -21,6 +22,7 @@ codes; the wording of a message may change. The rules themselves are in [the map
 With \`--format json\` the output is \`{"diagnostics": […]}\`, and each entry has \`code\`, \`severity\`, \`message\`, \`file\`,
 \`line\`, \`column\`, \`endLine\`, \`endColumn\` and \`help\`, which may be null. \`file\` is relative to the project. Lines and
 columns count from 1, columns in UTF-16 code units, and \`endColumn\` is one past the last character.
+[Catching drift](drift.md#output) has the further keys of a comparison.
 
 ## Errors
 
@@ -31,6 +33,17 @@ ${table('error')}
 A warning fails \`check\` only with \`--strict\`.
 
 ${table('warning')}
+
+## Safe changes
+
+A comparison lists these, and never fails on them.
+
+| Code | Meaning |
+| --- | --- |
+${Object.entries(CHANGE_CODES)
+  .map(([code, summary]) => `| \`${code}\` | ${summary} |`)
+  .sort()
+  .join('\n')}
 `;
   await expect(await format(page, { parser: 'markdown' })).toMatchFileSnapshot('../../docs/diagnostics.md');
 });

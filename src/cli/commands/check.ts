@@ -1,38 +1,103 @@
-import type { Command } from 'commander';
-import { published } from '../../compiler/diagnostics/published.ts';
-import type { Diagnostic } from '../../model/diagnostic.ts';
-import { counted } from '../../model/counted.ts';
-import type { CompiledProject } from '../../project/compile-project.ts';
+import { Option, type Command } from 'commander';
+import type { CheckOptions } from '../../gate/check.ts';
+import type { Report } from '../../gate/report.ts';
+import { UserError } from '../../model/errors.ts';
 import { EXIT, formatOption, setting, settingsOf } from '../settings.ts';
+import { stopSignal } from '../stop-signal.ts';
+
+interface Options {
+  against?: string;
+  deployed?: boolean;
+  allow?: string[];
+  strict?: boolean;
+  watch?: boolean;
+  format: 'text' | 'json' | 'github' | 'sarif';
+}
+
+const EXAMPLES = `
+Examples:
+  eventfold check --strict
+  eventfold check --against origin/main --allow breaks-old-readers
+  eventfold check --registry http://localhost:8081 --deployed`;
+
+const listed = (text: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...(text.match(/[^\s,]+/g) ?? []),
+];
 
 export function register(program: Command): void {
   program
     .command('check')
-    .description('check the mappings against the schemas, and report every mistake')
+    .description('check the mappings and the saved queries, and report every mistake and all drift')
+    .addOption(setting('--against <ref-or-dir>', 'compare with the project at a git ref or in a folder'))
+    .addOption(setting('--deployed', 'compare with the live tables'))
+    .addOption(
+      setting('--allow <code>', 'accept the findings of this code; may be repeated').argParser(listed),
+    )
     .addOption(setting('--strict', 'fail on warnings too'))
-    .addOption(formatOption('text', 'json'))
-    .addHelpText('after', '\nExample:\n  eventfold check --strict')
-    .action(async (options: { strict?: boolean; format: 'text' | 'json' }, command: Command) => {
-      const { compileProject } = await import('../../project/compile-project.ts');
-      const project = compileProject(settingsOf(command).projectDir);
-      const { diagnostics } = project;
-      console.log(options.format === 'json' ? asJson(diagnostics) : await asText(project));
-      const failed = diagnostics.some(({ severity }) => severity === 'error' || options.strict);
-      process.exitCode = failed ? EXIT.findings : EXIT.fine;
+    .addOption(new Option('--watch', 'check again whenever a file changes'))
+    .addOption(formatOption('text', 'json', 'github', 'sarif'))
+    .addHelpText('after', EXAMPLES)
+    .action(async (options: Options, command: Command) => {
+      const { checkProject } = await import('../../gate/check.ts');
+      const { fails } = await import('../../gate/report.ts');
+      const wanted = checkOptionsOf(options, command);
+      const check = async (): Promise<Report> => {
+        const report = await checkProject(wanted);
+        console.log(await printed(report, options.format, wanted.projectDir, program.version()));
+        return report;
+      };
+      if (options.watch) return watch(wanted.projectDir, check);
+      process.exitCode = fails(await check(), options.strict ?? false) ? EXIT.findings : EXIT.fine;
     });
 }
 
-function asJson(diagnostics: Diagnostic[]): string {
-  return JSON.stringify({ diagnostics: diagnostics.map(published) }, null, 2);
+function checkOptionsOf({ against, deployed, allow }: Options, command: Command): CheckOptions {
+  const settings = settingsOf(command);
+  return {
+    projectDir: settings.projectDir,
+    against,
+    allow,
+    deployed: deployed ? settings.warehouse : undefined,
+  };
 }
 
-async function asText({ plan, diagnostics, texts }: CompiledProject): Promise<string> {
-  if (diagnostics.length === 0) {
-    const types = plan.sources.reduce((sum, source) => sum + source.types.length, 0);
-    return `No problems in ${counted(types, 'event type')} and ${counted(plan.tables.length, 'table')}.`;
+async function printed(
+  report: Report,
+  format: Options['format'],
+  projectDir: string,
+  version?: string,
+): Promise<string> {
+  if (format === 'json') return (await import('../../gate/output/json.ts')).asJson(report);
+  if (format === 'text') {
+    const { wantsColour } = await import('../../compiler/diagnostics/render.ts');
+    return (await import('../../gate/output/text.ts')).asText(report, wantsColour(process.stdout));
   }
-  const { renderDiagnostics, wantsColour } = await import('../../compiler/diagnostics/render.ts');
-  const errors = diagnostics.filter(({ severity }) => severity === 'error').length;
-  const rendered = renderDiagnostics(diagnostics, texts, { colour: wantsColour(process.stdout) });
-  return `${rendered}\n\n${counted(errors, 'error')}, ${counted(diagnostics.length - errors, 'warning')}.`;
+  const pathOf = (await import('../../gate/output/repository-path.ts')).repositoryPaths(projectDir);
+  if (format === 'github') return (await import('../../gate/output/github.ts')).asAnnotations(report, pathOf);
+  return (await import('../../gate/output/sarif.ts')).asSarif(report, pathOf, version);
+}
+
+async function watch(projectDir: string, check: () => Promise<Report>): Promise<void> {
+  const { watchProject } = await import('../../gate/watch.ts');
+  let isFirst = true;
+  const again = async (): Promise<string[] | undefined> => {
+    console.clear();
+    try {
+      return [...(await check()).texts.keys()];
+    } catch (error) {
+      // Once it has started, a project that vanishes for a moment, as when branches are switched, does not end it.
+      if (isFirst || !(error instanceof UserError)) throw error;
+      console.error(`error: ${error.message}`);
+      return undefined;
+    } finally {
+      isFirst = false;
+    }
+  };
+  const announced = async (): Promise<string[] | undefined> => {
+    const read = await again();
+    console.error(`[${new Date().toLocaleTimeString()}] Watching for changes. Press Ctrl-C to stop.`);
+    return read;
+  };
+  await watchProject(projectDir, announced, stopSignal());
 }

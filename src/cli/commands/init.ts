@@ -2,6 +2,8 @@ import { relative, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { settingsOf } from '../settings.ts';
 
+const WORKFLOW = '.github/workflows/eventfold.yml';
+
 const NEXT_STEPS = [
   'eventfold check',
   'eventfold test',
@@ -23,6 +25,8 @@ export function register(program: Command): void {
       const steps = way ? [`cd ${shellWord(way)}`, ...NEXT_STEPS] : NEXT_STEPS;
       const list = (lines: string[]): string => lines.map((line) => `  ${line}`).join('\n');
       console.log(`Made a project in ${dir}:\n${list(written)}\n\nNext:\n${list(steps)}`);
+      if (written.includes(WORKFLOW))
+        console.log(`\nFor CI on GitHub, set the repository variable that ${WORKFLOW} names.`);
       if (!written.includes('.gitignore'))
         console.log('\nTables are kept in .eventfold/: add that to your .gitignore.');
     });

@@ -1,4 +1,5 @@
 import type { Diagnostic } from '../../model/diagnostic.ts';
+import { DRIFT_CODES, QUERY_CODES } from './drift-codes.ts';
 import { EXPRESSION_CODES } from './expression-codes.ts';
 import { STATEMENT_CODES } from './statement-codes.ts';
 import { SYNTAX_CODES } from './syntax-codes.ts';
@@ -10,6 +11,8 @@ export const CATALOGUE = {
   ...STATEMENT_CODES,
   ...EXPRESSION_CODES,
   ...TEST_CODES,
+  ...QUERY_CODES,
+  ...DRIFT_CODES,
 } as const satisfies Record<string, { severity: Diagnostic['severity']; summary: string }>;
 
 export type Code = keyof typeof CATALOGUE;

@@ -11,13 +11,16 @@ const MAX_LINES_SHOWN = 4;
 
 type Paint = (style: 'red' | 'yellow' | 'cyan' | 'bold', text: string) => string;
 
+/** Each note is a line between the excerpt and the help. */
+type Noted = Diagnostic & { notes?: string[] };
+
 export interface RenderOptions {
   colour?: boolean;
 }
 
 /** `texts` holds each file's text by its path. A diagnostic in any other file is shown without its line. */
 export function renderDiagnostics(
-  diagnostics: readonly Diagnostic[],
+  diagnostics: readonly Noted[],
   texts: ReadonlyMap<string, string>,
   { colour = false }: RenderOptions = {},
 ): string {
@@ -36,7 +39,7 @@ export function wantsColour(stream: NodeJS.WriteStream): boolean {
   return stream.isTTY === true && stream.hasColors();
 }
 
-function render(diagnostic: Diagnostic, lines: string[], paint: Paint): string {
+function render(diagnostic: Noted, lines: string[], paint: Paint): string {
   const { severity, code, message, file, line, column, endColumn, help } = diagnostic;
   const tone = severity === 'error' ? 'red' : 'yellow';
   const endLine = Math.max(line, Math.min(diagnostic.endLine, lines.length));
@@ -63,6 +66,8 @@ function render(diagnostic: Diagnostic, lines: string[], paint: Paint): string {
       if (number === line || text.trim()) out.push(`${gutter('')} ${paint(tone, marks)}`);
     }
   }
+  for (const note of diagnostic.notes ?? [])
+    out.push(`${' '.repeat(width)} ${paint('cyan', '=')} ${visible(note)}`);
   if (help) out.push(`${paint('cyan', 'help')}: ${help.split('\n').map(visible).join('\n      ')}`);
   return out.join('\n');
 }
@@ -81,7 +86,7 @@ function excerpt(text: string, from: number, to: number): { source: string; mark
 }
 
 /** Keeps a file's text from moving the cursor, reordering the line or hiding from the reader. */
-function visible(text: string): string {
+export function visible(text: string): string {
   return text
     .replaceAll('\t', '    ')
     .replace(/(?!\u200d)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (character) => `<${codePointName(character)}>`)

@@ -1,0 +1,74 @@
+// A producer's change often shows first as a compile error. The earlier version tells which field is behind it.
+import type { Diagnostic } from '../model/diagnostic.ts';
+import type { Table } from '../model/plan.ts';
+import { sameType, typeName, type Field } from '../model/types.ts';
+import { columnLink, fieldAt, sharedLeaves } from './columns.ts';
+import { fieldLink, goneText, mappingLink, markedText, successorOf } from './fields.ts';
+import type { Finding, Link, Version } from './finding.ts';
+import { flowsInto, successorFinder, supplyIn } from './flows.ts';
+
+interface Cause {
+  table: Table;
+  path: string[];
+  field: string[];
+  link: Link;
+}
+
+const FROM_FIELDS = new Set([
+  ...['unknown-field', 'unset-column', 'nullable-value', 'unknown-given-field'],
+  ...['lossy-conversion', 'type-mismatch', 'wrong-arguments'],
+]);
+
+const declaration = ({ type, nullable }: Field): string => typeName(type) + (nullable ? '' : ' NOT NULL');
+
+/** The fields that fed a column and are now gone or of another type. */
+function causesIn(old: Table, table: Table, before: Version, after: Version): Cause[] {
+  const successor = successorFinder(flowsInto(table, after.plan));
+  const leaves = sharedLeaves(old.columns, table.columns).map((leaf) => ({
+    ...leaf,
+    index: old.columns.findIndex(({ name }) => name === leaf.was[0]),
+  }));
+  return flowsInto(old, before.plan).flatMap((earlier) => {
+    const flow = successor(earlier);
+    return leaves.flatMap(({ was, is, index }) => {
+      const supply = supplyIn(earlier, earlier.emits, index, was.slice(1));
+      const field = supply.kind === 'event' ? supply.field : undefined;
+      const then = field && fieldAt(earlier.written, field);
+      if (!flow || !then) return [];
+      const now = fieldAt(flow.written, field);
+      if (now && sameType(now.type, then.type) && now.nullable === then.nullable) return [];
+      const renamed = now ? undefined : successorOf(field, earlier.written, flow.written);
+      const text = now
+        ? `${field.join('.')} was ${declaration(then)} and is now ${declaration(now)}`
+        : goneText(field, renamed);
+      const link = fieldLink(flow.type, text, now ? field : (renamed ?? []), after.texts);
+      return [{ table, path: is, field, link }];
+    });
+  });
+}
+
+/** The diagnostics of `after`, with a chain on each that names a changed field or the column that it fed. */
+export function withCauses(before: Version, after: Version): Finding[] {
+  const causes = before.plan.tables.flatMap((old) => {
+    const table = after.plan.tables.find(({ name }) => name === old.name);
+    return table ? causesIn(old, table, before, after) : [];
+  });
+  return after.diagnostics.map((diagnostic) => explained(diagnostic, causes, after));
+}
+
+function explained(diagnostic: Diagnostic, causes: Cause[], { texts }: Version): Finding {
+  if (!FROM_FIELDS.has(diagnostic.code)) return diagnostic;
+  const { file, line, column, endLine, endColumn, message } = diagnostic;
+  const words = new Set(`${message} ${markedText(diagnostic, texts)}`.match(/[\p{L}\p{N}_]+/gu));
+  const named = causes.filter(({ path, field }) => words.has(path.at(-1)!) || words.has(field.at(-1)!));
+  if (named.length === 0) return diagnostic;
+  const { table } = named[0]!;
+  const own = named.filter((cause) => cause.table === table);
+  const paths = [...new Map(own.map(({ path }) => [path.join('.'), path])).values()];
+  const chain = [
+    ...new Map(own.map(({ link }) => [link.text, link])).values(),
+    mappingLink({ file, line, column, endLine, endColumn }, texts),
+    ...paths.map((path) => columnLink(table, path)),
+  ];
+  return { ...diagnostic, table: table.name, owner: table.owner, chain, harms: paths };
+}

@@ -1,0 +1,114 @@
+// Two versions of a project in, findings and safe changes out.
+import { listed } from '../compiler/check/expr/spelling.ts';
+import type { Diagnostic } from '../model/diagnostic.ts';
+import { addTo } from '../model/groups.ts';
+import type { Table } from '../model/plan.ts';
+import { fileAndLine, type Span } from '../model/span.ts';
+import { starvedFinding } from './conditions.ts';
+import { change, finding, keywordOf, together, type Change, type Drift, type Version } from './finding.ts';
+import { flowsInto, successorFinder, typeLabel, type Flow } from './flows.ts';
+import { flowComparer, lossFindings, type Loss } from './losses.ts';
+import { compareShapes } from './shape.ts';
+
+export function errorsIn({ diagnostics }: Version): Diagnostic[] {
+  return diagnostics.filter(({ severity }) => severity === 'error');
+}
+
+/** `after` has no errors. `label` is what messages call `before`. */
+export function compareVersions(before: Version, after: Version, label: string): Drift {
+  const errors = errorsIn(before);
+  const [first] = after.plan.tables;
+  const oldTables = new Map(before.plan.tables.map((table) => [table.name, table]));
+  const added = after.plan.tables.filter(({ name }) => !oldTables.has(name));
+
+  const parts = before.plan.tables.map((old): Partial<Drift> => {
+    const table = after.plan.tables.find(({ name }) => name === old.name);
+    if (table === undefined) return dropped(old, added[0] ?? first!, added.length > 0);
+    // The compiler fills the gaps in such a table with guesses.
+    if (errors.some((error) => isWithin(error, old.at))) return {};
+    return together([
+      compareShapes(old, table, `the schema at ${label}`),
+      compareFlows(flowsInto(old, before.plan), old, table, after),
+      { changes: levelChange(old, table) },
+    ]);
+  });
+  const changes = added.map((table) =>
+    change('table-added', table, keywordOf(table.at, 'TABLE'), `the table ${table.name} is new`),
+  );
+  const findings = errors.slice(0, 1).map((error) =>
+    finding('incomplete-comparison', undefined, keywordOf(first!.at, 'TABLE'), {
+      message: `the mappings at ${label} have errors, so only what compiles there is compared`,
+      help: `the first is at ${fileAndLine(error)}: ${error.message}`,
+    }),
+  );
+  return together([...parts, { findings, changes }]);
+}
+
+function isWithin(inner: Span, outer: Span): boolean {
+  return inner.file === outer.file && inner.line >= outer.line && inner.line <= outer.endLine;
+}
+
+/** What is gone has no position, so the finding stands at a table that is there. */
+function dropped(old: Table, near: Table, mayBeRenamed: boolean): Partial<Drift> {
+  const why = mayBeRenamed ? `under a new name such as ${near.name}, a table starts empty` : 'its rows stop';
+  const details = {
+    message: `the table ${old.name} is gone`,
+    help: `${why}: declare it again, or pass --allow table-dropped`,
+    harms: [[]],
+  };
+  return { findings: [finding('table-dropped', old, keywordOf(near.at, 'TABLE'), details)] };
+}
+
+function levelChange(old: Table, table: Table): Change[] {
+  if (old.compatibility === table.compatibility) return [];
+  const message = `COMPATIBILITY was ${old.compatibility} and is now ${table.compatibility}`;
+  return [change('compatibility-changed', table, keywordOf(table.at, 'TABLE'), message)];
+}
+
+function compareFlows(oldFlows: Flow[], old: Table, table: Table, after: Version): Drift {
+  const flows = flowsInto(table, after.plan);
+  const [successorOf, compare] = [successorFinder(flows), flowComparer(old, table)];
+  const drift: Drift = { findings: [], changes: [] };
+  const losses: Loss[] = [];
+  const gains = new Map<string, Flow[]>();
+  const added = new Set(flows.filter(({ emits }) => emits.length > 0));
+
+  for (const earlier of oldFlows.filter(({ emits }) => emits.length > 0)) {
+    const flow = successorOf(earlier);
+    if (flow === undefined || flow.emits.length === 0) {
+      drift.findings.push(notEmitted(earlier, flow, table));
+      continue;
+    }
+    added.delete(flow);
+    const starved = starvedFinding(earlier, flow, after.texts);
+    if (starved) {
+      drift.findings.push(starved);
+      continue;
+    }
+    const found = compare(earlier, flow);
+    losses.push(...found.losses);
+    for (const path of new Set(found.gains.map((each) => each.join('.')))) addTo(gains, path, flow);
+    if (found.losses.length === 0 && flow.type.versions.length > earlier.type.versions.length)
+      drift.changes.push(change('version-added', table, flow.type.at, `${flow.type.name} has a new version`));
+  }
+
+  drift.findings.push(...lossFindings(losses, after.texts));
+  for (const [path, group] of gains) {
+    const message = `${path} is now filled for ${listed(group.map(typeLabel))}`;
+    drift.changes.push(change('column-filled', table, group[0]!.emits[0]!.at, message));
+  }
+  for (const flow of added)
+    drift.changes.push(change('type-added', table, flow.emits[0]!.at, `${typeLabel(flow)} now makes rows`));
+  return drift;
+}
+
+function notEmitted(earlier: Flow, flow: Flow | undefined, table: Table): Drift['findings'][number] {
+  const rule = flow?.rules[0];
+  let why = flow ? 'no rule of the table names it' : "the table's sources no longer have it";
+  if (rule) why = `it is now ${rule.action === 'reject' ? 'rejected' : 'ignored'}`;
+  return finding('type-not-emitted', table, rule?.at ?? keywordOf(table.at, 'TABLE'), {
+    message: `${table.name} no longer gets rows from ${typeLabel(earlier)}: ${why}`,
+    help: 'emit it again or, if its rows are no longer wanted, pass --allow type-not-emitted',
+    harms: [[]],
+  });
+}

@@ -1,0 +1,102 @@
+// A table's declaration against an earlier one. The differences are those by which `run` evolves or refuses a table.
+import { spellName } from '../compiler/check/expr/spelling.ts';
+import type { ChangeCode, DriftCode } from '../compiler/diagnostics/drift-codes.ts';
+import { nearestName } from '../model/names.ts';
+import type { Table } from '../model/plan.ts';
+import { sameType } from '../model/types.ts';
+import { compareDefinitions, type Difference } from '../warehouse/differences.ts';
+import { breachFinding, exportedSchema, tableBreaches } from './avro/exported.ts';
+import { columnAt, columnLink, earlierPath, fieldAt, namesOnly } from './columns.ts';
+import { change, finding, startsWith, type Drift, type Finding } from './finding.ts';
+
+type Unsafe = Difference & { safe: false };
+type Safe = Difference & { safe: true };
+
+const UNSAFE: Record<Unsafe['kind'], DriftCode> = {
+  dropped: 'column-dropped',
+  'added-required': 'required-column-added',
+  'now-required': 'column-narrowed',
+  retyped: 'column-narrowed',
+  'symbol-removed': 'symbol-removed',
+};
+
+const SAFE: Record<Safe['kind'], ChangeCode> = {
+  added: 'column-added',
+  renamed: 'column-renamed-with-was',
+  widened: 'column-widened',
+  relaxed: 'column-relaxed',
+  'symbol-added': 'symbol-added',
+  moved: 'column-moved',
+  role: 'column-role-changed',
+  partitioning: 'partitioning-changed',
+};
+
+const HARD_ON_READERS: Difference['kind'][] = ['renamed', 'widened', 'relaxed'];
+
+/** `label` is what a message calls the earlier table's Avro schema. */
+export function compareShapes(before: Table, after: Table, label: string): Drift {
+  const differences = compareDefinitions(before, after).map((each) => ({
+    ...each,
+    path: namesOnly(after.columns, each.path),
+  }));
+  const renames = likelyRenames(before, after, differences);
+  const newNames = new Set(renames.values());
+  const unsafe = differences.filter((each) => !each.safe);
+  const findings = unsafe
+    .filter((each) => !newNames.has(each))
+    .map((each) => unsafeFinding(before, after, each, renames.get(each)));
+
+  const schema = exportedSchema(before);
+  const reported = new Set<Difference>(newNames);
+  for (const breach of schema ? tableBreaches(after, [{ label, schema }]) : []) {
+    // What harms the table is reported once, whatever else it breaks.
+    if (unsafe.some(({ path }) => startsWith(breach.path, path))) continue;
+    const causes = differences.filter(
+      ({ kind, path }) => HARD_ON_READERS.includes(kind) && path.join('.') === breach.path.join('.'),
+    );
+    for (const cause of causes) reported.add(cause);
+    findings.push(breachFinding(after, breach, causes.map(({ text }) => text).join('; ') || undefined));
+  }
+
+  const changes = differences
+    .filter((each) => each.safe)
+    .filter((each) => !reported.has(each))
+    .map(({ kind, path, text }) => change(SAFE[kind], after, columnAt(after, path), text));
+  return { findings, changes };
+}
+
+/** Pairs a column that is gone with a new one beside it that has its type, and a near name or no rival. */
+function likelyRenames(before: Table, after: Table, differences: Difference[]): Map<Difference, Difference> {
+  const renames = new Map<Difference, Difference>();
+  const added = new Set(differences.filter(({ kind }) => kind === 'added' || kind === 'added-required'));
+  const parentOf = ({ path }: Difference): string => path.slice(0, -1).join('.');
+  for (const gone of differences.filter(({ kind }) => kind === 'dropped')) {
+    const old = fieldAt(before.columns, earlierPath(before.columns, after.columns, gone.path));
+    const alike = [...added].filter((each) => {
+      const field = parentOf(each) === parentOf(gone) ? fieldAt(after.columns, each.path) : undefined;
+      return old && field && sameType(old.type, field.type) && old.nullable === field.nullable;
+    });
+    const names = alike.map(({ path }) => path.at(-1)!);
+    const name = names.length === 1 ? names[0] : nearestName(gone.path.at(-1)!, names);
+    const match = alike.find(({ path }) => path.at(-1) === name);
+    if (match && added.delete(match)) renames.set(gone, match);
+  }
+  return renames;
+}
+
+function unsafeFinding(before: Table, after: Table, difference: Unsafe, renamed?: Difference): Finding {
+  const { kind, path, text, help } = difference;
+  const harms = [path, earlierPath(before.columns, after.columns, path)];
+  const chain = [columnLink(after, path)];
+  if (renamed === undefined) {
+    const message = `${after.name}.${text}`;
+    return finding(UNSAFE[kind], after, columnAt(after, path), { message, help, chain, harms });
+  }
+  const [oldName, newName] = [path.at(-1)!, renamed.path.at(-1)!];
+  return finding('column-renamed', after, columnAt(after, renamed.path), {
+    message: `${after.name}.${path.join('.')} is gone and ${newName} is new, with no WAS to carry the stored values over`,
+    help: `if it was renamed, write WAS ${spellName(oldName)} after the type of ${newName}; if not, declare ${oldName} again`,
+    chain: [columnLink(after, renamed.path)],
+    harms: [...harms, renamed.path],
+  });
+}

@@ -1,0 +1,135 @@
+// Binds the saved queries against the declared tables, through the sandbox that would run them. Nothing is run.
+import { join } from 'node:path';
+import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
+import type { Finding } from '../drift/finding.ts';
+import type { QueryReads } from '../drift/readers.ts';
+import { UserError } from '../model/errors.ts';
+import { nearestName } from '../model/names.ts';
+import type { Table } from '../model/plan.ts';
+import { REJECT_COLUMNS, REJECTS_SUFFIX, storedColumns } from '../model/stored-columns.ts';
+import { readTextFile } from '../model/text-file.ts';
+import type { Field } from '../model/types.ts';
+import { QueryError, type QueryFailure } from '../query/errors.ts';
+import { checkAllowed, type Reads } from '../query/sandbox/allowlist.ts';
+import { bindParameters } from '../query/sandbox/bind.ts';
+import { openLockedDatabase } from '../query/sandbox/database.ts';
+import { failureOf } from '../query/sandbox/failures.ts';
+import { parseQuery, type ParsedQuery } from '../query/sandbox/parse.ts';
+import { checkSymbols } from '../query/sandbox/symbols.ts';
+import { folded } from '../query/sandbox/tree.ts';
+import { createViewSql } from '../query/sandbox/view.ts';
+import { parseHeader } from '../query/saved-header.ts';
+import type { SavedQuery, SavedQueryFile } from '../query/saved.ts';
+import { headerFinding, missingName, queryFinding } from './query-errors.ts';
+import { checkUses, sampleArguments, usesOf } from './query-parameters.ts';
+import { readsOf } from './query-reads.ts';
+
+export interface BoundQueries {
+  findings: Finding[];
+  reads: QueryReads[];
+  texts: Map<string, string>;
+}
+
+type Views = Map<string, readonly Field[]>;
+
+/** With no rows there is nothing to spill. */
+const LIMITS = { memoryBytes: 2 ** 30, spillDir: '', spillBytes: 0 };
+
+export function openEmptyDatabase(): Promise<DuckDBInstance> {
+  return openLockedDatabase([], LIMITS);
+}
+
+/** Without `tables`, as when the mappings have errors, the queries are only parsed. Closes the database. */
+export async function bindQueries(
+  database: DuckDBInstance,
+  projectDir: string,
+  files: SavedQueryFile[],
+  tables: Table[] | undefined,
+): Promise<BoundQueries> {
+  const bound: BoundQueries = { findings: [], reads: [], texts: new Map() };
+  const connection = await database.connect();
+  try {
+    const views = tables && (await createViews(connection, tables));
+    for (const { name, file } of files) {
+      let [sql, saved, reads]: [string, SavedQuery?, QueryReads?] = [''];
+      try {
+        bound.texts.set(file, (sql = readTextFile(join(projectDir, file), file)));
+        saved = { name, file, sql, ...parseHeader(sql, file) };
+        const parsed = await parseQuery(connection, sql);
+        const allowed = checkAllowed(parsed);
+        bound.reads.push((reads = readsOf(saved, parsed, allowed)));
+        if (views) await bind(connection, saved, parsed, requireTables(allowed, views));
+      } catch (error) {
+        if (!saved && !(error instanceof UserError)) throw error;
+        const failure = failureIn(error, sql);
+        bound.findings.push(
+          saved ? queryFinding(saved, failure, reads, tables ?? []) : headerFinding({ file, sql }, failure),
+        );
+      }
+    }
+  } finally {
+    connection.closeSync();
+    database.closeSync();
+  }
+  return bound;
+}
+
+function failureIn(error: unknown, sql: string): QueryFailure {
+  return failureOf(error, sql, { ...LIMITS, projectDir: '', warehouse: '\0' });
+}
+
+async function createViews(connection: DuckDBConnection, tables: Table[]): Promise<Views> {
+  const views = tables.flatMap((table) => [
+    { name: table.name, columns: storedColumns(table) },
+    { name: table.name + REJECTS_SUFFIX, columns: REJECT_COLUMNS },
+  ]);
+  await connection.run(views.map((view) => createViewSql({ ...view, fieldIds: [], files: [] })).join(';\n'));
+  return new Map(views.map(({ name, columns }) => [folded(name), columns]));
+}
+
+function requireTables({ tables }: Reads, views: Views): Views {
+  const unknown = tables.find(({ name }) => !views.has(folded(name)));
+  if (unknown === undefined) return views;
+  const near = nearestName(unknown.name, views.keys());
+  throw new QueryError({
+    code: 'unknown-table',
+    message: `the mappings declare no table ${unknown.name}`,
+    help: near ? `did you mean ${near}?` : `the tables are ${[...views.keys()].join(', ')}`,
+    position: unknown.position,
+  });
+}
+
+async function bind(
+  connection: DuckDBConnection,
+  saved: SavedQuery,
+  parsed: ParsedQuery,
+  views: Views,
+): Promise<void> {
+  const uses = usesOf(parsed, saved.parameters);
+  const samples = sampleArguments(saved.parameters);
+  const defaults = saved.parameters.filter(({ fallback }) => fallback !== undefined);
+  checkSymbols(parsed, views, sampleArguments(defaults));
+  try {
+    await connection.prepare(parsed.text);
+  } catch (error) {
+    // A PIVOT with no IN list takes its columns from the rows, which are not here.
+    const hasOpenPivot = parsed.text.length > saved.sql.length;
+    if (hasOpenPivot && missingName(failureIn(error, parsed.text)) !== undefined) return;
+    throw error;
+  }
+  if (uses.length === 0) return;
+  await checkUses(connection, parsed.text, uses);
+
+  // Only with values does DuckDB choose the functions around a parameter.
+  const explain = `EXPLAIN\n${parsed.text}`;
+  try {
+    const statement = await connection.prepare(explain);
+    await bindParameters(connection, statement, samples);
+    await statement.run();
+  } catch (error) {
+    const { position: at, ...failure } = failureIn(error, explain);
+    const position = at && { ...at, line: at.line - 1, endLine: at.endLine - 1 };
+    const code = missingName(failure) === undefined ? 'invalid-parameter' : failure.code;
+    throw new QueryError({ ...failure, code, position });
+  }
+}
