@@ -93,6 +93,13 @@ export class OpenBatch {
     for (const column of this.rejects.columns) setValue(column, row, reject[column.name]!);
   }
 
+  /** Empties it. Returns the files that are now to be deleted. */
+  discard(): WrittenFile[] {
+    this.rows.clear();
+    this.rejects.clear();
+    return [...this.files.splice(0), ...this.rejectFiles.splice(0)];
+  }
+
   /** Moves what is in memory into files. */
   async spill(writer: Pick<ParquetWriter, 'write'>): Promise<void> {
     this.files = this.files.concat(await writer.write(this.rows, this.target.rows));

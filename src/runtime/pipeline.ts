@@ -129,9 +129,18 @@ export class Pipeline {
     });
   }
 
-  /** Deletes the files that were spilled and never sealed. The pipeline is of no more use. */
+  /** Gives up these streams. Their rows are mixed with the others', so all go back to the last seal. */
+  async release(streams: Stream[]): Promise<void> {
+    const hasMoved = streams.some((stream) => this.taps.get(stream)?.some((tap) => tap.next > tap.from));
+    for (const stream of streams) this.taps.delete(stream);
+    if (!hasMoved) return;
+    for (const tap of [...this.taps.values()].flat()) [tap.next, tap.counts, tap.examples] = [tap.from, noCounts(), {}];
+    await this.abandon();
+  }
+
+  /** Forgets what was never sealed, and deletes its files. */
   async abandon(): Promise<void> {
-    await removeFiles(this.batches.flatMap((batch) => [...batch.files, ...batch.rejectFiles]));
+    await removeFiles(this.batches.flatMap((batch) => batch.discard()));
   }
 
   private isFull(): boolean {

@@ -3,8 +3,9 @@ import { UserError } from '../../model/errors.ts';
 import { removeFiles } from '../batch/remove-files.ts';
 import type { Pipeline, SealedBatch } from '../pipeline.ts';
 import type { Fetched, KafkaClient, Position } from '../sources/kafka/client.ts';
+import { OffsetsExpired } from '../sources/kafka/offsets.ts';
 import { streamKey, type Stream } from '../sources/message.ts';
-import type { Place } from './protocol.ts';
+import type { Goal, Place } from './protocol.ts';
 
 const FETCH_BYTES = 4 * 2 ** 20;
 const MAX_FETCH_WAIT_MS = 250;
@@ -12,27 +13,34 @@ const MAX_FETCH_WAIT_MS = 250;
 const TURN_EVERY_MS = 10;
 
 export interface ConsumerOptions {
-  kafka: KafkaClient;
+  kafka: Pick<KafkaClient, 'fetch'>;
   pipeline: Pipeline;
   commitIntervalMs: number;
   hasRegistry: boolean;
   /** Gives the places to read again from, for the tables that were fenced. */
   commit: (batches: SealedBatch[]) => Promise<Place[]>;
+  /** Is told where a log now begins, and gives the places to go on from. Without it, that is a failure. */
+  expired?: (earliest: Position) => Promise<Place[]>;
   signal: AbortSignal;
 }
 
 /** One worker's loop: fetch its partitions, feed the pipeline, and commit at each interval. */
 export class Consumer {
+  /** Whoever reports it resets it. */
+  offsetsRead = 0;
   private readonly options: ConsumerOptions;
   private readonly streams = new Map<string, Stream>();
   private readonly ends = new Map<Stream, number>();
   private inFlight: Promise<Fetched[]> | undefined;
+  private reassigned: Goal[] | undefined;
+  private onFlushed: (() => void)[] = [];
+  private wake: (() => void) | undefined;
 
   constructor(options: ConsumerOptions) {
     this.options = options;
   }
 
-  assign(places: (Place & { until?: number | undefined })[]): void {
+  assign(places: Goal[]): void {
     for (const { stream: given, source, table, offset, until } of places) {
       // The pipeline knows a stream by identity, and each message from the coordinator holds a copy.
       const stream = this.streams.get(streamKey(given)) ?? given;
@@ -42,17 +50,51 @@ export class Consumer {
     }
   }
 
+  /** Takes effect between two fetches: these become all that it reads. It stays where it is in those that it had. */
+  reassign(places: Goal[]): void {
+    this.reassigned = places;
+    this.wake?.();
+  }
+
+  /** Commits before the interval is over. */
+  flush(onFlushed: () => void): void {
+    this.onFlushed.push(onFlushed);
+    this.wake?.();
+  }
+
   /** Ends, after a last commit, when it is caught up or the signal aborts. */
   async run(): Promise<void> {
-    const { commitIntervalMs, signal } = this.options;
+    const { commitIntervalMs, expired, signal } = this.options;
     do {
+      let earliest: Position | undefined;
       try {
         await this.consumeUntil(performance.now() + commitIntervalMs);
       } catch (error) {
-        if (error !== signal.reason) throw error;
+        if (expired && error instanceof OffsetsExpired) earliest = error.earliest;
+        else if (error !== signal.reason) throw error;
       }
+      const onFlushed = this.onFlushed.splice(0);
       await this.commit();
-    } while (!signal.aborted && !this.isCaughtUp());
+      if (earliest && !signal.aborted) this.seekAgain(await expired!(earliest));
+      for (const each of onFlushed) each();
+    } while (!signal.aborted && !(this.isCaughtUp() && this.onFlushed.length === 0));
+  }
+
+  private seekAgain(places: Goal[]): void {
+    this.assign(places);
+    this.inFlight = undefined;
+  }
+
+  private async takeReassigned(): Promise<void> {
+    for (let places; (places = this.reassigned); ) {
+      this.reassigned = undefined;
+      const kept = new Set(places.map(({ stream }) => streamKey(stream)));
+      const lost = [...this.streams.values()].filter((stream) => !kept.has(streamKey(stream)));
+      if (lost.length > 0) await this.options.pipeline.release(lost);
+      for (const stream of lost) this.streams.delete(streamKey(stream));
+      const gained = places.filter(({ stream }) => !this.streams.has(streamKey(stream)));
+      if (lost.length + gained.length > 0) this.seekAgain(gained);
+    }
   }
 
   private wanted(positions: Position[]): Position[] {
@@ -60,7 +102,7 @@ export class Consumer {
   }
 
   private isCaughtUp(): boolean {
-    return this.ends.size > 0 && this.wanted(this.options.pipeline.positions()).length === 0;
+    return !this.reassigned && this.ends.size > 0 && this.wanted(this.options.pipeline.positions()).length === 0;
   }
 
   private fetch(positions: Position[]): Promise<Fetched[]> {
@@ -72,18 +114,36 @@ export class Consumer {
     return fetched;
   }
 
+  private positionsAfter(fetched: Fetched[]): Position[] {
+    const next = new Map(fetched.map(({ stream, nextOffset }) => [stream, nextOffset]));
+    return this.options.pipeline.positions().map(({ stream, offset }) => {
+      const after = Math.max(offset, next.get(stream) ?? 0);
+      this.offsetsRead += after - offset;
+      return { stream, offset: after };
+    });
+  }
+
+  /** Neither a commit that is due nor a rebalance waits for a broker that is away. */
+  private async within<T>(promise: Promise<T>, dueMs: number): Promise<T | undefined> {
+    let timer: NodeJS.Timeout | undefined;
+    const woken = new Promise<undefined>((resolve) => {
+      this.wake = () => resolve(undefined);
+      timer = setTimeout(this.wake, Math.max(0, dueMs - performance.now()));
+    });
+    return Promise.race([promise, woken]).finally(() => clearTimeout(timer));
+  }
+
   private async consumeUntil(dueMs: number): Promise<void> {
     const { pipeline, signal } = this.options;
     while (!signal.aborted && !this.isCaughtUp() && performance.now() < dueMs) {
-      // A commit that is due does not wait for a broker that is away.
-      const fetched = await within((this.inFlight ??= this.fetch(pipeline.positions())), dueMs);
-      if (!fetched) return;
-      const next = new Map(fetched.map(({ stream, nextOffset }) => [stream, nextOffset]));
-      this.inFlight = this.fetch(
-        pipeline
-          .positions()
-          .map(({ stream, offset }) => ({ stream, offset: Math.max(offset, next.get(stream) ?? 0) })),
-      );
+      if (this.reassigned) {
+        await this.takeReassigned();
+        continue;
+      }
+      if (this.onFlushed.length > 0) return;
+      const fetched = await this.within((this.inFlight ??= this.fetch(pipeline.positions())), dueMs);
+      if (!fetched) continue;
+      this.inFlight = this.fetch(this.positionsAfter(fetched));
       let turnedMs = performance.now();
       for (const { segments } of fetched) {
         for (const segment of segments) {
@@ -111,16 +171,6 @@ export class Consumer {
       );
     }
     const reseek = await commit(batches);
-    if (reseek.length === 0) return;
-    this.assign(reseek);
-    this.inFlight = undefined;
+    if (reseek.length > 0) this.seekAgain(reseek);
   }
-}
-
-async function within<T>(promise: Promise<T>, dueMs: number): Promise<T | undefined> {
-  let timer: NodeJS.Timeout | undefined;
-  const due = new Promise<undefined>((resolve) => {
-    timer = setTimeout(() => resolve(undefined), Math.max(0, dueMs - performance.now()));
-  });
-  return Promise.race([promise, due]).finally(() => clearTimeout(timer));
 }

@@ -1,14 +1,18 @@
 // What the coordinator, on the main thread, and its workers say to each other.
+import type { KafkaAccess, RegistryAccess } from '../../model/access.ts';
 import type { Source } from '../../model/plan.ts';
 import type { Target } from '../open-batch.ts';
 import type { SealedBatch } from '../pipeline.ts';
-import type { Stream } from '../sources/message.ts';
+import type { Position } from '../sources/kafka/client.ts';
+import { streamKey, type Stream } from '../sources/message.ts';
 
 export interface WorkerSetup {
   sources: Source[];
   targets: Target[];
   brokers: string[];
+  kafkaAccess: KafkaAccess | undefined;
   registry: string | undefined;
+  registryAccess: RegistryAccess | undefined;
   commitIntervalMs: number;
 }
 
@@ -20,15 +24,31 @@ export interface Place {
   offset: number;
 }
 
+/** With `until`, the place is read only up to that offset. */
+export interface Goal extends Place {
+  until?: number | undefined;
+}
+
+export function placeKey({ stream, table }: Pick<Place, 'stream' | 'table'>): string {
+  return `${streamKey(stream)} ${table}`;
+}
+
 export type ToWorker =
-  /** With `until`, the worker ends once it has read each place up to that offset. */
-  | { kind: 'assign'; places: (Place & { until: number | undefined })[] }
-  /** The places of the tables that were fenced, to read again from. */
-  | { kind: 'committed'; reseek: Place[] }
+  /** All that it is to read from now on. */
+  | { kind: 'assign'; places: Goal[] }
+  /** Answers `commit` and `expired`, with the places to read again from. */
+  | { kind: 'answer'; reseek: Place[] }
+  | { kind: 'flush' }
   | { kind: 'stop' };
 
 export type FromWorker =
   | { kind: 'commit'; batches: SealedBatch[] }
+  /** Kafka no longer has the offset that it wants, and begins at this one. */
+  | { kind: 'expired'; earliest: Position }
+  | { kind: 'flushed' }
+  | { kind: 'caught-up' }
+  | { kind: 'read'; positions: Position[]; offsetsRead: number }
+  | { kind: 'registry'; isWaiting: boolean }
   | { kind: 'warn'; message: string }
   /** A UserError, whose class would not survive the crossing. */
   | { kind: 'failed'; message: string; help: string | undefined };

@@ -2,11 +2,13 @@
 import { loadRe2 } from '../../functions/support/re2.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Source, Table } from '../../model/plan.ts';
-import type { PartitionProgress, TableStore } from '../../warehouse/store.ts';
-import type { OpenTable } from '../open-tables.ts';
+import type { Advance, PartitionProgress } from '../../warehouse/store.ts';
+import type { SealedBatch } from '../pipeline.ts';
 import type { KafkaClient, Topic } from '../sources/kafka/client.ts';
 import { streamKey, type Stream } from '../sources/message.ts';
 import { noCounts } from '../tally.ts';
+import type { RunContext, RunTable } from './context.ts';
+import type { RunStore } from './patience.ts';
 import type { Place } from './protocol.ts';
 
 export function readsTopic({ topics }: Source, name: string): boolean {
@@ -25,16 +27,29 @@ export async function topicsOf(kafka: KafkaClient, sources: Source[]): Promise<T
 export function recreated(topic: string, table: string): UserError {
   return new UserError(
     `topic ${topic} was deleted or created again since table ${table} began to read it, so its offsets mean something else now`,
-    'check --brokers; to load the new topic, give the table a new name or use another --warehouse',
+    `check --brokers; to keep the table's rows and read the new topic from its beginning, start again with --accept-recreated ${topic}`,
   );
 }
 
 const keyOf = ({ topicId, partition }: PartitionProgress): string => streamKey({ id: topicId, partition });
 
 /** The places, with the offsets that the table has committed. */
-export async function storedPlaces(store: TableStore, places: Omit<Place, 'offset'>[]): Promise<Place[]> {
+export async function storedPlaces<T extends Omit<Place, 'offset'>>(store: RunStore, places: T[]): Promise<(T & Place)[]> {
   const offsets = new Map((await store.partitions()).map((stored) => [keyOf(stored), stored.nextOffset]));
   return places.map((place) => ({ ...place, offset: offsets.get(streamKey(place.stream))! }));
+}
+
+/** The same for places of several tables. A table with none is not read. */
+export async function currentPlaces<T extends Place>(tables: RunTable[], places: T[]): Promise<T[]> {
+  const ofTables = tables.map(async ({ table, store }) => {
+    const own = places.filter((place) => place.table === table.name);
+    return own.length > 0 ? storedPlaces(store, own) : [];
+  });
+  return (await Promise.all(ofTables)).flat();
+}
+
+export function advanceOf({ stream, ...stretch }: SealedBatch['stretches'][number]): Advance & { kind: 'partition' } {
+  return { kind: 'partition', topicId: stream.id, topic: stream.name, partition: stream.partition, ...stretch };
 }
 
 function sourceOf(table: Table, topic: string, sources: Source[]): Source | undefined {
@@ -53,11 +68,10 @@ function sourceOf(table: Table, topic: string, sources: Source[]): Source | unde
  * cannot choose a later one. START is for what the first run finds; partitions that appear later are read whole.
  */
 export async function placesOf(
-  kafka: KafkaClient,
-  { table, store }: OpenTable,
-  sources: Source[],
+  { kafka, sources }: Pick<RunContext, 'kafka' | 'sources'>,
+  { table, store }: RunTable,
   topics: Topic[],
-  isFirstLook: boolean,
+  { isFirstLook, acceptRecreated }: { isFirstLook: boolean; acceptRecreated: string[] },
 ): Promise<Place[]> {
   for (;;) {
     const stored = await store.partitions();
@@ -67,8 +81,9 @@ export async function placesOf(
     for (const { name, id, partitions } of topics) {
       const source = sourceOf(table, name, sources);
       if (!source) continue;
-      if (stored.some((each) => each.topic === name && each.topicId !== id))
-        throw recreated(name, table.name);
+      // Once the new topic's start is in the table, it has been accepted.
+      const ids = stored.filter((each) => each.topic === name).map((each) => each.topicId);
+      if (ids.length > 0 && !ids.includes(id) && !acceptRecreated.includes(name)) throw recreated(name, table.name);
       const streams = partitions.map((partition) => ({ id, name, partition }));
       places.push(...streams.map((stream) => ({ stream, source: source.name, table: table.name })));
       const unknown = streams.filter((stream) => !known.has(streamKey(stream)));
@@ -80,15 +95,7 @@ export async function placesOf(
     if (starts.length === 0) return storedPlaces(store, places);
     // If another process got there first this is fenced, and the next turn finds its start.
     await store.commit({
-      advances: starts.map(({ stream: { id, name, partition }, offset }) => ({
-        kind: 'partition',
-        topicId: id,
-        topic: name,
-        partition,
-        from: offset,
-        to: offset,
-        counts: noCounts(),
-      })),
+      advances: starts.map(({ stream, offset }) => advanceOf({ stream, from: offset, to: offset, counts: noCounts() })),
       files: [],
       rejectFiles: [],
     });

@@ -2,67 +2,103 @@ import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 import { UserError } from '../../model/errors.ts';
 import type { SealedBatch } from '../pipeline.ts';
+import type { Position } from '../sources/kafka/client.ts';
+import { deal } from '../sources/kafka/group/deal.ts';
 import { streamKey } from '../sources/message.ts';
-import type { FromWorker, Place, ToWorker, WorkerSetup } from './protocol.ts';
+import type { RunContext } from './context.ts';
+import type { FromWorker, Goal, Place, ToWorker, WorkerSetup } from './protocol.ts';
 
-export interface PoolOptions {
+export interface PoolOptions extends Pick<RunContext, 'monitor' | 'warn' | 'fail'> {
   setup: WorkerSetup;
   size: number;
+  /** Both give the places to read again from. */
   commit: (batches: SealedBatch[]) => Promise<Place[]>;
-  warn: (message: string) => void;
-  fail: (error: unknown) => void;
+  expired: (earliest: Position) => Promise<Place[]>;
+  onCaughtUp: () => void;
+}
+
+interface Hand {
+  send: (message: ToWorker) => void;
+  flush: () => Promise<unknown>;
+  exited: Promise<unknown>;
 }
 
 /** Deals partitions out to worker threads, and starts each worker when it first gets one. */
 export class WorkerPool {
   private readonly options: PoolOptions;
-  private readonly workers: { thread: Worker; exited: Promise<unknown> }[] = [];
-  private readonly owners = new Map<string, number>();
+  private readonly workers = new Map<number, Hand>();
+  private owners = new Map<string, number>();
 
   constructor(options: PoolOptions) {
     this.options = options;
   }
 
-  assign(places: (Place & { until: number | undefined })[]): void {
-    const shares = new Map<number, typeof places>();
-    for (const place of places) {
-      const key = streamKey(place.stream);
-      const owner = this.owners.get(key) ?? this.owners.size % this.options.size;
-      this.owners.set(key, owner);
-      if (!shares.has(owner)) shares.set(owner, []);
-      shares.get(owner)!.push(place);
+  /** All that the process is to read from now on. */
+  assign(places: Goal[]): void {
+    const takers = Array.from({ length: this.options.size }, (_, index) => index);
+    const streams = [...new Map(places.map(({ stream }) => [streamKey(stream), stream]))];
+    const hands = deal(streams.map(([key, { partition }]) => ({ partition, takers, holder: this.owners.get(key) })));
+    this.owners = new Map(streams.map(([key], index) => [key, hands[index]!]));
+    for (const owner of hands) if (!this.workers.has(owner)) this.workers.set(owner, this.start());
+    for (const [owner, { send }] of this.workers) {
+      send({ kind: 'assign', places: places.filter(({ stream }) => this.owners.get(streamKey(stream)) === owner) });
     }
-    for (const [owner, share] of shares) {
-      const { thread } = (this.workers[owner] ??= this.start());
-      thread.postMessage({ kind: 'assign', places: share } satisfies ToWorker);
-    }
+  }
+
+  /** Each worker commits what it has. */
+  async flush(): Promise<void> {
+    await Promise.all([...this.workers.values()].map((worker) => worker.flush()));
   }
 
   /** Each worker commits what it has, and exits. */
-  stop(): void {
-    for (const { thread } of this.workers) thread.postMessage({ kind: 'stop' } satisfies ToWorker);
+  async stop(): Promise<void> {
+    for (const { send } of this.workers.values()) send({ kind: 'stop' });
+    await Promise.all([...this.workers.values()].map(({ exited }) => exited));
   }
 
-  async exited(): Promise<void> {
-    await Promise.all(this.workers.map((worker) => worker.exited));
-  }
-
-  private start(): WorkerPool['workers'][number] {
-    const { setup, commit, warn, fail } = this.options;
+  private start(): Hand {
+    const { setup, commit, expired, onCaughtUp, monitor, warn, fail } = this.options;
     const thread = new Worker(createRequire(import.meta.url).resolve('#kafka-worker'), { workerData: setup });
-    thread.on('error', fail).on('message', (message: FromWorker) => {
-      if (message.kind === 'warn') return warn(message.message);
-      if (message.kind === 'failed') return fail(new UserError(message.message, message.help));
-      commit(message.batches).then(
-        (reseek) => thread.postMessage({ kind: 'committed', reseek } satisfies ToWorker),
-        (error) => {
+    const send = (message: ToWorker): void => thread.postMessage(message);
+    const answer = (reseek: Promise<Place[]>): void =>
+      void reseek
+        .catch((error: unknown) => {
           // It is ahead of the table now, so it is told to stop before it is let go on.
-          thread.postMessage({ kind: 'stop' } satisfies ToWorker);
-          thread.postMessage({ kind: 'committed', reseek: [] } satisfies ToWorker);
+          send({ kind: 'stop' });
           fail(error);
-        },
-      );
+          return [];
+        })
+        .then((places) => send({ kind: 'answer', reseek: places }));
+    let flushing: Promise<void> | undefined;
+    let onFlushed: (() => void) | undefined;
+    let onRegistryAnswer: (() => void) | undefined;
+    thread.on('error', fail).on('message', (message: FromWorker) => {
+      switch (message.kind) {
+        case 'commit':
+          return answer(commit(message.batches));
+        case 'expired':
+          return answer(expired(message.earliest));
+        case 'flushed':
+          flushing = undefined;
+          return onFlushed?.();
+        case 'caught-up':
+          return onCaughtUp();
+        case 'read':
+          return monitor.readTo(message.positions, message.offsetsRead);
+        case 'registry':
+          onRegistryAnswer?.();
+          return void (onRegistryAnswer = message.isWaiting ? monitor.calling('registry') : undefined);
+        case 'warn':
+          return warn(message.message);
+        case 'failed':
+          return fail(new UserError(message.message, message.help));
+      }
     });
-    return { thread, exited: new Promise((resolve) => thread.once('exit', resolve)) };
+    const flush = (): Promise<void> =>
+      (flushing ??= new Promise((resolve) => {
+        onFlushed = resolve;
+        send({ kind: 'flush' });
+      }));
+    return { send, flush, exited: new Promise((resolve) => thread.once('exit', resolve)) };
   }
 }

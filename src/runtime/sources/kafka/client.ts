@@ -3,7 +3,10 @@ import { messageOf, UserError } from '../../../model/errors.ts';
 import type { Stream } from '../message.ts';
 import { parseAddress } from './address.ts';
 import { Cluster } from './cluster.ts';
+import { unreachable } from './failures.ts';
 import { Fetcher, type Fetched, type FetchOptions } from './fetcher.ts';
+import { membersOf, type Member } from './group/describe.ts';
+import { GroupMember, type MemberOptions } from './group/member.ts';
 import { commitOffsets, findOffsets, type OffsetQuery } from './offsets.ts';
 import type { Position } from './protocol/fetch.ts';
 import { Backoff, Outage } from './retry.ts';
@@ -41,16 +44,29 @@ export interface KafkaClient {
   fetch(positions: Position[], options: FetchOptions): Promise<Fetched[]>;
   /** For lag dashboards only, so a failure is a warning and is not waited out. */
   commitGroupOffsets(group: string, positions: Position[]): Promise<void>;
+  /** Asks once, and throws whatever fails. */
+  groupMembers(group: string): Promise<Member[]>;
+  /** Stays a member, in the background, until it leaves. `ended` rejects only on a bug. */
+  joinGroup(options: MemberOptions): { ended: Promise<void>; leave: () => Promise<void> };
   /** Drops every connection at once. Calls in flight reject. */
   close(): Promise<void>;
 }
 
+/** Fails unless a broker answers. */
 export async function connectKafka(options: KafkaOptions): Promise<KafkaClient> {
-  const { brokers, kafkaAccess, warn, signal } = options;
-  if (brokers.length === 0) throw new UserError('no Kafka broker was given', 'add --brokers host:port');
-  const cluster = new Cluster(brokers.map(parseAddress), kafkaAccess);
-  await firstContact(cluster, signal);
+  const cluster = clusterOf(options);
+  await firstContact(cluster, options);
+  return kafkaClient(options, cluster);
+}
 
+function clusterOf({ brokers, kafkaAccess }: KafkaOptions): Cluster {
+  if (brokers.length === 0) throw new UserError('no Kafka broker was given', 'add --brokers host:port');
+  return new Cluster(brokers.map(parseAddress), kafkaAccess);
+}
+
+/** For brokers that are known to be the right ones. It connects when first used. */
+export function kafkaClient(options: KafkaOptions, cluster = clusterOf(options)): KafkaClient {
+  const { warn, signal } = options;
   const closing = new AbortController();
   const backoff = new Backoff(warn, signal ? AbortSignal.any([signal, closing.signal]) : closing.signal);
   const fetcher = new Fetcher(cluster, backoff);
@@ -76,6 +92,11 @@ export async function connectKafka(options: KafkaOptions): Promise<KafkaClient> 
         commitsFail = true;
       }
     },
+    groupMembers: (group) => membersOf(cluster, group),
+    joinGroup(memberOptions) {
+      const member = new GroupMember(clusterOf(options), warn, memberOptions);
+      return { ended: member.run(), leave: () => member.leave(cluster) };
+    },
     close() {
       closing.abort();
       cluster.close();
@@ -85,7 +106,7 @@ export async function connectKafka(options: KafkaOptions): Promise<KafkaClient> 
 }
 
 /** At the start, silence is more likely a wrong address than an outage, and is not waited out. */
-async function firstContact(cluster: Cluster, signal: AbortSignal | undefined): Promise<void> {
+async function firstContact(cluster: Cluster, { signal, kafkaAccess = {} }: KafkaOptions): Promise<void> {
   signal?.throwIfAborted();
   const giveUp = () => cluster.close();
   signal?.addEventListener('abort', giveUp);
@@ -95,10 +116,7 @@ async function firstContact(cluster: Cluster, signal: AbortSignal | undefined): 
     cluster.close();
     signal?.throwIfAborted();
     if (!(error instanceof Outage)) throw error;
-    throw new UserError(
-      error.message,
-      'check that Kafka is running, and that --brokers names a listener that needs neither TLS nor SASL',
-    );
+    throw error.verdict ?? unreachable(error, kafkaAccess);
   } finally {
     signal?.removeEventListener('abort', giveUp);
   }

@@ -3,6 +3,7 @@ import { codeOf, messageOf, UserError } from '../../../model/errors.ts';
 import type { Stream } from '../message.ts';
 import { formatAddress, type Address } from './address.ts';
 import { Connection } from './connection.ts';
+import { connectionFailure } from './failures.ts';
 import { METADATA, metadataRequest, type Metadata, type TopicMetadata } from './protocol/metadata.ts';
 import { NO_TOPIC_ID } from './protocol/wire.ts';
 import { ERROR_CODE, Outage, refusal } from './retry.ts';
@@ -37,12 +38,10 @@ export class Cluster {
       return await use(entry.connection);
     } catch (error) {
       if (error instanceof UserError) throw error;
-      const code = codeOf(error);
-      if (typeof code === 'number') throw refusal(code, subject);
+      const failure = connectionFailure(error, name, this.#access);
+      if (!failure) throw refusal(codeOf(error) as number, subject);
       entry.connection.close();
-      // A refusal on both IPv4 and IPv6 has a code but no message.
-      const why = typeof code === 'string' ? code : messageOf(error).replace(/^Connection error: /, '');
-      throw new Outage(`no Kafka broker answers at ${name} (${why})`);
+      throw failure;
     }
   }
 
@@ -59,7 +58,7 @@ export class Cluster {
     } catch (error) {
       this.#lastAnswered = undefined;
       const errors = (error as AggregateError).errors as Error[];
-      throw errors.find((one) => !(one instanceof Outage)) ?? new Outage(errors.map(messageOf).join('; '));
+      throw errors.find((one) => !(one instanceof Outage) || one.verdict) ?? new Outage(errors.map(messageOf).join('; '));
     }
   }
 
@@ -129,11 +128,11 @@ function lost(stream: Stream, topic: TopicMetadata | undefined): UserError {
   if (topic && topic.id !== stream.id) {
     return new UserError(
       `topic ${stream.name} was deleted and created again: its id was ${stream.id} and is now ${topic.id}`,
-      'offsets in the old topic mean nothing in the new one; check that this was meant before reading it',
+      `offsets in the old topic mean nothing in the new one; to read it from its beginning, start again with --accept-recreated ${stream.name}`,
     );
   }
   return new UserError(
     `${topic ? describeStream(stream) : `topic ${stream.name}`} no longer exists`,
-    'restore it, or take the topic out of the SOURCE',
+    'if that was meant, start again: run reads the other topics, and waits for this one',
   );
 }

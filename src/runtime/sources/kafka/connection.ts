@@ -2,7 +2,7 @@
 // test/kafka/connection.test.ts holds the pinned version to what is assumed here.
 import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
-import type { ISocketFactory, Logger } from 'kafkajs';
+import type { AssignerProtocol, ISocketFactory, Logger } from 'kafkajs';
 import { tlsOptions, type KafkaAccess } from '../../../model/access.ts';
 import type { Address } from './address.ts';
 
@@ -65,6 +65,8 @@ const Encoder = internal('protocol/encoder') as new () => { writeBuffer(bytes: B
 const openSocket = (internal('network/socketFactory') as () => ISocketFactory)();
 const { createLogger } = internal('loggers') as { createLogger: (options: object) => Logger };
 const { errorCodes } = internal('protocol/error') as { errorCodes: { code: number; type: string }[] };
+
+export const ASSIGNER_PROTOCOL = internal('consumer/assignerProtocol') as typeof AssignerProtocol;
 
 export function errorName(code: number): string {
   return errorCodes.find((known) => known.code === code)?.type ?? `error ${code}`;

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../../model/errors.ts';
 import type { Stream } from '../message.ts';
 import { describeStream, topicNames, type Cluster } from './cluster.ts';
+import { coordinatorOf } from './group/describe.ts';
 import { READ_COMMITTED, type Position } from './protocol/fetch.ts';
 import { Outage } from './retry.ts';
 
@@ -46,15 +47,23 @@ async function listOffsets(cluster: Cluster, streams: Stream[], timestamp: numbe
   });
 }
 
+export class OffsetsExpired extends UserError {
+  /** Where the log begins now. */
+  readonly earliest: Position;
+
+  constructor({ stream, offset }: Position, earliest: number) {
+    super(
+      `offsets ${offset}..${earliest - 1} of ${describeStream(stream)} were deleted from Kafka before they were read`,
+      "to go on without them, start again with --accept-gaps, which records the gap in the table; and raise the topic's retention",
+    );
+    this.earliest = { stream, offset: earliest };
+  }
+}
+
 /** Says which messages are missing. To start again elsewhere would hide their loss. */
 export async function explainOutOfRange(cluster: Cluster, { stream, offset }: Position): Promise<Error> {
   const [earliest = 0] = await findOffsets(cluster, [stream], 'earliest');
-  if (offset < earliest) {
-    return new UserError(
-      `offsets ${offset}..${earliest - 1} of ${describeStream(stream)} were deleted from Kafka before they were read`,
-      "raise the topic's retention; going on would leave a gap in the table, so restore them or load a new table",
-    );
-  }
+  if (offset < earliest) return new OffsetsExpired({ stream, offset }, earliest);
   const [end = 0] = await findOffsets(cluster, [stream], 'latest');
   if (offset <= end) return new Outage(`offset ${offset} of ${describeStream(stream)} was out of range`);
   const verdict = new UserError(
@@ -74,10 +83,7 @@ export async function commitOffsets(cluster: Cluster, groupId: string, positions
   const giveUpAtMs = performance.now() + COMMIT_PATIENCE_MS;
   for (;;) {
     try {
-      const { coordinator } = await cluster.askAny(subject, ({ stock }) =>
-        stock.findGroupCoordinator({ groupId, coordinatorType: 0 }),
-      );
-      await cluster.ask(coordinator, subject, ({ stock }) =>
+      await cluster.ask(await coordinatorOf(cluster, groupId), subject, ({ stock }) =>
         stock.offsetCommit({ groupId, groupGenerationId: -1, memberId: '', topics }),
       );
       return;

@@ -14,10 +14,17 @@ export const ERROR_CODE = {
   offsetOutOfRange: 1,
   unknownTopic: 3,
   invalidTopic: 17,
+  illegalGeneration: 22,
+  otherProtocol: 23,
+  invalidGroup: 24,
+  unknownMember: 25,
+  invalidSession: 26,
+  rebalancing: 27,
   topicNotAllowed: 29,
   groupNotAllowed: 30,
   clusterNotAllowed: 31,
   unsupportedVersion: 35,
+  memberIdRequired: 79,
 } as const;
 
 /** A failure that waiting may mend. One with a `verdict` is believed once it has lasted a few seconds. */
@@ -39,6 +46,11 @@ export function refusal(code: number, subject: string): Outage | UserError {
     case ERROR_CODE.groupNotAllowed:
     case ERROR_CODE.clusterNotAllowed:
       return new UserError(message, "ask Kafka's operator for Read and Describe on it");
+    case ERROR_CODE.otherProtocol:
+    case ERROR_CODE.invalidGroup:
+      return new UserError(message, 'give --group a name that no other program uses');
+    case ERROR_CODE.invalidSession:
+      return new UserError(message, "give a --session-timeout within the brokers' limits, 6s to 30m by default");
     case ERROR_CODE.unsupportedVersion:
       return new UserError(message, 'use Kafka 2.8 or later');
     default:

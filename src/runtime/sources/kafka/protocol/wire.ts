@@ -27,8 +27,12 @@ export function uuid(id: string): Buffer {
   return Buffer.from(id, 'base64url');
 }
 
+export function bytes(content: Buffer): Buffer {
+  return Buffer.concat([length(content.length), content]);
+}
+
 export function string(text: string): Buffer {
-  return Buffer.concat([length(Buffer.byteLength(text)), Buffer.from(text)]);
+  return bytes(Buffer.from(text));
 }
 
 export function array(items: Buffer[]): Buffer {

@@ -1,0 +1,28 @@
+// Waits out a warehouse that is away. Meanwhile each worker holds one sealed batch and reads no further.
+import { Unavailable } from '../../iceberg/storage/storage.ts';
+import type { TableStore } from '../../warehouse/store.ts';
+import { Outage, type Backoff } from '../sources/kafka/retry.ts';
+import type { Monitor } from './monitor.ts';
+
+export type Patiently = <T>(call: () => Promise<T>) => Promise<T>;
+
+export function patience(backoff: Backoff, monitor: Monitor): Patiently {
+  return (call) =>
+    backoff
+      .retry(() =>
+        call().catch((error: unknown) => {
+          throw error instanceof Unavailable ? new Outage(error.message) : error;
+        }),
+      )
+      .finally(monitor.calling('storage'));
+}
+
+export type RunStore = Pick<TableStore, 'partitions' | 'commit'>;
+
+/** A batch may be handed over twice: if the first time took effect, the second is fenced and its files are kept. */
+export function patientStore(store: RunStore, patiently: Patiently): RunStore {
+  return {
+    partitions: () => patiently(() => store.partitions()),
+    commit: (batch) => patiently(() => store.commit(batch)),
+  };
+}

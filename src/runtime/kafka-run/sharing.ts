@@ -1,0 +1,115 @@
+// Which of the partitions that were found are this process's to read.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { counted } from '../../model/counted.ts';
+import type { Share } from '../sources/kafka/group/assignor.ts';
+import { streamKey } from '../sources/message.ts';
+import type { RunContext } from './context.ts';
+import { placeKey, type Goal } from './protocol.ts';
+import { currentPlaces } from './subscriptions.ts';
+import type { WorkerPool } from './worker-pool.ts';
+
+/** Live members answer a rebalance well within this. A dead one holds it up for its whole session. */
+const FIRST_SHARE_PATIENCE_MS = 1500;
+
+export interface GroupSettings {
+  groupId: string;
+  tables: string;
+  sessionMs: number;
+}
+
+/**
+ * Until the group gives it a share, a process reads everything. The table's fence makes that safe, and so
+ * neither a start nor a restart after a crash waits for Kafka's timers.
+ */
+export class Sharing {
+  readonly #context: RunContext;
+  readonly #pool: WorkerPool;
+  readonly #group: GroupSettings;
+  #found: Goal[] = [];
+  #share: Share | 'all' | undefined;
+  #dealt: string | undefined;
+  #dealing = Promise.resolve();
+  #leave: (() => Promise<void>) | undefined;
+
+  constructor(context: RunContext, pool: WorkerPool, group: GroupSettings) {
+    this.#context = context;
+    this.#pool = pool;
+    this.#group = group;
+  }
+
+  /** Takes every place that there is now. */
+  found(places: Goal[]): void {
+    this.#found = places;
+    this.#leave ??= this.#join();
+    this.#take(this.#share);
+  }
+
+  async leave(): Promise<void> {
+    await this.#leave?.();
+    await this.#dealing;
+  }
+
+  #join(): () => Promise<void> {
+    const { kafka, monitor, warn, fail } = this.#context;
+    const { groupId, sessionMs } = this.#group;
+    const takeAll = (): void => this.#take(this.#share ?? 'all');
+    void sleep(FIRST_SHARE_PATIENCE_MS, undefined, { ref: false }).then(takeAll);
+    const hasPeers = kafka.groupMembers(groupId).then(
+      (members) => members.length > 0,
+      () => false,
+    );
+    void hasPeers.then((has) => has || takeAll());
+    const member = kafka.joinGroup({
+      ...this.#group,
+      // One that cannot reach the warehouse leaves its partitions to those that can.
+      topics: () => (monitor.waitingMs('storage') > sessionMs ? [] : this.#topics()),
+      beforeJoin: () => hasPeers.then(() => this.#pool.flush()),
+      onShare: (share) => {
+        monitor.rebalances++;
+        this.#take(share);
+      },
+      onRefused: ({ message, help }) => {
+        warn(`${message}, so this process reads every partition, whatever others do; to share them, ${help}`);
+        this.#take('all');
+      },
+    });
+    member.ended.catch(fail);
+    return member.leave;
+  }
+
+  #topics(): [string, number][] {
+    const counts = new Map<string, number>();
+    for (const { stream } of this.#found)
+      counts.set(stream.name, Math.max(stream.partition + 1, counts.get(stream.name) ?? 0));
+    return [...counts];
+  }
+
+  #take(share: Share | 'all' | undefined): void {
+    this.#share = share;
+    this.#dealing = this.#dealing.then(() => this.#deal()).catch(this.#context.fail);
+  }
+
+  async #deal(): Promise<void> {
+    const { tables, monitor, log, signal } = this.#context;
+    const share = this.#share;
+    if (share === undefined || signal.aborted) return;
+    const mine = this.#found.filter(({ stream }) => share === 'all' || share.get(stream.name)?.includes(stream.partition));
+    const keys = mine.map(placeKey).join();
+    if (keys === this.#dealt) return;
+    const places = await currentPlaces(tables, mine);
+    if (signal.aborted) return;
+    this.#dealt = keys;
+    this.#pool.assign(places);
+    monitor.places = new Map(places.map((place) => [placeKey(place), { ...place }]));
+    monitor.isStarted = true;
+    if (this.#found.length > 0) log(this.#describe(mine));
+  }
+
+  #describe(mine: Goal[]): string {
+    const count = (places: Goal[]): number => new Set(places.map(({ stream }) => streamKey(stream))).size;
+    const topics = [...new Set(this.#found.map(({ stream }) => stream.name))].join(', ');
+    const all = counted(count(this.#found), 'partition');
+    if (mine.length === this.#found.length) return `reading ${topics}: ${all}`;
+    return `reading ${topics}: ${count(mine)} of ${all}, in group ${this.#group.groupId}`;
+  }
+}
