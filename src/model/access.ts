@@ -24,6 +24,8 @@ export interface KafkaAccess {
 export interface RegistryAccess {
   /** For every request, such as `authorization`. Credentials in the registry's URL go before it. */
   headers?: Record<string, string> | undefined;
+  oauth?:
+    { tokenUrl: string; clientId: string; clientSecret: string; scope?: string | undefined } | undefined;
   tls?: TlsAccess | undefined;
 }
 

@@ -134,7 +134,8 @@ export class Pipeline {
     const hasMoved = streams.some((stream) => this.taps.get(stream)?.some((tap) => tap.next > tap.from));
     for (const stream of streams) this.taps.delete(stream);
     if (!hasMoved) return;
-    for (const tap of [...this.taps.values()].flat()) [tap.next, tap.counts, tap.examples] = [tap.from, noCounts(), {}];
+    for (const tap of [...this.taps.values()].flat())
+      [tap.next, tap.counts, tap.examples] = [tap.from, noCounts(), {}];
     await this.abandon();
   }
 

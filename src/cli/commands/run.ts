@@ -1,11 +1,14 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { UserError } from '../../model/errors.ts';
+import type { Monitor } from '../../runtime/kafka-run/monitor.ts';
+import type { RunLog } from '../run-log.ts';
 import { addServeOptions, serveOptionsOf } from '../serve-options.ts';
-import { setting, settingsOf, wholeNumber } from '../settings.ts';
+import { EXIT, setting, settingsOf, wholeNumber } from '../settings.ts';
 import { stopSignal } from '../stop-signal.ts';
 
 const EXAMPLE = `
-SIGTERM or Ctrl-C commits what has been read, and exits.
+SIGTERM or Ctrl-C commits what has been read, and exits. Start the same command
+several times, on any machines that reach the warehouse, to share the work.
 
 Example:
   eventfold run --brokers localhost:9092 --registry http://localhost:8081 --serve`;
@@ -17,71 +20,143 @@ interface Flags {
   serve?: boolean;
   workers?: number;
   commitInterval: number;
+  group?: string;
+  sessionTimeout: number;
+  acceptGaps?: boolean;
+  acceptRecreated?: string[];
+  maintenance: boolean;
+  metricsPort?: number;
+  metricsHost: string;
+  logFormat: 'text' | 'json';
 }
 
 function intervalMs(text: string): number {
   const [, count, unit] = /^(\d+(?:\.\d+)?) ?(ms|s|m|h)$/.exec(text.toLowerCase()) ?? [];
   const ms = Number(count) * UNIT_MS[unit as keyof typeof UNIT_MS];
-  if (ms >= 10 && ms <= UNIT_MS.h) return ms;
+  if (ms >= 10 && ms <= UNIT_MS.h) return Math.round(ms);
   throw new InvalidArgumentError('Give a time from 10ms to 1h, with its unit, such as 500ms, 5s or 1m.');
+}
+
+const moreNames = (text: string, before: string[] = []): string[] => [...before, ...text.split(/[\s,]+/)];
+
+/** Starts what was asked for of the SQL server and the probes. Adds each to `started`, for the caller to close. */
+async function listen(
+  command: Command,
+  monitor: Monitor,
+  log: RunLog,
+  started: { close(): unknown }[],
+): Promise<void> {
+  const { serve, metricsPort, metricsHost } = command.opts<Flags>();
+  if (!serve && metricsPort === undefined) return;
+  const { runMetrics, withProcessMetrics } = await import('../../operate/run-metrics.ts');
+  const ready = (): string | undefined => monitor.trouble();
+  if (serve) {
+    const { startServer } = await import('../../server/server.ts');
+    const options = { ...serveOptionsOf(command), metrics: runMetrics(monitor), ready };
+    const server = await startServer(options);
+    started.push(server);
+    log.info(`listening on ${server.url}`);
+  }
+  if (metricsPort === undefined) return;
+  const { startProbes } = await import('../../operate/probes.ts');
+  const metrics = withProcessMetrics(runMetrics(monitor));
+  const probes = await startProbes({ host: metricsHost, port: metricsPort, metrics, ready });
+  started.push(probes);
+  log.info(`metrics and probes on ${probes.url}`);
+}
+
+async function stream(
+  command: Command,
+  flags: Flags,
+  monitor: Monitor,
+  log: RunLog,
+  signal: AbortSignal,
+): Promise<void> {
+  const settings = settingsOf(command);
+  const plan = (await import('../../project/load.ts')).loadPlan(settings.projectDir);
+  if (settings.brokers.length === 0) {
+    throw new UserError('no Kafka broker was given', 'add --brokers host:port, or use ingest for files');
+  }
+  const { run } = await import('../../runtime/kafka-run/run.ts');
+  const started: { close(): unknown }[] = [];
+  try {
+    await listen(command, monitor, log, started);
+    // V8 would else mark a worker's whole small heap every few megabytes of input, for a tenth of the CPU.
+    (await import('node:v8')).setFlagsFromString('--initial-old-space-size=128');
+    const { workers, untilCaughtUp, group, acceptGaps, acceptRecreated, maintenance } = flags;
+    const tallies = await run({
+      ...{ ...settings, plan, signal, monitor },
+      ...{ workers, untilCaughtUp, group, acceptGaps, acceptRecreated, maintenance },
+      commitIntervalMs: flags.commitInterval,
+      sessionTimeoutMs: flags.sessionTimeout,
+      log: log.info,
+      warn: log.warn,
+      onCommit: log.committed,
+    });
+    if (tallies.size === 0) log.info('no new events');
+    for (const [table, tally] of tallies) log.total(table, tally);
+  } finally {
+    log.close();
+    await Promise.all(started.map((each) => each.close()));
+  }
 }
 
 export function register(program: Command): void {
   const command = program
     .command('run')
-    .description("stream the sources' Kafka topics into the tables, exactly once")
-    .addOption(setting('--until-caught-up', 'exit once what the topics held at the start is committed'))
-    .addOption(
-      setting('--workers <number>', 'how many threads read (default: one for each core)').argParser(
-        wholeNumber(1, 256),
-      ),
-    )
-    .addOption(
-      setting('--commit-interval <time>', 'how often rows become visible')
-        .argParser(intervalMs)
-        .default(5000, '5s'),
-    )
-    .addOption(setting('--serve', 'also answer SQL over HTTP, as serve does'));
+    .description("stream the sources' Kafka topics into the tables, exactly once");
+  for (const option of [
+    setting('--until-caught-up', 'exit once what the topics held at the start is committed'),
+    setting('--workers <number>', 'how many threads read (default: one for each core)').argParser(
+      wholeNumber(1, 256),
+    ),
+    setting('--commit-interval <time>', 'how often rows become visible')
+      .argParser(intervalMs)
+      .default(5000, '5s'),
+    setting(
+      '--group <name>',
+      'the consumer group in which processes share partitions (default: named after the tables)',
+    ),
+    setting('--session-timeout <time>', 'how long a silent process keeps its partitions')
+      .argParser(intervalMs)
+      .default(10_000, '10s'),
+    setting('--accept-gaps', 'go on after offsets that Kafka deleted before they were read, and record them'),
+    setting(
+      '--accept-recreated <topics>',
+      'read these topics from their beginning if they were created again',
+    ).argParser(moreNames),
+    setting('--no-maintenance', 'leave compaction and clean-up to maintain'),
+    setting('--log-format <format>', 'how to write to standard error')
+      .choices(['text', 'json'])
+      .default('text'),
+    setting('--metrics-port <number>', 'serve /metrics, /healthz and /readyz on this port').argParser(
+      wholeNumber(0, 65_535),
+    ),
+    setting('--metrics-host <address>', 'where that port listens').default('127.0.0.1'),
+    setting('--serve', 'also answer SQL over HTTP, as serve does'),
+  ]) {
+    command.addOption(option);
+  }
   addServeOptions(command).addHelpText('after', EXAMPLE);
   command.action(async (flags: Flags) => {
     const signal = stopSignal();
-    const { projectDir, warehouse, brokers, registry } = settingsOf(command);
-    const { loadPlan } = await import('../../project/load.ts');
-    const plan = loadPlan(projectDir);
-    if (brokers.length === 0) {
-      throw new UserError('no Kafka broker was given', 'add --brokers host:port, or use ingest for files');
-    }
-    const { run } = await import('../../runtime/kafka-run/run.ts');
-    const { countsText, reasonLines, rejectsHint } = await import('../tally-text.ts');
-    const server = flags.serve
-      ? await (await import('../../server/server.ts')).startServer(serveOptionsOf(command))
-      : undefined;
-    if (server) console.error(`listening on ${server.url}`);
-
-    // V8 would else mark a worker's whole small heap every few megabytes of input, for a tenth of the CPU.
-    (await import('node:v8')).setFlagsFromString('--initial-old-space-size=128');
-    const tallies = await run({
-      plan,
-      warehouse,
-      brokers,
-      registry,
-      workers: flags.workers,
-      commitIntervalMs: flags.commitInterval,
-      untilCaughtUp: flags.untilCaughtUp,
-      signal,
-      log: console.error,
-      onCommit: (table, tally) => console.error(`committed ${countsText(table, tally)}`),
-    }).finally(() => server?.close());
-
-    if (tallies.size === 0) console.error('no new events');
-    for (const [table, tally] of tallies) {
-      const reasons = reasonLines(
-        tally,
-        ({ source, partition, offset }) => `${source} partition ${partition} offset ${offset}`,
-      );
-      console.error(
-        [`in all, ${countsText(table, tally)}`, ...reasons, ...rejectsHint(table, tally)].join('\n'),
+    const { jsonLog, logFailureAsJson, terminalLog, textLog } = await import('../run-log.ts');
+    const monitor = new (await import('../../runtime/kafka-run/monitor.ts')).Monitor();
+    if (flags.logFormat === 'text') {
+      const isTerminal = process.stderr.isTTY && process.env.TERM !== 'dumb';
+      return stream(
+        command,
+        flags,
+        monitor,
+        isTerminal ? terminalLog(monitor, process.stderr) : textLog(),
+        signal,
       );
     }
+    await stream(command, flags, monitor, jsonLog(), signal).catch((error: Error) => {
+      logFailureAsJson(
+        error instanceof UserError ? error : { message: error.stack ?? error.message, help: undefined },
+      );
+      process.exitCode = error.name === 'InvalidProject' ? EXIT.findings : EXIT.couldNotRun;
+    });
   });
 }

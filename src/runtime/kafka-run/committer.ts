@@ -59,7 +59,10 @@ export class Committer {
       if (offset >= earliest) continue;
       if (!this.#options.acceptGaps) throw new OffsetsExpired({ stream, offset }, earliest);
       const gap = { ...advanceOf({ stream, from: offset, to: earliest, counts: noCounts() }), isGap: true };
-      if ((await this.#table(table).store.commit({ advances: [gap], files: [], rejectFiles: [] })) === 'fenced') continue;
+      if (
+        (await this.#table(table).store.commit({ advances: [gap], files: [], rejectFiles: [] })) === 'fenced'
+      )
+        continue;
       this.#context.warn(
         `offsets ${offset}..${earliest - 1} of ${describeStream(stream)} were deleted before they were read; table ${table} records the gap`,
       );
@@ -85,7 +88,9 @@ export class Committer {
     activity.fenced++;
     warn(`another process has written to ${table} from the same partitions; going on from where it got to`);
     const read = new Set(stretches.map(({ stream }) => streamKey(stream)));
-    return this.#current(this.places.filter((place) => place.table === table && read.has(streamKey(place.stream))));
+    return this.#current(
+      this.places.filter((place) => place.table === table && read.has(streamKey(place.stream))),
+    );
   }
 
   #table(name: string): RunTable {

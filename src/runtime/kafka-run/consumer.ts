@@ -86,7 +86,7 @@ export class Consumer {
   }
 
   private async takeReassigned(): Promise<void> {
-    for (let places; (places = this.reassigned); ) {
+    for (let places; (places = this.reassigned);) {
       this.reassigned = undefined;
       const kept = new Set(places.map(({ stream }) => streamKey(stream)));
       const lost = [...this.streams.values()].filter((stream) => !kept.has(streamKey(stream)));
@@ -102,7 +102,9 @@ export class Consumer {
   }
 
   private isCaughtUp(): boolean {
-    return !this.reassigned && this.ends.size > 0 && this.wanted(this.options.pipeline.positions()).length === 0;
+    return (
+      !this.reassigned && this.ends.size > 0 && this.wanted(this.options.pipeline.positions()).length === 0
+    );
   }
 
   private fetch(positions: Position[]): Promise<Fetched[]> {

@@ -17,7 +17,11 @@ export function streamedSources(plan: Plan): Source[] {
   return sources;
 }
 
-export async function missingTopics(kafka: KafkaClient, sources: Source[], found: Topic[]): Promise<string[]> {
+export async function missingTopics(
+  kafka: KafkaClient,
+  sources: Source[],
+  found: Topic[],
+): Promise<string[]> {
   const missing = sources.flatMap((source) => {
     const topics = source.topics!;
     if ('names' in topics) return topics.names.filter((name) => !found.some((topic) => topic.name === name));

@@ -86,7 +86,9 @@ export class Monitor {
   /** Why the run is not loading, if it is not. */
   trouble(): string | undefined {
     const names = { kafka: 'Kafka', registry: 'the registry', storage: 'the warehouse' };
-    const peer = (['kafka', 'registry', 'storage'] as const).find((each) => this.waitingMs(each) > TROUBLE_AFTER_MS);
+    const peer = (['kafka', 'registry', 'storage'] as const).find(
+      (each) => this.waitingMs(each) > TROUBLE_AFTER_MS,
+    );
     if (peer) return `waiting for ${names[peer]}`;
     return this.isStarted ? undefined : 'starting';
   }

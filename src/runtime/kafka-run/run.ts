@@ -2,6 +2,7 @@
 import { openCatalog } from '../../iceberg/catalog/open.ts';
 import { registryAddress } from '../../schemas/registry/client.ts';
 import { partitionsOf } from '../../warehouse/progress.ts';
+import { startMaintenance } from '../maintenance/background.ts';
 import { openTables, targetOf } from '../open-tables.ts';
 import { connectKafka, type KafkaClient, type KafkaOptions } from '../sources/kafka/client.ts';
 import { Unreachable } from '../sources/kafka/failures.ts';
@@ -25,7 +26,8 @@ async function connect(options: RunOptions, kafka: KafkaOptions, backoff: Backof
   };
   return backoff.retry(() =>
     connectKafka(kafka).catch(async (error: unknown) => {
-      const waits = error instanceof Unreachable && !options.untilCaughtUp && (await hasRunBefore().catch(() => true));
+      const waits =
+        error instanceof Unreachable && !options.untilCaughtUp && (await hasRunBefore().catch(() => true));
       throw waits ? new Outage(`${error.message}; ${error.help}`) : error;
     }),
   );
@@ -33,7 +35,15 @@ async function connect(options: RunOptions, kafka: KafkaOptions, backoff: Backof
 
 /** Streams the sources' topics into their tables. Returns what was committed, by table. */
 export async function run(options: RunOptions): Promise<Map<string, Tally>> {
-  const { plan, warehouse, brokers, kafkaAccess, registry, log = () => {}, monitor = new Monitor() } = options;
+  const {
+    plan,
+    warehouse,
+    brokers,
+    kafkaAccess,
+    registry,
+    log = () => {},
+    monitor = new Monitor(),
+  } = options;
   const { warn = (message) => log(`warning: ${message}`) } = options;
   const sources = streamedSources(plan);
   if (registry !== undefined) registryAddress(registry);
@@ -55,11 +65,18 @@ export async function run(options: RunOptions): Promise<Map<string, Tally>> {
     const group = await atStart(() => groupOf(warehouse, streamedTables(plan)));
     const tables = opened.map(({ table, store }) => ({ table, store: patientStore(store, patiently) }));
     for (const { table } of tables) monitor.table(table.name);
+    const upkeep = startMaintenance(options.maintenance === false ? [] : opened, { warn, log });
+    options.signal?.addEventListener('abort', () => void upkeep.stop());
     await coordinate({ kafka, sources, tables, monitor, signal, log, warn, fail }, options, {
       targets: opened.map(targetOf),
-      group: { ...group, groupId: options.group ?? group.groupId, sessionMs: options.sessionTimeoutMs ?? 10_000 },
+      group: {
+        ...group,
+        groupId: options.group ?? group.groupId,
+        sessionMs: options.sessionTimeoutMs ?? 10_000,
+      },
       finish: () => stopping.abort(),
-    });
+    }).catch(fail);
+    await (failures.length > 0 || options.signal?.aborted ? upkeep.stop() : upkeep.finish());
   }
 
   await connect(options, { brokers, kafkaAccess, warn, signal }, backoff)
@@ -67,5 +84,7 @@ export async function run(options: RunOptions): Promise<Map<string, Tally>> {
     .then((kafka) => load(kafka).finally(() => kafka.close()))
     .catch(fail);
   if (failures.length > 0) throw failures[0];
-  return new Map([...monitor.tables].flatMap(([name, { commits, tally }]) => (commits > 0 ? [[name, tally]] : [])));
+  return new Map(
+    [...monitor.tables].flatMap(([name, { commits, tally }]) => (commits > 0 ? [[name, tally]] : [])),
+  );
 }

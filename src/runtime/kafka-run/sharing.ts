@@ -93,7 +93,9 @@ export class Sharing {
     const { tables, monitor, log, signal } = this.#context;
     const share = this.#share;
     if (share === undefined || signal.aborted) return;
-    const mine = this.#found.filter(({ stream }) => share === 'all' || share.get(stream.name)?.includes(stream.partition));
+    const mine = this.#found.filter(
+      ({ stream }) => share === 'all' || share.get(stream.name)?.includes(stream.partition),
+    );
     const keys = mine.map(placeKey).join();
     if (keys === this.#dealt) return;
     const places = await currentPlaces(tables, mine);

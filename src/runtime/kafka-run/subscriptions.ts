@@ -34,7 +34,10 @@ export function recreated(topic: string, table: string): UserError {
 const keyOf = ({ topicId, partition }: PartitionProgress): string => streamKey({ id: topicId, partition });
 
 /** The places, with the offsets that the table has committed. */
-export async function storedPlaces<T extends Omit<Place, 'offset'>>(store: RunStore, places: T[]): Promise<(T & Place)[]> {
+export async function storedPlaces<T extends Omit<Place, 'offset'>>(
+  store: RunStore,
+  places: T[],
+): Promise<(T & Place)[]> {
   const offsets = new Map((await store.partitions()).map((stored) => [keyOf(stored), stored.nextOffset]));
   return places.map((place) => ({ ...place, offset: offsets.get(streamKey(place.stream))! }));
 }
@@ -48,8 +51,17 @@ export async function currentPlaces<T extends Place>(tables: RunTable[], places:
   return (await Promise.all(ofTables)).flat();
 }
 
-export function advanceOf({ stream, ...stretch }: SealedBatch['stretches'][number]): Advance & { kind: 'partition' } {
-  return { kind: 'partition', topicId: stream.id, topic: stream.name, partition: stream.partition, ...stretch };
+export function advanceOf({
+  stream,
+  ...stretch
+}: SealedBatch['stretches'][number]): Advance & { kind: 'partition' } {
+  return {
+    kind: 'partition',
+    topicId: stream.id,
+    topic: stream.name,
+    partition: stream.partition,
+    ...stretch,
+  };
 }
 
 function sourceOf(table: Table, topic: string, sources: Source[]): Source | undefined {
@@ -83,7 +95,8 @@ export async function placesOf(
       if (!source) continue;
       // Once the new topic's start is in the table, it has been accepted.
       const ids = stored.filter((each) => each.topic === name).map((each) => each.topicId);
-      if (ids.length > 0 && !ids.includes(id) && !acceptRecreated.includes(name)) throw recreated(name, table.name);
+      if (ids.length > 0 && !ids.includes(id) && !acceptRecreated.includes(name))
+        throw recreated(name, table.name);
       const streams = partitions.map((partition) => ({ id, name, partition }));
       places.push(...streams.map((stream) => ({ stream, source: source.name, table: table.name })));
       const unknown = streams.filter((stream) => !known.has(streamKey(stream)));
@@ -95,7 +108,9 @@ export async function placesOf(
     if (starts.length === 0) return storedPlaces(store, places);
     // If another process got there first this is fenced, and the next turn finds its start.
     await store.commit({
-      advances: starts.map(({ stream, offset }) => advanceOf({ stream, from: offset, to: offset, counts: noCounts() })),
+      advances: starts.map(({ stream, offset }) =>
+        advanceOf({ stream, from: offset, to: offset, counts: noCounts() }),
+      ),
       files: [],
       rejectFiles: [],
     });

@@ -37,11 +37,16 @@ export class WorkerPool {
   assign(places: Goal[]): void {
     const takers = Array.from({ length: this.options.size }, (_, index) => index);
     const streams = [...new Map(places.map(({ stream }) => [streamKey(stream), stream]))];
-    const hands = deal(streams.map(([key, { partition }]) => ({ partition, takers, holder: this.owners.get(key) })));
+    const hands = deal(
+      streams.map(([key, { partition }]) => ({ partition, takers, holder: this.owners.get(key) })),
+    );
     this.owners = new Map(streams.map(([key], index) => [key, hands[index]!]));
     for (const owner of hands) if (!this.workers.has(owner)) this.workers.set(owner, this.start());
     for (const [owner, { send }] of this.workers) {
-      send({ kind: 'assign', places: places.filter(({ stream }) => this.owners.get(streamKey(stream)) === owner) });
+      send({
+        kind: 'assign',
+        places: places.filter(({ stream }) => this.owners.get(streamKey(stream)) === owner),
+      });
     }
   }
 

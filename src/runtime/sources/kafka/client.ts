@@ -44,6 +44,8 @@ export interface KafkaClient {
   fetch(positions: Position[], options: FetchOptions): Promise<Fetched[]>;
   /** For lag dashboards only, so a failure is a warning and is not waited out. */
   commitGroupOffsets(group: string, positions: Position[]): Promise<void>;
+  /** Undefined where Kafka will not say. */
+  isCompacted(topic: string): Promise<boolean | undefined>;
   /** Asks once, and throws whatever fails. */
   groupMembers(group: string): Promise<Member[]>;
   /** Stays a member, in the background, until it leaves. `ended` rejects only on a bug. */
@@ -92,6 +94,7 @@ export function kafkaClient(options: KafkaOptions, cluster = clusterOf(options))
         commitsFail = true;
       }
     },
+    isCompacted: (topic) => isCompacted(cluster, topic).catch(() => undefined),
     groupMembers: (group) => membersOf(cluster, group),
     joinGroup(memberOptions) {
       const member = new GroupMember(clusterOf(options), warn, memberOptions);
@@ -103,6 +106,16 @@ export function kafkaClient(options: KafkaOptions, cluster = clusterOf(options))
       return Promise.resolve();
     },
   };
+}
+
+async function isCompacted(cluster: Cluster, name: string): Promise<boolean | undefined> {
+  const { resources } = await cluster.askAny(`topic ${name}`, ({ stock }) =>
+    stock.describeConfigs({
+      resources: [{ type: 2, name, configNames: ['cleanup.policy'] }],
+      includeSynonyms: false,
+    }),
+  );
+  return resources[0]?.configEntries[0]?.configValue.includes('compact');
 }
 
 /** At the start, silence is more likely a wrong address than an outage, and is not waited out. */

@@ -58,7 +58,10 @@ export class Cluster {
     } catch (error) {
       this.#lastAnswered = undefined;
       const errors = (error as AggregateError).errors as Error[];
-      throw errors.find((one) => !(one instanceof Outage) || one.verdict) ?? new Outage(errors.map(messageOf).join('; '));
+      throw (
+        errors.find((one) => !(one instanceof Outage) || one.verdict) ??
+        new Outage(errors.map(messageOf).join('; '))
+      );
     }
   }
 

@@ -29,6 +29,10 @@ export interface StockRequests {
     topics: ByTopic<{ timestamp: number }>;
   }): Promise<{ responses: ByTopic<{ offset: string }> }>;
   findGroupCoordinator(request: { groupId: string; coordinatorType: 0 }): Promise<{ coordinator: Address }>;
+  describeConfigs(request: {
+    resources: { type: 2; name: string; configNames: string[] }[];
+    includeSynonyms: false;
+  }): Promise<{ resources: { configEntries: { configValue: string }[] }[] }>;
   offsetCommit(request: {
     groupId: string;
     groupGenerationId: number;

@@ -24,7 +24,11 @@ function deniedEntry(error: unknown, broker: string, { sasl, tls }: KafkaAccess)
     );
   }
   // The broker's own words are left out, since they may quote the credentials.
-  if (sasl && /^SASL .* authentication failed/.test(message) && !/Connection|connected|timed out/i.test(message)) {
+  if (
+    sasl &&
+    /^SASL .* authentication failed/.test(message) &&
+    !/Connection|connected|timed out/i.test(message)
+  ) {
     return new UserError(
       `the Kafka broker at ${broker} refused the user name or password (SASL ${sasl.mechanism})`,
       'check sasl.jaas.config, or sasl.username and sasl.password, in --kafka-config',
@@ -33,10 +37,14 @@ function deniedEntry(error: unknown, broker: string, { sasl, tls }: KafkaAccess)
   if (typeof code !== 'string' || !tls) return undefined;
   const refused = (help: string): UserError =>
     new UserError(`the certificate of the Kafka broker at ${broker} is not accepted (${code})`, help);
-  if (UNTRUSTED.test(code)) return refused('give ssl.truststore.location in --kafka-config the certificate of its issuer');
-  if (/^CERT_(HAS_EXPIRED|NOT_YET)/.test(code)) return refused("check this machine's clock, or have it renewed");
+  if (UNTRUSTED.test(code))
+    return refused('give ssl.truststore.location in --kafka-config the certificate of its issuer');
+  if (/^CERT_(HAS_EXPIRED|NOT_YET)/.test(code))
+    return refused("check this machine's clock, or have it renewed");
   if (code === 'ERR_TLS_CERT_ALTNAME_INVALID')
-    return refused('use a host name that it lists, or leave ssl.endpoint.identification.algorithm empty in --kafka-config');
+    return refused(
+      'use a host name that it lists, or leave ssl.endpoint.identification.algorithm empty in --kafka-config',
+    );
   if (!/^ERR_SSL_.*ALERT_.*(CERTIFICATE|UNKNOWN_CA)/.test(code)) return undefined;
   return new UserError(
     `the Kafka broker at ${broker} wants a client certificate that it trusts (${code})`,

@@ -50,7 +50,10 @@ export function refusal(code: number, subject: string): Outage | UserError {
     case ERROR_CODE.invalidGroup:
       return new UserError(message, 'give --group a name that no other program uses');
     case ERROR_CODE.invalidSession:
-      return new UserError(message, "give a --session-timeout within the brokers' limits, 6s to 30m by default");
+      return new UserError(
+        message,
+        "give a --session-timeout within the brokers' limits, 6s to 30m by default",
+      );
     case ERROR_CODE.unsupportedVersion:
       return new UserError(message, 'use Kafka 2.8 or later');
     default:

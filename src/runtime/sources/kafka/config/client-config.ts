@@ -56,6 +56,16 @@ function kafkaAccess(file: Properties): KafkaAccess {
   return { ...access, sasl: { mechanism, ...saslUser(file) } };
 }
 
+function oauthClient(file: Properties, get: (key: string) => string | undefined): RegistryAccess['oauth'] {
+  const tokenUrl = get('bearer.auth.issuer.endpoint.url');
+  if (tokenUrl === undefined) return undefined;
+  const [clientId, clientSecret] = [get('bearer.auth.client.id'), get('bearer.auth.client.secret')];
+  if (clientId && clientSecret) return { tokenUrl, clientId, clientSecret, scope: get('bearer.auth.scope') };
+  throw file.error(
+    'bearer.auth.issuer.endpoint.url needs bearer.auth.client.id and bearer.auth.client.secret',
+  );
+}
+
 function registryAccess(file: Properties): RegistryAccess {
   const get = (key: string): string | undefined => file.get(`schema.registry.${key}`, key);
   let userInfo = get('basic.auth.user.info');
@@ -73,7 +83,11 @@ function registryAccess(file: Properties): RegistryAccess {
   }).filter((entry): entry is [string, string] => entry[1] !== undefined);
   if (headers.some(([, value]) => /[^ -~]/.test(value)))
     throw file.error('a bearer.auth key holds a character that HTTP cannot send');
-  return { headers: Object.fromEntries(headers), tls: readTls(file, 'schema.registry.ssl') };
+  return {
+    headers: Object.fromEntries(headers),
+    oauth: oauthClient(file, get),
+    tls: readTls(file, 'schema.registry.ssl'),
+  };
 }
 
 export function readClientConfig(path: string): ClientConfig {
@@ -81,8 +95,7 @@ export function readClientConfig(path: string): ClientConfig {
   return {
     brokers: file.get('bootstrap.servers', 'metadata.broker.list'),
     kafkaAccess: kafkaAccess(file),
-    // Of a list of registries, the first is used.
-    registry: file.get('schema.registry.url')?.split(/\s*,\s*(?=https?:)/i)[0],
+    registry: file.get('schema.registry.url'),
     registryAccess: registryAccess(file),
   };
 }

@@ -56,12 +56,18 @@ export function sharesOf(subscriptions: Subscription[]): Share[] {
 export function assign(members: { memberId: string; subscription: Buffer }[]): Map<string, Buffer> {
   const { MemberMetadata, MemberAssignment } = ASSIGNER_PROTOCOL;
   const shares = sharesOf(
-    members.map(({ subscription }) => JSON.parse(String(MemberMetadata.decode(subscription)!.userData)) as Subscription),
+    members.map(
+      ({ subscription }) => JSON.parse(String(MemberMetadata.decode(subscription)!.userData)) as Subscription,
+    ),
   );
   return new Map(
     members.map(({ memberId }, index) => [
       memberId,
-      MemberAssignment.encode({ version: 0, assignment: Object.fromEntries(shares[index]!), userData: Buffer.alloc(0) }),
+      MemberAssignment.encode({
+        version: 0,
+        assignment: Object.fromEntries(shares[index]!),
+        userData: Buffer.alloc(0),
+      }),
     ]),
   );
 }

@@ -26,7 +26,7 @@ export function deal<Hand>(cards: Card<Hand>[]): Hand[] {
   for (const [index, card] of cards.entries()) if (!(index in hands)) give(index, lightest(card));
   // Taking the topics in turn spreads a busy one, and does not hand it over whole.
   const inTurn = [...cards.entries()].sort(([, a], [, b]) => a.partition - b.partition);
-  for (let moved = true; moved; ) {
+  for (let moved = true; moved;) {
     moved = false;
     for (const [index, card] of inTurn) {
       const hand = lightest(card);

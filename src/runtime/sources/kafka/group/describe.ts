@@ -20,8 +20,10 @@ export async function coordinatorOf(cluster: Cluster, groupId: string): Promise<
 
 export async function membersOf(cluster: Cluster, groupId: string): Promise<Member[]> {
   const subject = `group ${groupId}`;
-  const { errorCode, members } = await cluster.ask(await coordinatorOf(cluster, groupId), subject, (connection) =>
-    connection.send(describeRequest(groupId)),
+  const { errorCode, members } = await cluster.ask(
+    await coordinatorOf(cluster, groupId),
+    subject,
+    (connection) => connection.send(describeRequest(groupId)),
   );
   if (errorCode !== 0) throw refusal(errorCode, subject);
   return members.map(({ clientId, host, assignment }) => ({

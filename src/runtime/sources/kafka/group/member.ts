@@ -5,7 +5,13 @@ import { UserError } from '../../../../model/errors.ts';
 import type { Address } from '../address.ts';
 import type { Cluster } from '../cluster.ts';
 import type { Request } from '../connection.ts';
-import { heartbeatRequest, joinRequest, leaveRequest, syncRequest, type Membership } from '../protocol/group.ts';
+import {
+  heartbeatRequest,
+  joinRequest,
+  leaveRequest,
+  syncRequest,
+  type Membership,
+} from '../protocol/group.ts';
 import { Backoff, ERROR_CODE, refusal } from '../retry.ts';
 import { assign, decodeShare, encodeSubscription, type Share, type Subscription } from './assignor.ts';
 import { coordinatorOf } from './describe.ts';

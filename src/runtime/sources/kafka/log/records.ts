@@ -60,6 +60,21 @@ export class RecordCursor implements MessageCursor {
     return headers;
   }
 
+  /** Costs no allocation when there is none of that name. */
+  lastHeader(name: Uint8Array): Uint8Array | null {
+    let value: Uint8Array | null = null;
+    this.#at = this.#headersStart;
+    for (let left = this.headerCount; left > 0; left--) {
+      const keyStart = this.#skipField();
+      if (keyStart < 0) throw damaged(this.#batch, 'a header has no name');
+      let matches = this.#at - keyStart === name.length;
+      for (let i = 0; matches && i < name.length; i++) matches = this.bytes[keyStart + i] === name[i];
+      const valueStart = this.#skipField();
+      if (matches) value = valueStart < 0 ? null : this.bytes.subarray(valueStart, this.#at);
+    }
+    return value;
+  }
+
   #readRecord(): void {
     const batch = this.#batch;
     this.#at = this.#recordEnd;

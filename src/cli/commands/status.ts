@@ -1,0 +1,46 @@
+import type { Command } from 'commander';
+import { UserError } from '../../model/errors.ts';
+import type { Plan } from '../../model/plan.ts';
+import { warehouseText } from '../../model/warehouse.ts';
+import { formatOption, setting, settingsOf } from '../settings.ts';
+
+const EXAMPLE = `
+Lag needs --brokers. It writes nothing, and needs no running process.
+
+Example:
+  eventfold status --brokers localhost:9092 --format json`;
+
+/** The tables are there whether or not the project compiles. */
+async function planIfAny(projectDir: string): Promise<Plan | undefined> {
+  try {
+    return (await import('../../project/load.ts')).loadPlan(projectDir);
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('status')
+    .description("show each table's lag, rates, freshness, files, rejects, and new types and fields")
+    .addOption(formatOption('text', 'json'))
+    .addOption(setting('--group <name>', 'the consumer group, if run is given one'))
+    .addHelpText('after', EXAMPLE);
+  command.action(async ({ format, group }: { format: string; group?: string }) => {
+    const { projectDir, warehouse, brokers, kafkaAccess } = settingsOf(command);
+    const { readStatus } = await import('../../operate/status.ts');
+    const status = await readStatus({
+      warehouse,
+      plan: await planIfAny(projectDir),
+      brokers,
+      kafkaAccess,
+      group,
+    });
+    for (const warning of status.warnings) console.error(`warning: ${warning}`);
+    if (format === 'json') console.log(JSON.stringify(status, null, 2));
+    else if (status.tables.length > 0)
+      console.log((await import('../../operate/status-text.ts')).statusText(status, Date.now()));
+    else console.log(`no tables in ${warehouseText(warehouse)} yet; run and ingest make them`);
+  });
+}

@@ -1,0 +1,112 @@
+import { aligned, indented, spaced } from '../explain/layout.ts';
+import { counted } from '../model/counted.ts';
+import type { PartitionStatus, Status, TableStatus } from './status-model.ts';
+
+const MOST_LISTED = 20;
+
+const grouped = (count: number | null): string => count?.toLocaleString('en-US') ?? '?';
+/** Producers choose these names, and their control characters are not for the terminal. */
+const printable = (text: string): string => text.replace(/[\p{Cc}\p{Cf}]/gu, '\uFFFD');
+
+function size(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  return power === 0 ? `${bytes} B` : `${(bytes / 1024 ** power).toFixed(1)} ${'KMGT'[power - 1]}iB`;
+}
+
+function ago(time: string, nowMs: number): string {
+  const seconds = (nowMs - Date.parse(time)) / 1000;
+  if (seconds < -1) return `at ${time}`;
+  const units = [
+    ['day', 86_400],
+    ['hour', 3600],
+    ['minute', 60],
+  ] as const;
+  const [unit, length] = units.find(([, each]) => seconds >= 2 * each) ?? ['second', 1];
+  return `${counted(Math.max(0, Math.floor(seconds / length)), unit)} ago`;
+}
+
+function lagText({ runtime, lag, partitions }: TableStatus): string | undefined {
+  if (runtime === 'flink')
+    return 'on Flink, which keeps its own offsets; events are counted up to the handover';
+  if (partitions.length === 0) return undefined;
+  return lag === null ? 'not known; it is read from Kafka, at --brokers' : counted(lag, 'offset');
+}
+
+function summaryLines(table: TableStatus, nowMs: number): string[] {
+  const { events, lastCommitAt, newestEventAt } = table;
+  const reasons = Object.entries(events.rejected).filter(([, count]) => count > 0);
+  const rejected = reasons.reduce((sum, [, count]) => sum + count, 0);
+  const byReason = reasons.map(([reason, count]) => `${grouped(count)} ${reason}`).join(', ');
+  const eventRate = table.partitions.length > 0 ? `${grouped(table.eventsPerSecond)} events/s, ` : '';
+  const lines = {
+    rows: `${grouped(table.rows)} in ${counted(table.files, 'file')}, ${size(table.bytes)}`,
+    lag: lagText(table),
+    rate: `${eventRate}${grouped(table.rowsPerSecond)} rows/s in the last minute`,
+    freshness:
+      (lastCommitAt ? `last commit ${ago(lastCommitAt, nowMs)}` : 'no commit yet') +
+      (newestEventAt ? `, newest event ${ago(newestEventAt, nowMs)}` : ''),
+    events:
+      `${grouped(events.total)}: ${grouped(events.mapped)} mapped, ${grouped(rejected)} rejected, ` +
+      `${grouped(events.ignored)} ignored, ${counted(events.tombstones, 'tombstone')}`,
+    rejects: `${grouped(table.openRejects)} open${byReason && ` (${byReason})`}`,
+    ingested: table.ingestedFiles > 0 ? counted(table.ingestedFiles, 'file') : undefined,
+  };
+  return aligned(
+    Object.entries(lines).flatMap(([label, text]) => (text === undefined ? [] : [[label, text]])),
+  );
+}
+
+function listing(heading: string[], rows: string[][]): string[] {
+  if (rows.length === 0) return [];
+  const more =
+    rows.length > MOST_LISTED ? [`and ${grouped(rows.length - MOST_LISTED)} more, in --format json`] : [];
+  return ['', ...aligned([heading, ...rows.slice(0, MOST_LISTED)]), ...more];
+}
+
+function partitionRow({ topic, partition, nextOffset, endOffset, lag, gaps }: PartitionStatus): string[] {
+  const accepted = gaps.map(({ from, to }) => `${from}..${to - 1}`).join(', ');
+  return [
+    topic,
+    String(partition),
+    ...[nextOffset, endOffset, lag].map(grouped),
+    accepted && `accepted gaps: ${accepted}`,
+  ];
+}
+
+function tableLines(table: TableStatus, nowMs: number): string[] {
+  const seenRow = ({
+    type,
+    field,
+    count,
+    lastSeenAt,
+  }: TableStatus['newTypes'][number] & { field?: string }): string[] => [
+    printable(field === undefined ? type : `${type}.${field}`),
+    grouped(count),
+    ago(lastSeenAt, nowMs),
+  ];
+  const partitions =
+    table.runtime === 'flink' ? [] : table.partitions.toSorted((a, b) => (b.lag ?? 0) - (a.lag ?? 0));
+  const lines = [
+    ...summaryLines(table, nowMs),
+    ...listing(['topic', 'partition', 'next offset', 'end', 'lag', ''], partitions.map(partitionRow)),
+    ...listing(['new type', 'events', 'last seen'], table.newTypes.map(seenRow)),
+    ...listing(['new field', 'events', 'last seen'], table.newFields.map(seenRow)),
+    ...table.problems.flatMap((problem) => ['', `problem: ${problem}`]),
+  ];
+  return [table.name, ...indented(lines)];
+}
+
+function groupLines(group: Status['group']): string[][] {
+  if (!group) return [];
+  if (group.processes.length === 0) return [[`group ${group.name}: no run process`]];
+  const rows = group.processes.map(({ host, clientId, partitions }) => [
+    host,
+    printable(clientId),
+    counted(partitions.length, 'partition'),
+  ]);
+  return [[`group ${group.name}`, ...indented(aligned(rows))]];
+}
+
+export function statusText({ tables, group }: Status, nowMs: number): string {
+  return spaced([...tables.map((table) => tableLines(table, nowMs)), ...groupLines(group)]).join('\n');
+}

@@ -1,0 +1,89 @@
+// How each table is doing, from the warehouse and, where brokers are given, from Kafka. It writes nothing.
+import { openCatalog } from '../iceberg/catalog/open.ts';
+import { readNewest, type IcebergTable } from '../iceberg/table.ts';
+import { UserError } from '../model/errors.ts';
+import { REJECTS_SUFFIX } from '../model/stored-columns.ts';
+import { messageCount, noCounts } from '../runtime/tally.ts';
+import { isOnFlink } from '../warehouse/flink-mark.ts';
+import { PROPERTY } from '../warehouse/format.ts';
+import { allFiles, readSegments } from '../warehouse/ingested-files.ts';
+import { addCounts, partitionsOf, rollbackOf } from '../warehouse/progress.ts';
+import { listTables, readTable, type TableSnapshot } from '../warehouse/read.ts';
+import { undeclaredOf } from '../warehouse/undeclared.ts';
+import { loadedAtMs } from '../warehouse/upkeep-summary.ts';
+import type { Status, StatusOptions, TableStatus } from './status-model.ts';
+import { ratesOf } from './status-rates.ts';
+import { isStillUndeclared } from './status-undeclared.ts';
+
+export type { Status, StatusOptions, TableStatus };
+
+const iso = (ms: number): string => new Date(ms).toISOString();
+const sum = (numbers: number[]): number => numbers.reduce((total, each) => total + each, 0);
+const rowsOf = (snapshot: TableSnapshot | undefined): number =>
+  sum(snapshot?.files.map((file) => file.rowCount) ?? []);
+
+function newestEventAt({ files, fieldIds }: TableSnapshot): string | null {
+  const id = fieldIds.find(({ name }) => name === '_timestamp')?.id;
+  const micros = files.map((file) =>
+    Number(file.columns.find(({ fieldId }) => fieldId === id)?.upper ?? -1000),
+  );
+  const newest = new Date(micros.reduce((a, b) => Math.max(a, b), -1000) / 1000);
+  return newest.getTime() >= 0 ? newest.toISOString() : null;
+}
+
+async function tableStatus({ warehouse, plan }: StatusOptions, table: IcebergTable): Promise<TableStatus> {
+  const { name } = table;
+  const snapshot = (await readTable(warehouse, name))!;
+  const [partitions, ingested] = [partitionsOf(table), allFiles(await readSegments(table, []))];
+  const counts = [...partitions, ...ingested].reduce((all, each) => addCounts(all, each.counts), noCounts());
+  const { mapped, rejected, ignored, tombstones } = counts;
+  const undeclared = undeclaredOf(table)
+    .filter((each) => !plan || isStillUndeclared(plan, each))
+    .sort((a, b) => b.count - a.count)
+    .map(({ lastSeenMs, ...each }) => ({ ...each, lastSeenAt: iso(lastSeenMs) }));
+  const [committedAtMs, rollback] = [loadedAtMs(table), rollbackOf(table)];
+  return {
+    name,
+    runtime: isOnFlink(table) ? 'flink' : 'eventfold',
+    rows: rowsOf(snapshot),
+    files: snapshot.files.length,
+    bytes: sum(snapshot.files.map((file) => file.sizeBytes)),
+    lastCommitAt: committedAtMs === undefined ? null : iso(committedAtMs),
+    newestEventAt: newestEventAt(snapshot),
+    lag: null,
+    ...ratesOf(table, Date.now()),
+    events: { total: messageCount(counts), mapped, rejected, ignored, tombstones },
+    openRejects: rowsOf(await readTable(warehouse, name + REJECTS_SUFFIX)),
+    ingestedFiles: ingested.length,
+    partitions: partitions.map(({ topic, topicId, partition, nextOffset, gaps = [] }) => ({
+      topic,
+      topicId,
+      partition,
+      nextOffset,
+      endOffset: null,
+      lag: null,
+      gaps,
+    })),
+    newTypes: undeclared.filter(({ field }) => field === undefined),
+    newFields: undeclared.flatMap(({ field, ...each }) => (field === undefined ? [] : [{ ...each, field }])),
+    problems: rollback ? [`${rollback.message}. ${rollback.help}`] : [],
+  };
+}
+
+export async function readStatus(options: StatusOptions): Promise<Status> {
+  const catalog = openCatalog(options.warehouse);
+  const status: Status = { tables: [], group: null, warnings: [] };
+  const add = async (table: IcebergTable | undefined): Promise<void> => {
+    if (table && !(PROPERTY.rejectsOf in table.metadata.properties))
+      status.tables.push(await tableStatus(options, table));
+  };
+  for (const name of await listTables(options.warehouse)) {
+    await readNewest(() => catalog.load(name), add).catch((error: unknown) => {
+      // One damaged table does not hide the others.
+      if (!(error instanceof UserError)) throw error;
+      status.warnings.push(error.message);
+    });
+  }
+  if (options.brokers?.length) await (await import('./status-kafka.ts')).askKafka(options, status);
+  return status;
+}
