@@ -21,6 +21,12 @@ export function addServeOptions(command: Command): Command {
     .addOption(setting('--token <secret>', 'the bearer token that clients must send'))
     .addOption(setting('--no-auth', 'let anyone who can reach --host read the tables'))
     .addOption(
+      setting(
+        '--cors <origins>',
+        'sites whose pages may call the API, as https://a.example,https://b.example',
+      ),
+    )
+    .addOption(
       setting('--query-timeout <seconds>', 'the longest that a query may run')
         .argParser(wholeNumber(1, 86_400))
         .default(SERVER_LIMITS.timeoutMs / 1000),
@@ -45,6 +51,7 @@ export function serveOptionsOf(command: Command): ServerOptions {
     port: number;
     token?: string;
     auth: boolean;
+    cors?: string;
     queryTimeout: number;
     queryMemory: number;
     queryProcesses: number;
@@ -56,6 +63,10 @@ export function serveOptionsOf(command: Command): ServerOptions {
     port: given.port,
     token: given.token,
     noAuth: !given.auth,
+    cors: given.cors
+      ?.split(/[\s,]+/)
+      .filter(Boolean)
+      .map((origin) => origin.toLowerCase().replace(/\/$/, '')),
     limits: {
       timeoutMs: given.queryTimeout * 1000,
       memoryBytes: given.queryMemory * MIB,

@@ -37,7 +37,15 @@ export class QueryPool {
     signal?: AbortSignal,
   ): Promise<ResultSummary> {
     const take = (batch: RowBatch): void | Promise<void> => onRows(batch as RowBatch<E>);
-    return (await this.#run({ kind: 'query', request }, take, signal)) as ResultSummary;
+    // Loaded beside the process's own start, not before it.
+    const held = import('../warehouse/read.ts').then(({ holdTables }) =>
+      holdTables(this.#location.warehouse),
+    );
+    try {
+      return (await this.#run({ kind: 'query', request }, take, signal)) as ResultSummary;
+    } finally {
+      (await held)();
+    }
   }
 
   perform(task: Task, signal?: AbortSignal): Promise<unknown> {

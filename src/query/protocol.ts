@@ -16,8 +16,8 @@ export type Parameter =
   /** As JSON writes it, so that no digit is lost on the way. */
   | { kind: 'number'; text: string }
   | { kind: 'list'; items: Parameter[] }
-  /** Of a saved query. `type` is in DuckDB's spelling. */
-  | { kind: 'declared'; type: string; text: string | null };
+  /** Of a saved query. `type` is in DuckDB's spelling, and `label` is its name in errors. */
+  | { kind: 'declared'; type: string; text: string | null; label?: string };
 
 export interface Statement {
   sql: string;

@@ -10,6 +10,15 @@ export interface AccessOptions {
   token?: string | undefined;
   /** Allows a host other than loopback with no token. */
   noAuth?: boolean | undefined;
+  /** Origins whose pages may call the server, or `*`. */
+  cors?: string[] | undefined;
+}
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    /** By default a route needs the token. A `page` is checked for its host and origin alone. */
+    access?: 'anyone' | 'page';
+  }
 }
 
 const LOOPBACK = new BlockList();
@@ -24,7 +33,21 @@ function isLoopback(host: string): boolean {
 }
 
 /** Refuses to open the tables to a network by accident. */
-export function checkAccessOptions({ host, token, noAuth }: AccessOptions): void {
+export function checkAccessOptions({ host, token, noAuth, cors = [] }: AccessOptions): void {
+  for (const origin of cors) {
+    if (origin === '*' && token === undefined && !noAuth) {
+      throw new UserError(
+        'with --cors *, any web page could read the tables',
+        'name the origins, or give --token or --no-auth',
+      );
+    }
+    if (origin !== '*' && (!/^https?:/.test(origin) || URL.parse(origin)?.origin !== origin)) {
+      throw new UserError(
+        `${origin} is not an origin`,
+        'give --cors a scheme and a host, such as https://dash.example.com',
+      );
+    }
+  }
   if (token !== undefined && !/^[\x21-\x7e]+$/.test(token)) {
     throw new UserError(
       'the token must be visible ASCII characters, with no spaces',
@@ -42,11 +65,16 @@ export function checkAccessOptions({ host, token, noAuth }: AccessOptions): void
 }
 
 /** Throws unless the request may read the tables. */
-export function checkAccess(headers: IncomingHttpHeaders, { host, token }: AccessOptions): void {
+export function checkAccess(
+  headers: IncomingHttpHeaders,
+  { host, token, cors = [] }: AccessOptions,
+  isPage = false,
+): void {
   // A web page can point its own name at 127.0.0.1. It has no token, so with one any name is safe.
   if (token === undefined && isLoopback(host)) checkHost(headers.host);
-  checkOrigin(headers);
-  if (token !== undefined) checkToken(headers.authorization, token);
+  if (headers.origin === undefined || !(cors.includes('*') || cors.includes(headers.origin)))
+    checkOrigin(headers);
+  if (token !== undefined && !isPage) checkToken(headers.authorization, token);
 }
 
 function checkHost(header: string | undefined): void {
@@ -68,7 +96,12 @@ function checkOrigin(headers: IncomingHttpHeaders): void {
       ? (site === 'cross-site' || site === 'same-site') && headers['sec-fetch-dest'] !== 'document'
       : URL.parse(origin)?.host !== host?.toLowerCase();
   if (isForeign)
-    throw new RequestError(403, 'forbidden-origin', 'pages of other sites cannot use this server');
+    throw new RequestError(
+      403,
+      'forbidden-origin',
+      'pages of other sites cannot use this server',
+      '--cors names those that can',
+    );
 }
 
 function checkToken(header: string | undefined, token: string): void {

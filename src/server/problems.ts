@@ -1,6 +1,7 @@
 // Errors as RFC 9457 problem details.
 import { STATUS_CODES } from 'node:http';
 import type { FastifyReply } from 'fastify';
+import { Unavailable } from '../iceberg/storage/storage.ts';
 import { UserError } from '../model/errors.ts';
 import { QueryError, type Position, type QueryErrorCode } from '../query/errors.ts';
 
@@ -14,6 +15,10 @@ export class RequestError extends UserError {
     this.status = status;
     this.code = code;
   }
+}
+
+export function invalidRequest(message: string, help?: string): RequestError {
+  return new RequestError(400, 'invalid-request', message, help);
 }
 
 const QUERY_STATUSES: Record<QueryErrorCode, number> = {
@@ -49,6 +54,10 @@ function problemOf(error: unknown): Problem {
   }
   if (error instanceof RequestError) {
     return { status: error.status, code: error.code, detail: error.message, help: error.help };
+  }
+  if (error instanceof UserError) {
+    const [status, code] = error instanceof Unavailable ? [503, 'unavailable'] : [500, 'unreadable-table'];
+    return { status, code, detail: error.message, help: error.help };
   }
   // Fastify's own, such as a malformed URL.
   if (error instanceof Error && 'statusCode' in error && Number(error.statusCode) < 500) {

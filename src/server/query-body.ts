@@ -3,21 +3,26 @@ import { LosslessNumber, parse } from 'lossless-json';
 import { messageOf } from '../model/errors.ts';
 import { parametersFrom } from '../query/parameters.ts';
 import type { Statement } from '../query/protocol.ts';
-import { RequestError } from './problems.ts';
+import { invalidRequest, type RequestError } from './problems.ts';
 
 function invalid(message: string): RequestError {
   const help = 'send {"sql": "SELECT …", "params": […] or {…}}, or the SQL as plain text';
-  return new RequestError(400, 'invalid-request', message, help);
+  return invalidRequest(message, help);
 }
 
 function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !(value instanceof LosslessNumber);
 }
 
+export function textOfBody(body: Buffer | undefined): string {
+  if (body && !isUtf8(body))
+    throw invalidRequest('the body is not UTF-8', 'save it as UTF-8, and send it again');
+  return new TextDecoder().decode(body);
+}
+
 /** No SQL starts with a brace, so the text tells which it is. `curl -d` calls everything a form. */
 export function statementFrom(body: Buffer | undefined, contentType: string | undefined): Statement {
-  if (body && !isUtf8(body)) throw invalid('the body is not UTF-8');
-  const text = new TextDecoder().decode(body);
+  const text = textOfBody(body);
   if (text.trim() === '') throw invalid('the request has no body');
   if (/^\s*\{/.test(text)) return fromJson(text);
   if (/^application\/json\b/i.test(contentType ?? '')) throw invalid('the body is not a JSON object');

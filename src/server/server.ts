@@ -1,17 +1,16 @@
 import { isIPv6, type AddressInfo } from 'node:net';
 import { resolve } from 'node:path';
-import { fastify, type FastifyInstance } from 'fastify';
 import { codeOf, messageOf, UserError } from '../model/errors.ts';
 import { warehouseOf } from '../model/warehouse.ts';
-import { mebibytes, SERVER_LIMITS, WHOLE_RESULT, type ServerLimits } from '../query/limits.ts';
+import { SERVER_LIMITS, WHOLE_RESULT, type ServerLimits } from '../query/limits.ts';
 import { QueryPool, type Location } from '../query/pool.ts';
 import { requireProject } from '../query/project.ts';
-import { checkAccess, checkAccessOptions, type AccessOptions } from './access.ts';
-import { RequestError, sendProblem } from './problems.ts';
-import type { Engine } from './results.ts';
-import { addRoutes, PROBES } from './routes.ts';
+import { checkAccessOptions, type AccessOptions } from './access.ts';
+import { createApp } from './app.ts';
+import { createMetrics } from './metrics.ts';
+import type { RunProbes } from './routes/probes.ts';
 
-export interface ServerOptions extends Location, AccessOptions {
+export interface ServerOptions extends Location, AccessOptions, RunProbes {
   /** 0 takes any free port. */
   port: number;
   limits?: Partial<ServerLimits>;
@@ -24,8 +23,6 @@ export interface Server {
 }
 
 const CLOSE_GRACE_MS = 3000;
-/** To send a whole request. */
-const REQUEST_TIMEOUT_MS = 60_000;
 
 export async function startServer(options: ServerOptions): Promise<Server> {
   checkAccessOptions(options);
@@ -37,7 +34,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   };
   const limits = { ...SERVER_LIMITS, ...options.limits };
   const pool = new QueryPool(location, limits);
-  const app = createApp(location, options, { pool, limits });
+  const app = createApp({ ...location, pool, limits, metrics: createMetrics(pool) }, options);
 
   async function close(): Promise<void> {
     const deadline = setTimeout(
@@ -61,35 +58,6 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     .catch(() => {});
   const bound = app.server.address() as AddressInfo;
   return { url: `http://${isIPv6(host) ? `[${host}]` : host}:${bound.port}`, close };
-}
-
-function createApp(location: Location, access: AccessOptions, engine: Engine): FastifyInstance {
-  const { bodyBytes } = engine.limits;
-  const app = fastify({
-    bodyLimit: bodyBytes,
-    requestTimeout: REQUEST_TIMEOUT_MS,
-    routerOptions: { ignoreTrailingSlash: true },
-    frameworkErrors: (error, _request, reply) => sendProblem(reply, error),
-  });
-  // Bodies stay bytes, because JSON.parse would round a large parameter.
-  app.removeAllContentTypeParsers();
-  app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
-  app.addHook('onRequest', (request, reply, done) => {
-    reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
-    if (!PROBES.has(request.routeOptions.url ?? '')) checkAccess(request.headers, access);
-    done();
-  });
-  app.setErrorHandler((error, _request, reply) => {
-    const tooLarge = codeOf(error) === 'FST_ERR_CTP_BODY_TOO_LARGE';
-    sendProblem(
-      reply,
-      tooLarge
-        ? new RequestError(413, 'body-too-large', `the body is larger than ${mebibytes(bodyBytes)}`)
-        : error,
-    );
-  });
-  addRoutes(app, location, engine);
-  return app;
 }
 
 function listenError(cause: unknown, host: string, port: number): UserError {

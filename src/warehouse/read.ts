@@ -4,16 +4,19 @@ import { openCatalog } from '../iceberg/catalog/open.ts';
 import { dataManifests, liveFiles } from '../iceberg/scan.ts';
 import { decodeStats } from '../iceberg/spec/column-stats.ts';
 import type { DataFile } from '../iceberg/spec/manifest.ts';
-import { currentSchema, currentSnapshot } from '../iceberg/spec/metadata.ts';
+import { currentSchema } from '../iceberg/spec/metadata.ts';
 import { leavesOf } from '../iceberg/spec/schema.ts';
 import { type IcebergTable, physicalPath, readNewest } from '../iceberg/table.ts';
 import { REJECTS_SUFFIX } from '../model/stored-columns.ts';
 import type { Warehouse } from '../model/warehouse.ts';
 import { fieldIdsOf, readDefinition, type StoredColumn } from './definition.ts';
+import { isOnFlink } from './flink-mark.ts';
 import { isOurs, requireOurs } from './format.ts';
+import { holdFiles } from './hold.ts';
 import { partitionsOf } from './progress.ts';
-import { belongsTo, filesOfEntry, pendingEntries, type RejectsEntry } from './rejects-queue.ts';
+import { belongsTo, filesOfEntry, pendingEntries, removedBy, type RejectsEntry } from './rejects-queue.ts';
 import type { ColumnStats, FieldIds, PartitionProgress } from './store.ts';
+import { loadedAtMs } from './upkeep-summary.ts';
 
 export interface SnapshotFile {
   /** Absolute, and readable on this machine after `fetchFiles`. */
@@ -33,12 +36,15 @@ export interface TableSnapshot {
   columns: StoredColumn[];
   fieldIds: FieldIds[];
   files: SnapshotFile[];
+  /** Those by which new files are partitioned. */
+  partitionColumns: string[];
   owner: string | undefined;
   comment: string | undefined;
-  /** Undefined before the first commit. */
+  /** Of the last load, which maintenance is not. Undefined before the first. */
   committedAtMs: number | undefined;
   /** Empty for a rejects table. */
   partitions: PartitionProgress[];
+  onFlink: boolean;
 }
 
 /** Remembers each table's manifests, so that a new commit costs only what it added. */
@@ -97,17 +103,20 @@ export class WarehouseReader {
       manifests.set(path, known?.manifests.get(path) ?? (await liveFiles(table, manifest)).map(describe));
     }
     const queued = pending.flatMap((entry) => filesOfEntry(entry, table)).map(describe);
-    const { columns, owner, comment } = readDefinition(table);
+    const removed = removedBy(pending, table);
+    const { columns, partitionBy, owner, comment } = readDefinition(table);
     const snapshot = {
       name,
       version,
       columns,
       fieldIds: fieldIdsOf(schema),
-      files: [...manifests.values(), queued].flat(),
+      files: [...manifests.values(), queued].flat().filter(({ path }) => !removed.has(path)),
+      partitionColumns: partitionBy.map(({ column }) => column),
       owner,
       comment,
-      committedAtMs: currentSnapshot(metadata)?.['timestamp-ms'],
+      committedAtMs: loadedAtMs(table),
       partitions: partitionsOf(table),
+      onFlink: isOnFlink(table),
     };
     this.#known.set(name, { snapshot, manifests });
     return snapshot;
@@ -134,6 +143,11 @@ export function localRoot(warehouse: Warehouse): string {
 /** Call it with the files that are left after pruning, just before reading them. */
 export function fetchFiles(warehouse: Warehouse, files: SnapshotFile[]): Promise<void> {
   return opened(warehouse).catalog.storage.fetch(files.map(({ path }) => path));
+}
+
+/** Keeps maintenance from deleting the files that are live now, until the returned function is called. */
+export function holdTables(warehouse: Warehouse): () => void {
+  return holdFiles(() => opened(warehouse).catalog);
 }
 
 /** In name order, rejects tables included. Empty for a warehouse that does not exist yet. */

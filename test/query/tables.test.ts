@@ -1,6 +1,7 @@
 import { copyFileSync, cpSync, mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { openTableStore } from '../../src/warehouse/open.ts';
 import { rideProject, scratch } from '../support/cli.ts';
 import { append, openPool, RIDE_ROWS, RIDES, tableOf } from './tables.ts';
 
@@ -27,6 +28,26 @@ test('sees new tables, new commits and a replaced table, and no uncommitted file
   await append(warehouse, RIDES, `${RIDE_ROWS} LIMIT 1`);
   await append(warehouse, RIDES, `${RIDE_ROWS} LIMIT 1`);
   expect(await count('rides')).toBe(2);
+});
+
+test('a query that was run before an empty table got rows sees them, and the time goes on', async () => {
+  const { warehouse, rows } = open(scratch());
+  await openTableStore(warehouse, RIDES);
+  const queries = [
+    'SELECT count(*) FROM rides',
+    'SUMMARIZE rides',
+    'SELECT now()',
+    'SELECT random()',
+    'SHOW TABLES',
+  ];
+  const before = [];
+  for (const sql of queries) before.push(await rows(sql));
+  await append(warehouse, RIDES, RIDE_ROWS);
+  for (const [index, sql] of queries.entries()) {
+    if (sql === 'SHOW TABLES') await openTableStore(warehouse, tableOf('more', { a: { kind: 'int' } }));
+    expect(await rows(sql), sql).not.toEqual(before[index]);
+  }
+  expect(await rows('SELECT now()')).not.toEqual(await rows('SELECT now()'));
 });
 
 test('a query sees one snapshot while commits go on', async () => {

@@ -295,8 +295,10 @@ describe('access', () => {
 });
 
 test('a wrong route or method says where to go', async () => {
-  expect((await get('/')).json().routes).toHaveProperty(['POST /v1/query']);
-  expect((await get('/query')).json()).toMatchObject({ status: 404, help: 'GET / lists the routes' });
+  expect((await get('/query')).json()).toMatchObject({
+    status: 404,
+    help: 'GET /openapi.json lists the routes',
+  });
   expect(await get('/v1/query')).toMatchObject({ status: 405, headers: { allow: 'POST' } });
 });
 

@@ -75,7 +75,7 @@ async function typed(connection: DuckDBConnection, name: string, parameter: Para
     case 'number':
       return numbers(name, [parameter.text])[0]!;
     case 'declared':
-      return converted(connection, name, parameter.type, parameter.text);
+      return converted(connection, parameter.label ?? name, parameter.type, parameter.text);
     case 'list': {
       // Numbers are typed together, so that all get the widest one's type.
       const texts = parameter.items.flatMap((item) => (item.kind === 'number' ? [item.text] : []));
@@ -130,7 +130,10 @@ async function converted(
   const result = await connection.runAndReadAll(`SELECT TRY_CAST(${source} AS ${type})`, [text]);
   const value = result.value(0, 0);
   if (text !== null && (value === null || wouldRound(text, type))) {
-    throw invalidParameter(`${name} must be of type ${type}, which ${quoteText(text)} is not`);
+    throw invalidParameter(
+      `${name} must be of type ${type}, which ${quoteText(text)} is not`,
+      /T\S+ \d/.test(text) ? 'in a URL, write + as %2B' : undefined,
+    );
   }
   return [value, result.columnType(0)];
 }

@@ -63,7 +63,9 @@ export class Catalog {
     const written = await listTables(warehouse);
     if (this.#database && written.join('/') === this.#written.join('/')) return;
     // The allowed folders cannot change once locked, so a new table takes a new database.
-    const folders = written.map((name) => join(localRoot(warehouse), name));
+    const root = localRoot(warehouse);
+    // A REST catalog chooses where each table is. In a folder, a table may be a link to elsewhere.
+    const folders = typeof warehouse === 'object' ? [root] : written.map((name) => join(root, name));
     const database = await openLockedDatabase(folders, this.options);
     this.endSession();
     this.#database?.closeSync();

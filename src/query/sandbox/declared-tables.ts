@@ -1,14 +1,33 @@
 import { REJECT_COLUMNS, REJECTS_SUFFIX, storedColumns } from '../../model/stored-columns.ts';
-import type { ViewSource } from './view.ts';
+import type { TableSnapshot } from '../../warehouse/read.ts';
+
+export type DeclaredTable = Pick<
+  TableSnapshot,
+  'name' | 'columns' | 'files' | 'fieldIds' | 'owner' | 'comment'
+>;
 
 /** The tables of the project's mappings, with no rows. Undefined where the mappings are missing or broken. */
-export async function declaredTables(projectDir: string): Promise<ViewSource[] | undefined> {
+export async function declaredTables(projectDir: string): Promise<DeclaredTable[] | undefined> {
   try {
     // Most queries never need the compiler.
     const { loadPlan } = await import('../../project/load.ts');
     return loadPlan(projectDir).tables.flatMap((table) => [
-      { name: table.name, columns: storedColumns(table), fieldIds: [], files: [] },
-      { name: table.name + REJECTS_SUFFIX, columns: REJECT_COLUMNS, fieldIds: [], files: [] },
+      {
+        name: table.name,
+        columns: storedColumns(table),
+        owner: table.owner,
+        comment: table.comment,
+        fieldIds: [],
+        files: [],
+      },
+      {
+        name: table.name + REJECTS_SUFFIX,
+        columns: [...REJECT_COLUMNS],
+        owner: table.owner,
+        comment: undefined,
+        fieldIds: [],
+        files: [],
+      },
     ]);
   } catch {
     // Whatever is wrong with them is for `check` to report. What is stored can still be queried.

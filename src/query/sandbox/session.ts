@@ -6,10 +6,7 @@ import { createViewSql, filesVariable, schemaSql, schemaVariable, type ViewSourc
 const REMEMBERED_QUERIES = 64;
 const MAX_REMEMBERED_CHARACTERS = 16 * 1024;
 
-/**
- * A connection that outlives its queries, since parsing and binding take longer than a small query does. A statement
- * that reads files is bound again each time that it runs, so it always sees the variables as they are then.
- */
+/** A connection that outlives its queries, since parsing and binding take longer than a small query does. */
 export class Session {
   readonly connection: DuckDBConnection;
   readonly #trees = new Map<string, ParsedQuery>();
@@ -57,7 +54,7 @@ export class Session {
     // DuckDB remembers a view's columns, so another schema takes a new view even where its SQL is the same.
     const shape = view + schema;
     this.#viewNames.add(name);
-    if (made?.shape !== shape) await this.connection.run(view);
+    if (made?.shape !== shape) await this.#change(view);
     this.#views.set(name, { table, isEmpty, shape });
   }
 
@@ -65,7 +62,7 @@ export class Session {
   async dropViewsBut(tables: readonly ViewSource[]): Promise<void> {
     for (const name of this.#viewNames) {
       if (tables.some((table) => table.name === name)) continue;
-      await this.connection.run(`DROP VIEW IF EXISTS ${quoteName(name)}`);
+      await this.#change(`DROP VIEW IF EXISTS ${quoteName(name)}`);
       this.#viewNames.delete(name);
       this.#views.delete(name);
     }
@@ -86,10 +83,17 @@ export class Session {
     trim(this.#statements, (statement) => statement.destroySync());
   }
 
+  /** DuckDB would go on running a prepared statement against the view as it was. */
+  async #change(sql: string, values: string[] = []): Promise<void> {
+    for (const statement of this.#statements.values()) statement.destroySync();
+    this.#statements.clear();
+    await this.connection.run(sql, values);
+  }
+
   async #set(name: string, sql: string, values: string[] = []): Promise<void> {
     const value = sql + values.join();
     if (this.#variables.get(name) === value) return;
-    await this.connection.run(`SET VARIABLE ${quoteName(name)} = ${sql}`, values);
+    await this.#change(`SET VARIABLE ${quoteName(name)} = ${sql}`, values);
     this.#variables.set(name, value);
   }
 }

@@ -59,7 +59,7 @@ function mayLackStruct(files: readonly SnapshotFile[], type: SqlType, ids: Field
 }
 
 /** Enums stay the strings that the files hold, so that DuckDB can skip row groups by their statistics. */
-function queried(type: SqlType): SqlType {
+export function queried(type: SqlType): SqlType {
   switch (type.kind) {
     case 'enum':
       return { kind: 'string' };

@@ -1,0 +1,84 @@
+import cors from '@fastify/cors';
+import { fastify, type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
+import { codeOf } from '../model/errors.ts';
+import { mebibytes } from '../query/limits.ts';
+import { checkAccess, type AccessOptions } from './access.ts';
+import type { Context } from './context.ts';
+import { openApiDocument } from './openapi/document.ts';
+import { RequestError, sendProblem } from './problems.ts';
+import { addPlaygroundRoutes } from './routes/playground.ts';
+import { addProbeRoutes, type RunProbes } from './routes/probes.ts';
+import { addQueryRoutes, describeSavedQueries } from './routes/queries.ts';
+import { addTableRoutes } from './routes/tables.ts';
+
+/** To send a whole request. */
+const REQUEST_TIMEOUT_MS = 60_000;
+/** A table's name, with each byte percent-encoded. */
+const MAX_NAME_CHARACTERS = 3 * 255;
+
+export function createApp(context: Context, options: AccessOptions & RunProbes): FastifyInstance {
+  const { bodyBytes } = context.limits;
+  const app = fastify({
+    bodyLimit: bodyBytes,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    routerOptions: { ignoreTrailingSlash: true, maxParamLength: MAX_NAME_CHARACTERS },
+    frameworkErrors: (error, _request, reply) => sendProblem(reply, error),
+  });
+  if (options.cors?.length) {
+    const origin = options.cors.includes('*') ? '*' : options.cors;
+    app.register(cors, {
+      origin,
+      methods: ['GET', 'POST'],
+      exposedHeaders: ['retry-after'],
+      maxAge: 600,
+      strictPreflight: false,
+    });
+  }
+  // Bodies stay bytes, because JSON.parse would round a large parameter.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+  app.addHook('onRequest', (request, reply, done) => {
+    reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
+    const { access } = request.routeOptions.config;
+    if (access !== 'anyone') checkAccess(request.headers, options, access === 'page');
+    done();
+  });
+  app.addHook('onResponse', (request, reply, done) => {
+    const labels = { route: request.routeOptions.url ?? 'unknown', status: reply.statusCode };
+    context.metrics.requests.observe(labels, reply.elapsedTime / 1000);
+    done();
+  });
+  app.setErrorHandler((error, _request, reply) => {
+    const tooLarge = codeOf(error) === 'FST_ERR_CTP_BODY_TOO_LARGE';
+    sendProblem(
+      reply,
+      tooLarge
+        ? new RequestError(413, 'body-too-large', `the body is larger than ${mebibytes(bodyBytes)}`)
+        : error,
+    );
+  });
+  app.setNotFoundHandler((request, reply) => refuseRoute(app, request, reply));
+
+  addQueryRoutes(app, context);
+  addTableRoutes(app, context);
+  addPlaygroundRoutes(app, context);
+  addProbeRoutes(app, context, options);
+  app.get('/openapi.json', () =>
+    openApiDocument(describeSavedQueries(context.projectDir), options.token !== undefined),
+  );
+  return app;
+}
+
+function refuseRoute(app: FastifyInstance, request: FastifyRequest, reply: FastifyReply): never {
+  const path = request.url.replace(/\?.*/, '');
+  const allowed = (['GET', 'POST'] as const).find((method) => app.findRoute({ method, url: path }));
+  if (!allowed)
+    throw new RequestError(
+      404,
+      'unknown-route',
+      `there is nothing at ${path}`,
+      'GET /openapi.json lists the routes',
+    );
+  reply.header('allow', allowed);
+  throw new RequestError(405, 'wrong-method', `${path} takes ${allowed}, not ${request.method}`);
+}

@@ -1,0 +1,142 @@
+import { MEDIA_TYPES } from '../results.ts';
+import type { SavedQueryDescription } from '../routes/queries.ts';
+import { DEFAULT_ROW_LIMIT } from '../routes/tables.ts';
+import { OPERATORS } from '../row-filters.ts';
+import { COUNT, listOf, object, ref, SCHEMAS, text, type Schema } from './schemas.ts';
+
+/** Of a saved query's parameter. Any other type is a string. */
+const PARAMETER_SCHEMAS: [RegExp, Schema][] = [
+  [/^BOOL/, { type: 'boolean' }],
+  [/^INT(EGER)?$/, { type: 'integer', format: 'int32' }],
+  [/^BIGINT/, { type: 'integer', format: 'int64' }],
+  [/^(FLOAT|DOUBLE|DECIMAL)/, { type: 'number' }],
+  [/^DATE/, { type: 'string', format: 'date' }],
+  [/^TIMESTAMP/, { type: 'string', format: 'date-time' }],
+  [/^UUID/, { type: 'string', format: 'uuid' }],
+];
+
+const json = (schema: Schema): object => ({ 'application/json': { schema } });
+const inUrl = (name: string, description: string | undefined, schema = text()): object => ({
+  name,
+  in: 'query',
+  description,
+  schema,
+});
+/** Any further options, which the document cannot list. */
+const others = (name: string, description: string): object => ({
+  ...inUrl(name, description, { type: 'object', additionalProperties: text() }),
+  style: 'form',
+  explode: true,
+});
+
+const NAME = { name: 'name', in: 'path', required: true, schema: text() };
+const FORMAT = inUrl('_format', 'Comes before the Accept header', {
+  type: 'string',
+  enum: Object.keys(MEDIA_TYPES),
+});
+const RESULT_OPTIONS = [FORMAT, inUrl('_limit', 'The most rows of a JSON result', COUNT)];
+const RESULT = {
+  ...json(ref('Result')),
+  [MEDIA_TYPES.csv]: { schema: text() },
+  [MEDIA_TYPES.ndjson]: { schema: text() },
+  [MEDIA_TYPES.parquet]: { schema: { type: 'string', format: 'binary' } },
+};
+const PROBE = json(object({ status: text() }));
+
+function operation(operationId: string, summary: string, content: object, more: object = {}): object {
+  const problem = {
+    description: 'An error',
+    content: { 'application/problem+json': { schema: ref('Problem') } },
+  };
+  return {
+    operationId,
+    summary,
+    ...more,
+    responses: { 200: { description: 'OK', content }, default: problem },
+  };
+}
+
+const get = (...args: Parameters<typeof operation>): object => ({ get: operation(...args) });
+
+const PATHS = {
+  '/v1/query': {
+    post: operation('query', 'Runs one read-only SQL statement', RESULT, {
+      parameters: RESULT_OPTIONS,
+      requestBody: {
+        required: true,
+        content: { ...json(ref('Query')), 'text/plain': { schema: text('SQL') } },
+      },
+    }),
+  },
+  '/v1/queries': get(
+    'listQueries',
+    'Lists the saved queries',
+    json(object({ queries: listOf(ref('SavedQuery')) })),
+  ),
+  '/v1/queries/{name}': get('runQuery', 'Runs a saved query', RESULT, {
+    parameters: [NAME, ...RESULT_OPTIONS, others('params', 'Its parameters')],
+  }),
+  '/v1/tables': get(
+    'listTables',
+    'Lists the tables',
+    json(object({ tables: listOf({ anyOf: [ref('Table'), ref('UnreadableTable')] }) })),
+  ),
+  '/v1/tables/{name}': get('getTable', 'Describes a table, with its lineage', json(ref('Table')), {
+    parameters: [NAME],
+  }),
+  '/v1/tables/{name}/rows': get('getRows', 'Filters a table without SQL', RESULT, {
+    parameters: [
+      NAME,
+      FORMAT,
+      inUrl('_columns', 'Columns or block.fields, with commas between them'),
+      inUrl('_sort', 'The same, each with a leading - for descending order'),
+      inUrl('_limit', `The most rows: by default ${DEFAULT_ROW_LIMIT} as JSON, and else all`, COUNT),
+      inUrl('_skip', 'Rows to leave out first', COUNT),
+      others('filters', `column=value, or column__op=value where op is one of ${OPERATORS.join(', ')}`),
+    ],
+  }),
+  '/v1/mappings': get('getMappings', 'Gives the map files, and an event of each type', json(ref('Mappings'))),
+  '/v1/playground': {
+    post: operation(
+      'tryMappings',
+      'Checks edited mappings and maps one event. Nothing is stored.',
+      json(ref('TrialResult')),
+      {
+        requestBody: { required: true, content: json(ref('Trial')) },
+      },
+    ),
+  },
+  '/healthz': get('health', 'The server is up', PROBE, { security: [] }),
+  '/readyz': get('readiness', 'The warehouse can be read', PROBE, { security: [] }),
+  '/metrics': get('metrics', 'Metrics for Prometheus', { 'text/plain': { schema: text() } }),
+  '/openapi.json': get('openApi', 'This document', json({ type: 'object' })),
+  '/': get('workbench', 'The workbench', { 'text/html': { schema: text() } }, { security: [] }),
+};
+
+/** Each saved query is an operation of its own, so that a generated client has its parameters' types. */
+export function openApiDocument(saved: SavedQueryDescription[], needsToken: boolean): object {
+  const savedPaths = saved.flatMap(({ name, url, description, params }): [string, object][] => {
+    if (!params) return [];
+    const parameters = params.map((param) => {
+      const schema = PARAMETER_SCHEMAS.find(([pattern]) => pattern.test(param.type))?.[1];
+      const notes = [param.description, !param.required && `By default ${param.default ?? 'NULL'}`];
+      return {
+        ...inUrl(param.name, notes.filter(Boolean).join('. ') || undefined, schema),
+        required: param.required,
+      };
+    });
+    return [
+      [
+        url,
+        get(`saved_${name}`, description || name, RESULT, { parameters: [...parameters, ...RESULT_OPTIONS] }),
+      ],
+    ];
+  });
+  return {
+    openapi: '3.1.0',
+    info: { title: 'eventfold', version: '1', description: 'Read-only SQL over the tables of one project' },
+    ...(needsToken && { security: [{ token: [] }] }),
+    paths: { ...PATHS, ...Object.fromEntries(savedPaths) },
+    components: { schemas: SCHEMAS, securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
+  };
+}

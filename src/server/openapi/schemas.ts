@@ -1,0 +1,169 @@
+// The bodies of requests and responses, as JSON Schema.
+export type Schema = Record<string, unknown>;
+
+export const ref = (name: string): Schema => ({ $ref: `#/components/schemas/${name}` });
+export const text = (description?: string): Schema => ({ type: 'string', description });
+export const listOf = (items: Schema): Schema => ({ type: 'array', items });
+export const COUNT: Schema = { type: 'integer', minimum: 0 };
+
+const BOOLEAN = { type: 'boolean' };
+const oneOf = (...values: string[]): Schema => ({ type: 'string', enum: values });
+const orNull = (schema: Schema): Schema => ({ anyOf: [schema, { type: 'null' }] });
+const TEXT = text();
+const TEXTS = { type: 'object', additionalProperties: TEXT };
+const INSTANT = orNull(text('ISO 8601, in UTC'));
+const ROWS = listOf({
+  type: 'object',
+  additionalProperties: true,
+  description:
+    'Integers and decimals have every digit. NaN and infinities are strings, and bytes are base64.',
+});
+
+/** A name that ends in `?` is optional. */
+export function object(members: Record<string, Schema>, description?: string): Schema {
+  const entries = Object.entries(members);
+  return {
+    type: 'object',
+    description,
+    required: entries.map(([name]) => name).filter((name) => !name.endsWith('?')),
+    properties: Object.fromEntries(entries.map(([name, schema]) => [name.replace(/\?$/, ''), schema])),
+  };
+}
+
+const POSITION = { line: COUNT, column: COUNT, endLine: COUNT, endColumn: COUNT };
+const SCALAR = { anyOf: ['string', 'number', 'boolean', 'null'].map((type) => ({ type })) };
+const PARAMETER = { anyOf: [SCALAR, listOf(SCALAR)] };
+
+export const SCHEMAS: Record<string, Schema> = {
+  Problem: object(
+    {
+      type: TEXT,
+      title: TEXT,
+      status: COUNT,
+      code: text('Stays the same between versions, so a client can branch on it'),
+      detail: TEXT,
+      'help?': text('What to do about it'),
+      'position?': object(POSITION, 'In the SQL, from 1'),
+    },
+    'RFC 9457 problem details',
+  ),
+  Query: object({
+    sql: TEXT,
+    'params?': {
+      description: 'An array for ? and $1, or an object for $name',
+      anyOf: [listOf(PARAMETER), { type: 'object', additionalProperties: PARAMETER }],
+    },
+  }),
+  Result: object({
+    columns: listOf(object({ name: TEXT, type: text("In DuckDB's spelling") })),
+    rows: ROWS,
+    truncated: { ...BOOLEAN, description: 'Whether a limit left rows out' },
+    elapsedMs: { type: 'number' },
+  }),
+  SavedQuery: object({
+    name: TEXT,
+    url: TEXT,
+    'description?': TEXT,
+    'params?': listOf(
+      object({ name: TEXT, type: TEXT, required: BOOLEAN, 'default?': orNull(TEXT), 'description?': TEXT }),
+    ),
+    'sql?': TEXT,
+    'error?': text('Why its file cannot be used'),
+  }),
+  Column: object({
+    name: TEXT,
+    type: TEXT,
+    nullable: BOOLEAN,
+    comment: orNull(TEXT),
+    'role?': oneOf('value', 'discriminator', 'block', 'origin'),
+    'symbols?': listOf(TEXT),
+    'fields?': listOf(ref('Column')),
+  }),
+  Table: object({
+    name: TEXT,
+    url: TEXT,
+    owner: orNull(TEXT),
+    comment: orNull(TEXT),
+    rejectsOf: orNull(text('The table whose rejects it holds')),
+    written: { ...BOOLEAN, description: 'False while only the mappings declare it' },
+    rows: COUNT,
+    files: COUNT,
+    sizeBytes: COUNT,
+    freshness: object(
+      { committedAt: INSTANT, timeColumn: orNull(TEXT), oldest: INSTANT, newest: INSTANT },
+      "The last load, and the time column's least and greatest value",
+    ),
+    columns: listOf(ref('Column')),
+    discriminators: listOf(object({ name: TEXT, symbols: listOf(TEXT) })),
+    blocks: listOf(
+      object({
+        name: TEXT,
+        when: listOf(object({ discriminator: TEXT, symbols: listOf(TEXT) })),
+        fields: listOf(ref('Column')),
+      }),
+    ),
+    'lineage?': orNull(listOf(ref('Lineage'))),
+  }),
+  UnreadableTable: object({ name: TEXT, url: TEXT, error: TEXT }),
+  Lineage: object(
+    {
+      source: TEXT,
+      type: TEXT,
+      fullName: TEXT,
+      rules: listOf(
+        object({
+          action: oneOf('emit', 'ignore', 'reject'),
+          unnest: orNull(TEXT),
+          where: orNull(TEXT),
+          why: orNull(TEXT),
+          at: TEXT,
+          feeds: listOf(
+            object({
+              column: TEXT,
+              kind: oneOf('copied', 'computed', 'constant'),
+              expression: TEXT,
+              inputs: listOf(TEXT),
+              by: TEXT,
+              at: TEXT,
+            }),
+          ),
+        }),
+      ),
+    },
+    'The columns that one event type feeds',
+  ),
+  Mappings: object({
+    maps: TEXTS,
+    examples: listOf(object({ source: TEXT, type: TEXT, value: text('JSON') })),
+  }),
+  Trial: object({
+    'maps?': { ...TEXTS, description: "By path. Each replaces the project's file, or is added." },
+    'event?': object({
+      value: text('JSON'),
+      'source?': TEXT,
+      'type?': TEXT,
+      'key?': text('JSON'),
+      'topic?': TEXT,
+      'headers?': TEXTS,
+    }),
+  }),
+  TrialResult: object({
+    diagnostics: listOf(
+      object({ code: TEXT, severity: TEXT, message: TEXT, file: TEXT, ...POSITION, help: orNull(TEXT) }),
+    ),
+    sources: listOf(object({ name: TEXT, types: listOf(TEXT) })),
+    outcomes: orNull(
+      listOf(
+        object({
+          table: TEXT,
+          type: orNull(TEXT),
+          kind: oneOf('rows', 'ignored', 'rejected'),
+          'rows?': ROWS,
+          'reason?': TEXT,
+          'message?': TEXT,
+        }),
+      ),
+    ),
+    eventError: orNull(object({ message: TEXT, help: orNull(TEXT) })),
+  }),
+};

@@ -1,0 +1,88 @@
+import type { FastifyInstance } from 'fastify';
+import { QueryError } from '../../query/errors.ts';
+import {
+  findSavedQuery,
+  readSavedQuery,
+  savedQueryFiles,
+  withArguments,
+  type SavedQueryFile,
+} from '../../query/saved.ts';
+import type { Context } from '../context.ts';
+import { invalidRequest } from '../problems.ts';
+import { statementFrom } from '../query-body.ts';
+import { chooseFormat, sendResult } from '../results.ts';
+import { countOption, onlyUrlOptions, urlOptions } from '../url-options.ts';
+
+export interface SavedQueryDescription {
+  name: string;
+  url: string;
+  description?: string;
+  params?: {
+    name: string;
+    type: string;
+    required: boolean;
+    default: string | null | undefined;
+    description: string | undefined;
+  }[];
+  sql?: string;
+  error?: string;
+}
+
+export function addQueryRoutes(app: FastifyInstance, context: Context): void {
+  const { projectDir } = context;
+
+  app.post<{ Body: Buffer | undefined }>('/v1/query', (request, reply) => {
+    const options = onlyUrlOptions(
+      request,
+      ['_format', '_limit'],
+      'put parameters in the body, under "params"',
+    );
+    const statement = statementFrom(request.body, request.headers['content-type']);
+    const format = chooseFormat(options._format, request.headers.accept);
+    return sendResult(reply, context, statement, format, documentLimit(options._limit, format));
+  });
+
+  app.get('/v1/queries', () => ({ queries: describeSavedQueries(projectDir) }));
+
+  app.get<{ Params: { '*': string } }>('/v1/queries/*', (request, reply) => {
+    const saved = readSavedQuery(projectDir, findSavedQuery(projectDir, request.params['*']));
+    const { options, others } = urlOptions(request, '_format', '_limit');
+    const format = chooseFormat(options._format, request.headers.accept);
+    return sendResult(
+      reply,
+      context,
+      withArguments(saved, others),
+      format,
+      documentLimit(options._limit, format),
+    );
+  });
+}
+
+function documentLimit(text: string | undefined, format: string): number | undefined {
+  if (text === undefined || format === 'json') return countOption('_limit', text);
+  throw invalidRequest(`${format} cannot say that _limit cut it short`, 'put LIMIT in the SQL');
+}
+
+export function describeSavedQueries(projectDir: string): SavedQueryDescription[] {
+  return savedQueryFiles(projectDir).map((found) => describe(projectDir, found));
+}
+
+/** A broken file is listed with its error. */
+function describe(projectDir: string, found: SavedQueryFile): SavedQueryDescription {
+  const { name } = found;
+  const url = `/v1/queries/${name.split('/').map(encodeURIComponent).join('/')}`;
+  try {
+    const { description, parameters, sql } = readSavedQuery(projectDir, found);
+    const params = parameters.map((parameter) => ({
+      name: parameter.name,
+      type: parameter.type,
+      required: parameter.fallback === undefined,
+      default: parameter.fallback,
+      description: parameter.description,
+    }));
+    return { name, url, description, params, sql };
+  } catch (error) {
+    if (!(error instanceof QueryError)) throw error;
+    return { name, url, error: error.message };
+  }
+}

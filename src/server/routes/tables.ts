@@ -1,0 +1,78 @@
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { UserError } from '../../model/errors.ts';
+import { findByName, nearestName } from '../../model/names.ts';
+import { QueryError } from '../../query/errors.ts';
+import { listTables, readTable } from '../../warehouse/read.ts';
+import { perform, type Context } from '../context.ts';
+import { RequestError } from '../problems.ts';
+import { chooseFormat, sendResult } from '../results.ts';
+import { ROW_OPTIONS, rowsStatement } from '../row-filters.ts';
+import { describeTable, type KnownTable } from '../table-description.ts';
+import { countOption, urlOptions } from '../url-options.ts';
+
+export const DEFAULT_ROW_LIMIT = 100;
+
+export type TableRequest = FastifyRequest<{ Params: { name: string } }>;
+
+/** A stored table, or else one that the mappings declare. */
+export async function findTable(context: Context, reply: FastifyReply, wanted: string): Promise<KnownTable> {
+  const { warehouse, projectDir } = context;
+  const written = await listTables(warehouse);
+  const name = findByName(written, wanted, (each) => each);
+  const stored = name === undefined ? undefined : await readTable(warehouse, name);
+  if (stored) return stored;
+  const declared = (await perform(context, reply, 'declaredTables', projectDir)) ?? [];
+  const found = findByName(declared, wanted, (each) => each.name);
+  if (found) return found;
+  const nearest = nearestName(wanted, [...written, ...declared.map((each) => each.name)]);
+  const help = nearest ? `did you mean ${nearest}?` : 'GET /v1/tables lists them';
+  throw new RequestError(404, 'unknown-table', `there is no table ${wanted}`, help);
+}
+
+export function addTableRoutes(app: FastifyInstance, context: Context): void {
+  const { warehouse, projectDir, limits } = context;
+
+  /** One that cannot be read is listed with its error. */
+  async function listed(name: string): Promise<object[]> {
+    try {
+      const table = await readTable(warehouse, name);
+      return table ? [describeTable(table)] : [];
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      return [{ name, url: `/v1/tables/${encodeURIComponent(name)}`, error: error.message }];
+    }
+  }
+
+  app.get('/v1/tables', async (_request, reply) => {
+    const written = await listTables(warehouse);
+    const declared = (await perform(context, reply, 'declaredTables', projectDir)) ?? [];
+    const unwritten = declared.filter(({ name }) => !findByName(written, name, (each) => each));
+    return { tables: [...(await Promise.all(written.map(listed))).flat(), ...unwritten.map(describeTable)] };
+  });
+
+  app.get('/v1/tables/:name', async (request: TableRequest, reply) => {
+    const table = await findTable(context, reply, request.params.name);
+    const lineage = await perform(context, reply, 'lineage', { projectDir, table: table.name });
+    return { ...describeTable(table), lineage };
+  });
+
+  app.get('/v1/tables/:name/rows', async (request: TableRequest, reply) => {
+    const { options, others: filters } = urlOptions(request, ...ROW_OPTIONS);
+    const format = chooseFormat(options._format, request.headers.accept);
+    const limit = countOption('_limit', options._limit);
+    const maxRows = Math.min(limit ?? DEFAULT_ROW_LIMIT, limits.document.maxRows);
+    const statement = rowsStatement(await findTable(context, reply, request.params.name), {
+      filters,
+      columns: options._columns,
+      sort: options._sort,
+      // One more tells whether the result is truncated.
+      limit: format === 'json' ? maxRows + 1 : limit,
+      skip: countOption('_skip', options._skip),
+    });
+    return sendResult(reply, context, statement, format, maxRows).catch((error: unknown) => {
+      if (!(error instanceof QueryError)) throw error;
+      // The client has not seen the SQL, so a position in it would mean nothing.
+      throw new QueryError({ code: error.code, message: error.message, help: error.help });
+    });
+  });
+}

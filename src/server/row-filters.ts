@@ -1,0 +1,114 @@
+// The SQL for `/v1/tables/NAME/rows?…`. Names come from the table, and values go as parameters.
+import { duckdbType, quoteName } from '../model/duckdb-sql.ts';
+import { findByName, nearestName } from '../model/names.ts';
+import type { Field, SqlType } from '../model/types.ts';
+import { invalidParameter } from '../query/parameters.ts';
+import type { Parameter, Statement } from '../query/protocol.ts';
+import type { Pairs } from './url-options.ts';
+
+export const ROW_OPTIONS = ['_format', '_columns', '_sort', '_limit', '_skip'] as const;
+
+/** Written after a column's name and two underscores. */
+const COMPARISONS = new Map(
+  Object.entries({ not: 'IS DISTINCT FROM', gt: '>', gte: '>=', lt: '<', lte: '<=' }),
+);
+export const OPERATORS = [...COMPARISONS.keys(), 'contains', 'isnull'];
+
+const INCOMPARABLE = new Set<SqlType['kind']>(['struct', 'list', 'map', 'json', 'bytes']);
+
+/** A column, or a field of one at any depth. */
+interface Path {
+  name: string;
+  sql: string;
+  type: SqlType;
+}
+
+export interface RowSelection {
+  filters: Pairs;
+  columns: string | undefined;
+  sort: string | undefined;
+  limit: number | undefined;
+  skip: number | undefined;
+}
+
+function pathsOf(fields: readonly Field[], parent: Pick<Path, 'name' | 'sql'>): Path[] {
+  return fields.flatMap(({ name, type }) => {
+    const path = { name: parent.name + name, sql: `${parent.sql}.${quoteName(name)}`, type };
+    return [
+      path,
+      ...(type.kind === 'struct' ? pathsOf(type.fields, { ...path, name: `${path.name}.` }) : []),
+    ];
+  });
+}
+
+export function rowsStatement(
+  table: { name: string; columns: readonly Field[] },
+  { filters, columns, sort, limit, skip }: RowSelection,
+): Statement {
+  const paths = pathsOf(table.columns, { name: '', sql: 't' });
+  const lookUp = (name: string): Path | undefined => findByName(paths, name, (path) => path.name);
+  function pathOf(name: string, alternatives: readonly string[] = []): Path {
+    const path = lookUp(name);
+    if (path) return path;
+    const nearest = nearestName(name, [...paths.map((each) => each.name), ...alternatives]);
+    const help = nearest
+      ? `did you mean ${nearest}?`
+      : `it has ${table.columns.map((each) => each.name).join(', ')}`;
+    throw invalidParameter(`${table.name} has no column ${name}`, help);
+  }
+
+  const parameters = new Map<string, Parameter>();
+  function parameter({ name, type }: Path, text: string): string {
+    if (INCOMPARABLE.has(type.kind)) {
+      const help = type.kind === 'struct' ? `name a field, as in ${name}.${type.fields[0]!.name}` : 'use SQL';
+      throw invalidParameter(`${name} cannot be compared with a value here`, help);
+    }
+    const key = `p${parameters.size}`;
+    const declared = type.kind === 'enum' ? 'VARCHAR' : duckdbType(type);
+    parameters.set(key, { kind: 'declared', type: declared, text, label: name });
+    return `$${key}`;
+  }
+
+  const equalities = new Map<Path, string[]>();
+  const conditions: string[] = [];
+  for (const [key, text] of filters) {
+    const [, name = key, operator] = lookUp(key) ? [] : (/^(.+)__([a-z]+)$/.exec(key) ?? []);
+    const path = pathOf(name, ROW_OPTIONS);
+    if (operator === undefined) {
+      equalities.set(path, [...(equalities.get(path) ?? []), parameter(path, text)]);
+    } else if (COMPARISONS.has(operator)) {
+      conditions.push(`${path.sql} ${COMPARISONS.get(operator)} ${parameter(path, text)}`);
+    } else if (operator === 'contains') {
+      conditions.push(
+        `contains(${path.sql}::VARCHAR, ${parameter({ ...path, type: { kind: 'string' } }, text)})`,
+      );
+    } else if (operator === 'isnull') {
+      conditions.push(
+        `(${path.sql} IS NULL) = ${parameter({ ...path, name: key, type: { kind: 'boolean' } }, text)}`,
+      );
+    } else {
+      throw invalidParameter(`there is no operator __${operator}`, `use __${OPERATORS.join(', __')}`);
+    }
+  }
+  for (const [{ sql }, values] of equalities) conditions.push(`${sql} IN (${values.join(', ')})`);
+
+  const listed = (text = ''): string[] =>
+    text
+      .split(',')
+      .map((name) => name.trim())
+      .filter(Boolean);
+  const selected = listed(columns)
+    .map((name) => pathOf(name))
+    .map(({ sql, name }) => `${sql} AS ${quoteName(name)}`);
+  const order = listed(sort).map((name) =>
+    name.startsWith('-') ? `${pathOf(name.slice(1)).sql} DESC` : pathOf(name).sql,
+  );
+  const clauses = [
+    `SELECT ${selected.join(', ') || '*'} FROM ${quoteName(table.name)} t`,
+    conditions.length > 0 && `WHERE ${conditions.join(' AND ')}`,
+    order.length > 0 && `ORDER BY ${order.join(', ')}`,
+    limit !== undefined && `LIMIT ${limit}`,
+    skip !== undefined && `OFFSET ${skip}`,
+  ];
+  return { sql: clauses.filter(Boolean).join(' '), parameters };
+}

@@ -1,0 +1,111 @@
+// A table as `/v1/tables` shows it, from its metadata alone: no data file is read.
+import { duckdbType } from '../model/duckdb-sql.ts';
+import { ORIGIN_COLUMNS, REJECTS_SUFFIX } from '../model/stored-columns.ts';
+import type { Field, SqlType } from '../model/types.ts';
+import { timestampText } from '../query/results/times.ts';
+import { queried } from '../query/sandbox/view.ts';
+import type { StoredColumn } from '../warehouse/definition.ts';
+import type { TableSnapshot } from '../warehouse/read.ts';
+
+/** A table that the mappings declare and nothing has written has only these. */
+export type KnownTable = Pick<TableSnapshot, 'name' | 'columns' | 'owner' | 'comment'> &
+  Partial<TableSnapshot>;
+
+export interface ColumnDescription {
+  name: string;
+  /** As a query's result has it. */
+  type: string;
+  nullable: boolean;
+  comment: string | null;
+  role?: 'value' | 'discriminator' | 'block' | 'origin';
+  symbols?: string[];
+  fields?: ColumnDescription[];
+}
+
+export interface TableDescription {
+  name: string;
+  url: string;
+  owner: string | null;
+  comment: string | null;
+  /** The table whose rejects it holds. */
+  rejectsOf: string | null;
+  written: boolean;
+  rows: number;
+  files: number;
+  sizeBytes: number;
+  freshness: {
+    committedAt: string | null;
+    timeColumn: string | null;
+    oldest: string | null;
+    newest: string | null;
+  };
+  columns: ColumnDescription[];
+  discriminators: { name: string; symbols: string[] }[];
+  blocks: {
+    name: string;
+    when: { discriminator: string; symbols: string[] }[];
+    fields: ColumnDescription[];
+  }[];
+}
+
+const isTime = ({ kind }: SqlType): boolean => kind === 'timestamptz' || kind === 'timestamp';
+
+function describeField({ name, type, nullable, doc }: Field): ColumnDescription {
+  return {
+    name,
+    type: duckdbType(queried(type)),
+    nullable,
+    comment: doc ?? null,
+    ...(type.kind === 'enum' && { symbols: type.symbols }),
+    ...(type.kind === 'struct' && { fields: type.fields.map(describeField) }),
+  };
+}
+
+/** The time that partitions the table, or else its first, which failing any other is Kafka's. */
+function timeColumnOf({ columns, partitionColumns = [] }: KnownTable): StoredColumn | undefined {
+  const times = columns.filter(({ type }) => isTime(type));
+  return times.find(({ name }) => partitionColumns.includes(name)) ?? times[0];
+}
+
+function freshnessOf(table: KnownTable): TableDescription['freshness'] {
+  const { files = [], fieldIds = [], committedAtMs } = table;
+  const timeColumn = timeColumnOf(table)?.name ?? null;
+  const id = fieldIds.find(({ name }) => name === timeColumn)?.id;
+  let [oldest, newest]: (bigint | undefined)[] = [];
+  for (const { columns } of files) {
+    const { lower, upper } = columns.find(({ fieldId }) => fieldId === id) ?? {};
+    if (typeof lower === 'bigint' && (oldest === undefined || lower < oldest)) oldest = lower;
+    if (typeof upper === 'bigint' && (newest === undefined || upper > newest)) newest = upper;
+  }
+  const text = (micros: bigint | undefined): string | null =>
+    micros === undefined ? null : timestampText(micros, 6);
+  const committed = committedAtMs === undefined ? undefined : BigInt(committedAtMs) * 1000n;
+  return { committedAt: text(committed), timeColumn, oldest: text(oldest), newest: text(newest) };
+}
+
+export function describeTable(table: KnownTable): TableDescription {
+  const { name, columns, files = [] } = table;
+  const described = columns.map((column): ColumnDescription => {
+    const isOrigin = ORIGIN_COLUMNS.some((origin) => origin.name === column.name);
+    return { ...describeField(column), role: isOrigin ? 'origin' : (column.role ?? 'value') };
+  });
+  return {
+    name,
+    url: `/v1/tables/${encodeURIComponent(name)}`,
+    owner: table.owner ?? null,
+    comment: table.comment ?? null,
+    rejectsOf: name.endsWith(REJECTS_SUFFIX) ? name.slice(0, -REJECTS_SUFFIX.length) : null,
+    written: table.version !== undefined,
+    rows: files.reduce((sum, file) => sum + file.rowCount, 0),
+    files: files.length,
+    sizeBytes: files.reduce((sum, file) => sum + file.sizeBytes, 0),
+    freshness: freshnessOf(table),
+    columns: described,
+    discriminators: described.flatMap(({ name, role, symbols = [] }) =>
+      role === 'discriminator' ? [{ name, symbols }] : [],
+    ),
+    blocks: columns.flatMap(({ name, role, when = [] }, index) =>
+      role === 'block' ? [{ name, when, fields: described[index]!.fields ?? [] }] : [],
+    ),
+  };
+}

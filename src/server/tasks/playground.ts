@@ -1,0 +1,121 @@
+// Compiles a client's edits of the mappings and maps one event with them. It only reads.
+import { join, posix } from 'node:path';
+import { published } from '../../compiler/diagnostics/published.ts';
+import { UserError } from '../../model/errors.ts';
+import type { Plan } from '../../model/plan.ts';
+import { readTextFile } from '../../model/text-file.ts';
+import type { SqlType } from '../../model/types.ts';
+import { compileFiles, type ProjectReader } from '../../project/compile-project.ts';
+import { findFiles } from '../../project/files.ts';
+import { QueryError } from '../../query/errors.ts';
+import { mebibytes, type ResultLimits } from '../../query/limits.ts';
+import { invalidParameter } from '../../query/parameters.ts';
+import { JSON_TEXT } from '../../query/results/spellings.ts';
+import { messageAdapter } from '../../runtime/adapt.ts';
+import { mapPaths } from './project.ts';
+import { valueJson } from './value-json.ts';
+
+export interface TrialEvent {
+  /** JSON text, as is `key`. */
+  value: string;
+  source?: string;
+  type?: string;
+  key?: string;
+  topic?: string;
+  headers?: Record<string, string>;
+}
+
+export interface Trial {
+  /** Each replaces the project's file of that path, or is added to them. */
+  maps: Record<string, string>;
+  event?: TrialEvent | undefined;
+}
+
+const isInMappings = (path: string): boolean =>
+  path.startsWith('mappings/') && posix.normalize(path) === path;
+
+/** An edited SCHEMAS must not show the client other files: only mappings/, and what the saved mappings read. */
+function confinedReader(projectDir: string, maps: Map<string, string>): ProjectReader {
+  const disk: ProjectReader = {
+    glob: (pattern) => findFiles(projectDir, pattern),
+    read: (path) => readTextFile(join(projectDir, path), path),
+  };
+  let asked: Set<string> | undefined;
+  function isAskedBySaved(pathOrPattern: string): boolean {
+    if (!asked) {
+      const all = (asked = new Set());
+      const paths = mapPaths(projectDir);
+      const noted = (text: string): string => (all.add(text), text);
+      if (paths.length > 0)
+        compileFiles(paths, {
+          glob: (pattern) => disk.glob(noted(pattern)),
+          read: (path) => disk.read(noted(path)),
+        });
+    }
+    return asked.has(pathOrPattern);
+  }
+  return {
+    glob(pattern) {
+      const isPlain = isInMappings(pattern) && !/\.\.|[\\{([]/.test(pattern);
+      return isPlain || isAskedBySaved(pattern) ? disk.glob(pattern) : [];
+    },
+    read(path) {
+      if (maps.has(path)) return maps.get(path)!;
+      if ((isInMappings(path) && !/\/\.|\\/.test(path)) || isAskedBySaved(path)) return disk.read(path);
+      throw new UserError(
+        `the playground cannot read ${path}`,
+        'it reads mappings/, and what the saved mappings read',
+      );
+    },
+  };
+}
+
+/** Gives the answer's JSON text, in which numbers have every digit. */
+export function tryMappings(trial: Trial & ResultLimits & { projectDir: string }): string {
+  const { projectDir, event, maxBytes } = trial;
+  const maps = new Map(Object.entries(trial.maps));
+  const misplaced = [...maps.keys()].find((path) => !isInMappings(path) || !/\.map$/i.test(path));
+  if (misplaced !== undefined) throw invalidParameter(`${misplaced} is not a path like mappings/NAME.map`);
+  const paths = [...new Set([...mapPaths(projectDir), ...maps.keys()])];
+  if (paths.length === 0) throw invalidParameter('the project has no mappings, and "maps" gives none');
+
+  const { plan, diagnostics } = compileFiles(paths, confinedReader(projectDir, maps));
+  const isFit = !diagnostics.some(({ severity }) => severity === 'error');
+  const sources = plan.sources.map(({ name, types }) => ({ name, types: types.map((type) => type.name) }));
+  let [outcomes, eventError] = ['null', 'null'];
+  try {
+    if (event && isFit) outcomes = outcomesOf(plan, event);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    eventError = JSON.stringify({ message: error.message, help: error.help ?? null });
+  }
+  const json = JSON_TEXT.record(['diagnostics', 'sources', 'outcomes', 'eventError'])([
+    JSON.stringify(diagnostics.map(published)),
+    JSON.stringify(sources),
+    outcomes,
+    eventError,
+  ]);
+  if (Buffer.byteLength(json) <= maxBytes) return json;
+  throw new QueryError({
+    code: 'result-too-large',
+    message: `the rows are larger than ${mebibytes(maxBytes)}`,
+  });
+}
+
+function outcomesOf(plan: Plan, { source, headers = {}, ...message }: TrialEvent): string {
+  const adapt = messageAdapter(plan, source);
+  // Kafka stamps every message, and a mapping may rely on that.
+  const outcomes = adapt({ ...message, headers: Object.entries(headers), timestamp: new Date() });
+  return JSON_TEXT.list(
+    outcomes.map((outcome) => {
+      const head = { ...outcome, type: outcome.type ?? null };
+      if (outcome.kind !== 'rows') return JSON.stringify(head);
+      const row: SqlType = {
+        kind: 'struct',
+        fields: plan.tables.find(({ name }) => name === outcome.table)!.columns,
+      };
+      const rows = JSON_TEXT.list(outcome.rows.map((each) => valueJson(each, row)));
+      return `${JSON.stringify({ ...head, rows: undefined }).slice(0, -1)},"rows":${rows}}`;
+    }),
+  );
+}

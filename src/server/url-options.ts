@@ -1,0 +1,43 @@
+import type { FastifyRequest } from 'fastify';
+import { nearestName } from '../model/names.ts';
+import { invalidRequest } from './problems.ts';
+
+export type Pairs = [name: string, value: string][];
+
+/** Takes the named options out of the URL. Each may be given once. */
+export function urlOptions<Name extends string>(
+  request: FastifyRequest,
+  ...names: Name[]
+): { options: Partial<Record<Name, string>>; others: Pairs } {
+  const options: Partial<Record<Name, string>> = {};
+  const others: Pairs = [];
+  for (const [given, value] of new URLSearchParams(/\?.*/.exec(request.url)?.[0])) {
+    const name = names.find((each) => each === given);
+    if (name === undefined) others.push([given, value]);
+    else if (options[name] === undefined) options[name] = value;
+    else throw invalidRequest(`${name} is given twice`);
+  }
+  return { options, others };
+}
+
+/** For a route that takes nothing else. */
+export function onlyUrlOptions<Name extends string>(
+  request: FastifyRequest,
+  names: Name[],
+  help = `it takes ${names.join(', ')}`,
+): Partial<Record<Name, string>> {
+  const { options, others } = urlOptions(request, ...names);
+  const other = others[0]?.[0];
+  if (other === undefined) return options;
+  const nearest = nearestName(other, names);
+  throw invalidRequest(
+    `this route takes no ${other} in its URL`,
+    nearest ? `did you mean ${nearest}?` : help,
+  );
+}
+
+export function countOption(name: string, text: string | undefined, most = 1e15): number | undefined {
+  if (text === undefined) return undefined;
+  if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
+  throw invalidRequest(`${name} must be a whole number from 0 to ${most}, which '${text}' is not`);
+}
