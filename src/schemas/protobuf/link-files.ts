@@ -1,0 +1,78 @@
+// Follows imports between a project's .proto files.
+import { posix } from 'node:path';
+import { UserError } from '../../model/errors.ts';
+import { addTo } from '../../model/groups.ts';
+import { inNaturalOrder } from '../natural-order.ts';
+import type { SchemaFolder } from '../reader.ts';
+import { linkProto } from './link.ts';
+import { declareProto, type DeclaredProto } from './parse.ts';
+
+export interface LinkedProto {
+  path: string;
+  text: string | undefined;
+  /** Undefined when this file, or one that it imports, has failed. */
+  declared: DeclaredProto | undefined;
+  error: UserError | undefined;
+}
+
+function attempt(file: LinkedProto, step: () => void): void {
+  try {
+    step();
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    file.error = error;
+  }
+}
+
+/** There is no include path, so an import is looked for from the importer's folder upwards, and then anywhere. */
+function importFinder(paths: string[]): (name: string, importer: string) => string | undefined {
+  const byName = new Map<string, string[]>();
+  for (const path of inNaturalOrder(new Set(paths))) addTo(byName, posix.basename(path), path);
+  return (name, importer) => {
+    const alike = (byName.get(posix.basename(name)) ?? []).filter((path) => path !== importer);
+    const folders = importer.split('/').slice(0, -1);
+    const near = [...folders, ''].map((_, up) => posix.join(...folders.slice(0, folders.length - up), name));
+    return (
+      near.find((path) => alike.includes(path)) ??
+      alike.findLast((path) => path.endsWith(`/${name}`)) ??
+      alike.findLast((path) => posix.dirname(path) === posix.dirname(importer)) ??
+      alike.at(-1)
+    );
+  };
+}
+
+/** The files asked for, in order, and then those that they import. */
+export function linkProtoFiles(paths: string[], folder: SchemaFolder): LinkedProto[] {
+  const files = new Map<string, LinkedProto>();
+  const open = (path: string): LinkedProto => {
+    if (files.has(path)) return files.get(path)!;
+    const file: LinkedProto = { path, text: undefined, declared: undefined, error: undefined };
+    attempt(file, () => (file.declared = declareProto((file.text = folder.read(path)))));
+    files.set(path, file);
+    return file;
+  };
+  paths.forEach(open);
+
+  const find = importFinder([...paths, ...folder.list('.proto')]);
+  const imports = new Map<LinkedProto, { found: LinkedProto[]; missing: string[] }>();
+  for (const file of files.values()) {
+    const targets = (file.declared?.imports ?? []).map((name) => ({ name, path: find(name, file.path) }));
+    imports.set(file, {
+      found: targets.flatMap(({ path }) => (path === undefined ? [] : [open(path)])),
+      missing: targets.flatMap(({ name, path }) => (path === undefined ? [name] : [])),
+    });
+  }
+  const reachedFrom = (file: LinkedProto): LinkedProto[] => {
+    const reached = new Set([file]);
+    for (const each of reached) for (const next of imports.get(each)!.found) reached.add(next);
+    return [...reached];
+  };
+
+  for (const file of files.values()) {
+    const all = reachedFrom(file).map(({ declared }) => declared);
+    if (all.every((declared) => declared !== undefined))
+      attempt(file, () => linkProto(file.declared!, file.text!, all, imports.get(file)!.missing));
+  }
+  for (const file of files.values()) if (reachedFrom(file).some(({ error }) => error)) file.declared = undefined;
+  return [...files.values()];
+}

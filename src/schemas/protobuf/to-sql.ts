@@ -1,0 +1,110 @@
+import type { Field, SqlType } from '../../model/types.ts';
+import type { Value } from '../../model/values.ts';
+import { MAX_EXPANDED_FIELDS, MAX_TYPE_DEPTH } from '../avro/to-sql.ts';
+import { SchemaError } from '../schema-error.ts';
+import { WRAPPERS } from './built-in.ts';
+import type { ProtoField, ProtoMessage, ProtoScalar, ProtoType } from './schema.ts';
+
+const [INT, BIGINT, JSON_TYPE]: SqlType[] = [{ kind: 'int' }, { kind: 'bigint' }, { kind: 'json' }];
+/** Half of its values are beyond a BIGINT. */
+const UNSIGNED: SqlType = { kind: 'decimal', precision: 20, scale: 0 };
+const DEFAULT_DIGITS = { precision: 38, scale: 9 };
+
+const SCALARS = {
+  ...{ double: { kind: 'double' }, float: { kind: 'float' }, bool: { kind: 'boolean' } },
+  ...{ string: { kind: 'string' }, bytes: { kind: 'bytes' } },
+  ...{ int32: INT, sint32: INT, sfixed32: INT, uint32: BIGINT, fixed32: BIGINT },
+  ...{ int64: BIGINT, sint64: BIGINT, sfixed64: BIGINT, uint64: UNSIGNED, fixed64: UNSIGNED },
+} as Record<ProtoScalar, SqlType>;
+
+const WELL_KNOWN = new Map<string, SqlType | undefined>([
+  ['google.protobuf.Timestamp', { kind: 'timestamptz' }],
+  ['google.protobuf.Struct', JSON_TYPE],
+  ['google.protobuf.Value', JSON_TYPE],
+  ['google.protobuf.ListValue', JSON_TYPE],
+  ['google.type.Date', { kind: 'date' }],
+  ['google.type.TimeOfDay', { kind: 'time' }],
+]);
+
+/** The SQL type of one value. Undefined for a message that is a struct. */
+export function scalarTypeOf({ type, digits }: Pick<ProtoField, 'type' | 'digits'>): SqlType | undefined {
+  if (type.kind === 'enum') return { kind: 'enum', symbols: [...type.symbols.values()] };
+  if (type.kind !== 'message') return SCALARS[type.kind];
+  if (type.fullName === 'confluent.type.Decimal') return { kind: 'decimal', ...(digits ?? DEFAULT_DIGITS) };
+  return WRAPPERS.has(type.fullName) ? scalarTypeOf(type.fields[0]!) : WELL_KNOWN.get(type.fullName);
+}
+
+export function isRecord(type: ProtoType): type is ProtoMessage {
+  return type.kind === 'message' && !type.isMapEntry && scalarTypeOf({ type }) === undefined;
+}
+
+/** The key and the value, if the field is a map. */
+export function entryOf({ type, presence }: ProtoField): [ProtoField, ProtoField] | undefined {
+  const isMap = presence === 'repeated' && type.kind === 'message' && type.isMapEntry;
+  return isMap ? (type.fields as [ProtoField, ProtoField]) : undefined;
+}
+
+/** `structOf` gives the type of a message that is no scalar. */
+export function fieldTypeOf(field: ProtoField, structOf: (message: ProtoMessage) => SqlType): SqlType {
+  const one = (each: ProtoField): SqlType => scalarTypeOf(each) ?? structOf(each.type as ProtoMessage);
+  const [key, value] = entryOf(field) ?? [];
+  if (key && value) return { kind: 'map', key: one(key), value: one(value), valueNullable: false };
+  return field.presence === 'repeated' ? { kind: 'list', element: one(field), elementNullable: false } : one(field);
+}
+
+function zeroOf(type: SqlType): Value {
+  if (type.kind === 'enum') return type.symbols[0]!;
+  if (type.kind === 'bigint' || type.kind === 'decimal') return 0n;
+  const zeros = { list: [], map: new Map(), bytes: new Uint8Array(), string: '', boolean: false };
+  return (zeros as Record<string, Value>)[type.kind] ?? 0;
+}
+
+/** What a message's other versions say of one of its fields. */
+export type History = (message: ProtoMessage, field: ProtoField) => { otherNames: string[]; isInAll: boolean };
+
+/** A message inside itself is JSON. Throws SchemaError past the limits. */
+export function fieldsOf(root: ProtoMessage, historyOf: History): Field[] {
+  const open = new Set<ProtoMessage>();
+  let count = 0;
+  const structOf = (message: ProtoMessage): SqlType =>
+    open.has(message) ? JSON_TYPE! : { kind: 'struct', fields: expand(message) };
+
+  function expand(message: ProtoMessage): Field[] {
+    if (open.add(message).size > MAX_TYPE_DEPTH)
+      throw new SchemaError(`${root.fullName} is nested deeper than the limit of ${MAX_TYPE_DEPTH} types`);
+    if ((count += message.fields.length) > MAX_EXPANDED_FIELDS) {
+      throw new SchemaError(
+        `${root.fullName} has more than the limit of ${MAX_EXPANDED_FIELDS} fields, counting those of each message wherever it is used`,
+      );
+    }
+    const names = new Set(message.fields.map(({ name }) => name));
+    const fields = message.fields.map((field): Field => {
+      const { name, jsonName, number, presence, oneof, doc } = field;
+      const type = fieldTypeOf(field, structOf);
+      const { otherNames, isInAll } = historyOf(message, field);
+      const aliases = [...new Set([...otherNames, jsonName])].filter((alias) => !names.has(alias));
+      // With no default, a field that some version lacks is NULL there, and not a zero that nobody sent.
+      const hasZero = isInAll && (presence === 'implicit' || presence === 'repeated');
+      return {
+        ...{ name, type, nullable: presence === 'optional', tag: number },
+        ...(aliases.length > 0 && { aliases }),
+        ...(hasZero && { default: zeroOf(type) }),
+        ...(oneof !== undefined && { oneof }),
+        ...(doc !== undefined && { doc }),
+      };
+    });
+    open.delete(message);
+    return fields;
+  }
+  return expand(root);
+}
+
+/** Whether it only chooses between other messages, and no two choices are of one type. */
+export function isWrapper({ fields }: ProtoMessage): boolean {
+  const oneof = fields[0]?.oneof;
+  return (
+    oneof !== undefined &&
+    fields.every((field) => field.oneof === oneof && isRecord(field.type)) &&
+    new Set(fields.map(({ type }) => type)).size === fields.length
+  );
+}
