@@ -2,16 +2,19 @@ import { isUtf8 } from 'node:buffer';
 import { Rejection } from '../../model/rejects.ts';
 import type { SqlType } from '../../model/types.ts';
 import type { Value } from '../../model/values.ts';
-import type { AvroType } from '../../schemas/avro/schema.ts';
 import { AvroCursor } from './avro/cursor.ts';
 import { avroReader } from './avro/reader.ts';
-import type { AvroReader } from './avro/scalars.ts';
-import { FRAME_BYTES, schemaIdOf, type WriterSchemas } from './framing.ts';
+import { Frame, idAt, type Writer, type WriterSchemas } from './framing.ts';
 import { JsonDocument } from './json/document.ts';
 import { valueReader } from './json/reader.ts';
 import { mismatch } from './mismatch.ts';
+import { ProtoCursor } from './protobuf/cursor.ts';
+import { wholeReader } from './protobuf/readers.ts';
 
-export type KeyReader = (key: Buffer) => Value;
+/** `header` is the one that names the key's schema. */
+export type KeyReader = (key: Buffer, header: Uint8Array | null) => Value;
+
+type BodyReader = (key: Buffer, start: number) => Value;
 
 const PATH = '$key';
 
@@ -33,30 +36,59 @@ function mayBeFramed(key: Buffer): boolean {
   return isVarint && key[0] === 0 && key[1] === 0;
 }
 
-/** Reads a key that is a binary number, registry-framed Avro, JSON or text, as the source's KEY type. */
-export function keyReader(type: SqlType, schemas: WriterSchemas): KeyReader {
-  if (type.kind === 'bytes') return (key) => key;
-  const fromJson = valueReader(type, type, true, PATH, false);
-  const isJson = ['struct', 'list', 'map', 'json', 'boolean'].includes(type.kind);
-  const cursor = new AvroCursor();
-  const avroReaders = new Map<AvroType, AvroReader>();
-  const fromAvro = (key: Buffer, id: number): Value => {
-    const writer = schemas.get(id);
-    if (!avroReaders.has(writer)) avroReaders.set(writer, avroReader(writer, { type, nullable: true }, PATH));
-    const value = avroReaders.get(writer)!(cursor.open(key, FRAME_BYTES, key.length));
+function textOf(key: Buffer): string {
+  return isUtf8(key) ? key.toString() : mismatch(PATH, 'is not UTF-8; declare its type with KEY, such as KEY BYTES');
+}
+
+function bodyReader(writer: Writer, type: SqlType): BodyReader {
+  if (writer.kind === 'message') {
+    const [cursor, read] = [new ProtoCursor(), wholeReader(writer, type, PATH)];
+    return (key, start) => read(cursor.open(key, start, key.length));
+  }
+  // Avro bytes alone go with no length before them.
+  if (writer.kind === 'json-schema' || (writer.kind === 'bytes' && !writer.logical)) {
+    const read = valueReader(type, type, true, PATH, false);
+    if (writer.kind === 'bytes') return (key, start) => read(textOf(key.subarray(start)));
+    return (key, start) => JsonDocument.of(key, start).read(read);
+  }
+  const [cursor, read] = [new AvroCursor(), avroReader(writer, { type, nullable: true }, PATH)];
+  return (key, start) => {
+    const value = read(cursor.open(key, start, key.length));
     cursor.finish();
     return value;
   };
-  return (key) => {
+}
+
+/**
+ * Reads a key that is a binary number, registry-framed, JSON or text, as the source's KEY type.
+ * `bare` is the schema of a binary key that is not framed.
+ */
+export function keyReader(type: SqlType, schemas: WriterSchemas, bare?: Writer): KeyReader {
+  if (type.kind === 'bytes') return (key) => key;
+  if (bare) {
+    const read = bodyReader(bare, type);
+    return (key) => read(key, 0);
+  }
+  const fromJson = valueReader(type, type, true, PATH, false);
+  const isJson = ['struct', 'list', 'map', 'json', 'boolean'].includes(type.kind);
+  const frame = new Frame(schemas);
+  const readers = new Map<Writer, BodyReader>();
+  const unframe: KeyReader = (key, header) => {
+    frame.read(key, 0, key.length, header);
+    const writer = frame.writer!;
+    if (!readers.has(writer)) readers.set(writer, bodyReader(writer, type));
+    return readers.get(writer)!(key, frame.bodyStart);
+  };
+  return (key, header) => {
+    if (header) return unframe(key, header);
     const number = binaryNumber(key, type);
     if (number !== undefined && !mayBeFramed(key)) return number;
-    const id = schemaIdOf(key, 0, key.length);
-    if (id === undefined) {
-      if (!isUtf8(key)) mismatch(PATH, 'is not UTF-8; declare its type with KEY, such as KEY BYTES');
-      return isJson ? JsonDocument.of(key).read(fromJson) : fromJson(key.toString());
+    if (idAt(key, 0, key.length) === undefined) {
+      const text = textOf(key);
+      return isJson ? JsonDocument.of(key).read(fromJson) : fromJson(text);
     }
     try {
-      return fromAvro(key, id);
+      return unframe(key, null);
     } catch (error) {
       if (number !== undefined && error instanceof Rejection) return number;
       throw error;

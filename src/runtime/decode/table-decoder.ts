@@ -1,20 +1,13 @@
-import { property } from '../../compiler/emit/javascript.ts';
-import { Program } from '../../compiler/emit/program.ts';
-import type { MessageMeta } from '../../model/adapter.ts';
 import type { EventType, Mapping, Source, Table } from '../../model/plan.ts';
-import { fieldsRead } from '../../model/reads.ts';
 import { Rejection } from '../../model/rejects.ts';
-import type { Struct } from '../../model/values.ts';
-import type { AvroType } from '../../schemas/avro/schema.ts';
 import type { ColumnBatch } from '../batch/column-batch.ts';
-import { AvroCursor } from './avro/cursor.ts';
-import { generateAvroDecoder, type AvroDecoder } from './avro/decoder-code.ts';
-import { layoutFinder, type Layout, type LayoutFinder } from './avro/layout.ts';
+import { NO_NEW_FIELDS } from '../new-fields.ts';
+import { avroBodyReader } from './avro/body.ts';
+import type { BodyReader, EventPlace } from './body-reader.ts';
 import type { CurrentMessage } from './current-message.ts';
-import { FRAME_BYTES, schemaIdOf, type WriterSchemas } from './framing.ts';
-import { eventReader, type JsonReader } from './json/reader.ts';
-import { jsonRouter } from './json/routing.ts';
-import { emitRows } from './row-code.ts';
+import type { JsonSchema, Writer, WriterSchemas } from './framing.ts';
+import { JsonDecoder } from './json/decoder.ts';
+import { protoBodyReader } from './protobuf/body.ts';
 import { typeByExpr } from './type-by.ts';
 import { mappingFinder, typeNamesOf, type TypeNames } from './type-names.ts';
 
@@ -24,53 +17,48 @@ export interface DecoderOptions {
   source: Source;
   table: Table;
   batch: ColumnBatch;
-  schemas: WriterSchemas;
+  schemas?: WriterSchemas;
   /** The type of every message, whatever it says itself. */
   givenType: EventType | undefined;
 }
 
-interface JsonRoute {
-  read: JsonReader<Struct>;
-  addRows: (event: Struct, meta: MessageMeta) => void;
-}
-
-interface AvroRoute {
-  layout: Layout;
+interface Route {
+  place: EventPlace;
   /** What TYPE BY says, if the record's name does not decide. */
   given: EventType | undefined;
   type: EventType;
+  newFields: readonly string[];
   /** Undefined for a type that the table never names. */
-  decode: AvroDecoder | undefined;
+  decode: ((message: CurrentMessage) => void) | undefined;
 }
 
-interface Writer {
-  schema: AvroType;
-  findLayout: LayoutFinder;
+interface Binary {
+  findEvent: BodyReader;
   /** Most schemas have only one route, which then costs no look-up. */
-  last: AvroRoute | undefined;
+  last: Route | undefined;
 }
 
 /** Takes one source's messages into one table's batch. Code is generated when a type or schema is first met. */
 export class TableDecoder {
   /** Of the last message, as soon as it is known. */
   type: EventType | undefined;
+  /** The paths that the last message has and its type does not declare. */
+  newFields = NO_NEW_FIELDS;
   private readonly options: DecoderOptions;
   private readonly names: TypeNames;
   private readonly mappingOf: (type: EventType) => Mapping | undefined;
-  private readonly routeJson: ReturnType<typeof jsonRouter>;
+  private readonly json: JsonDecoder;
   private readonly typeByMeta: ReturnType<typeof typeByExpr> | undefined;
-  private readonly jsonRoutes = new Map<EventType, JsonRoute>();
-  private readonly writers = new Map<number, Writer>();
-  private readonly avroRoutes = new Map<Layout, Map<EventType | undefined, AvroRoute>>();
-  private readonly avro = new AvroCursor();
+  private readonly binaries = new Map<Writer, Binary>();
+  private readonly routes = new Map<EventPlace, Map<EventType | undefined, Route>>();
 
   constructor(options: DecoderOptions) {
-    const { source, table, givenType } = options;
+    const { source, table, batch, givenType } = options;
     this.options = options;
     this.names = typeNamesOf(source);
     this.mappingOf = mappingFinder(table, source);
-    this.routeJson = jsonRouter(source, this.names, givenType);
-    // Only JSON can be read before its type is known. Beside it, an Avro record goes by its name.
+    this.json = new JsonDecoder({ source, names: this.names, mappingOf: this.mappingOf, batch, givenType });
+    // Only JSON can be read before its type is known. Beside it, a binary record goes by its name.
     const { typeBy } = source;
     this.typeByMeta =
       typeBy.kind === 'expr' && typeBy.fields.length === 0 ? typeByExpr(typeBy, this.names) : undefined;
@@ -78,78 +66,60 @@ export class TableDecoder {
 
   /** Adds the message's rows, which are none if it is ignored. Throws a Rejection, or SchemaNeeded. */
   decode(message: CurrentMessage): void {
-    const { bytes, valueStart, valueEnd } = message.cursor;
     this.type = undefined;
-    if (valueEnd - valueStart > MAX_MESSAGE_BYTES) {
+    this.newFields = NO_NEW_FIELDS;
+    if (message.cursor.valueEnd - message.cursor.valueStart > MAX_MESSAGE_BYTES) {
       throw new Rejection('too_large', `the message is over the limit of ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
     }
-    const id = this.options.source.format === 'json' ? undefined : schemaIdOf(bytes, valueStart, valueEnd);
-    if (id === undefined) this.decodeJson(message);
-    else this.decodeAvro(message, id);
+    if (message.isBare) {
+      const given = this.givenType(message);
+      return this.decodeBinary(message, message.openBare(given), given);
+    }
+    const writer = message.open();
+    if (writer === undefined || writer.kind === 'json-schema') this.decodeJson(message, writer);
+    else this.decodeBinary(message, writer, this.givenType(message));
   }
 
-  private decodeAvro(message: CurrentMessage, id: number): void {
-    const { bytes, valueStart, valueEnd } = message.cursor;
-    const writer = this.writers.get(id) ?? this.addWriter(id);
-    message.writer = writer.schema;
-    const layout = writer.findLayout(this.avro.open(bytes, valueStart + FRAME_BYTES, valueEnd));
-    const given = this.typeByMeta?.(undefined, message);
-    let route = writer.last;
-    if (route?.layout !== layout || route.given !== given)
-      route = writer.last = this.avroRoute(layout, given);
+  private givenType(message: CurrentMessage): EventType | undefined {
+    return this.options.givenType ?? this.typeByMeta?.(undefined, message);
+  }
+
+  private decodeJson(message: CurrentMessage, schema: JsonSchema | undefined): void {
+    try {
+      this.json.decode(message, schema?.writer);
+    } finally {
+      this.type = this.json.type;
+    }
+  }
+
+  private decodeBinary(message: CurrentMessage, writer: Writer, given: EventType | undefined): void {
+    const binary = this.binaries.get(writer) ?? this.addBinary(writer as Exclude<Writer, JsonSchema>);
+    const place = binary.findEvent(message);
+    let route = binary.last;
+    if (route?.place !== place || route.given !== given) route = binary.last = this.routeOf(place, given);
     this.type = route.type;
-    this.avro.position = valueStart + FRAME_BYTES;
-    route.decode?.(this.avro, message);
+    this.newFields = route.newFields;
+    route.decode?.(message);
   }
 
-  private addWriter(id: number): Writer {
-    const schema = this.options.schemas.get(id);
-    const writer = { schema, findLayout: layoutFinder(schema, this.options.source.typeBy), last: undefined };
-    this.writers.set(id, writer);
-    return writer;
+  private addBinary(writer: Exclude<Writer, JsonSchema>): Binary {
+    const { typeBy } = this.options.source;
+    const findEvent = writer.kind === 'message' ? protoBodyReader(writer, typeBy) : avroBodyReader(writer, typeBy);
+    const binary = { findEvent, last: undefined };
+    this.binaries.set(writer, binary);
+    return binary;
   }
 
-  private avroRoute(layout: Layout, given: EventType | undefined): AvroRoute {
-    const routes = this.avroRoutes.get(layout) ?? new Map<EventType | undefined, AvroRoute>();
+  private routeOf(place: EventPlace, given: EventType | undefined): Route {
+    const routes = this.routes.get(place) ?? new Map<EventType | undefined, Route>();
     const known = routes.get(given);
     if (known) return known;
-    const type = given ?? this.names.ofRecord(layout.record.fullName);
-    if (!type) throw this.names.unknown(layout.record.fullName);
+    const type = given ?? this.names.ofRecord(place.fullName);
+    if (!type) throw this.names.unknown(place.fullName);
     const mapping = this.mappingOf(type);
-    const route = {
-      layout,
-      given,
-      type,
-      decode: mapping && generateAvroDecoder(layout, type, mapping, this.options.batch),
-    };
-    this.avroRoutes.set(layout, routes.set(given, route));
-    return route;
-  }
-
-  private decodeJson(message: CurrentMessage): void {
-    let route: JsonRoute | undefined;
-    const event = message.document().read((json) => {
-      const { type, body } = this.routeJson(json, message);
-      this.type = type;
-      route = this.jsonRoutes.get(type) ?? this.addJsonRoute(type);
-      return route?.read(body);
-    });
-    if (route && event) route.addRows(event, message);
-  }
-
-  private addJsonRoute(type: EventType): JsonRoute | undefined {
-    const mapping = this.mappingOf(type);
-    if (!mapping) return undefined;
-    const program = new Program();
-    const fields = fieldsRead(type.fields, mapping.rules);
-    const slots = new Map(fields.map(({ name }) => [name, { value: property('event', name) }]));
-    const route: JsonRoute = {
-      read: eventReader(fields, type.fields, type.versions.length > 0),
-      addRows: program.build(
-        `(event, meta) => {\n${emitRows(program, mapping, slots, this.options.batch)}\n}`,
-      ),
-    };
-    this.jsonRoutes.set(type, route);
+    const decode = mapping && place.decoder(type, mapping, this.options.batch);
+    const route = { place, given, type, newFields: place.newFields(type), decode };
+    this.routes.set(place, routes.set(given, route));
     return route;
   }
 }

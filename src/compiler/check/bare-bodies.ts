@@ -1,0 +1,74 @@
+// FORMAT AVRO and FORMAT PROTOBUF: which of the project's schemas wrote a body that names none.
+import { UNDECLARED, type BareSchemas, type EventType } from '../../model/plan.ts';
+import type { RecordSchema, SchemaFile } from '../../schemas/reader.ts';
+import { languageOf } from '../../schemas/readers.ts';
+import type { CheckedSource, Context } from './context.ts';
+import { readSchemas } from './schema-files.ts';
+
+const EXTENSIONS = { avro: '.avsc', protobuf: '.proto' };
+
+/** The full names of the records that a body of this schema can turn out to be. */
+function reachedBy({ record, choices }: SchemaFile, unionField: string | undefined): Set<string> {
+  const top = record ? [record] : choices;
+  if (unionField !== undefined)
+    return new Set(record?.choices.get(unionField)?.map(({ fullName }) => fullName));
+  const all = new Set<RecordSchema>(top);
+  for (const each of all) if (each.isWrapper) for (const choice of [...each.choices.values()].flat()) all.add(choice);
+  return new Set([...all].map(({ fullName }) => fullName));
+}
+
+/** The last schema that can hold every type, a wrapper before the only record that it wraps. */
+function soleRoot(files: SchemaFile[], { source, unionField }: CheckedSource): SchemaFile | undefined {
+  const able = files.filter((file) => {
+    const reached = reachedBy(file, unionField);
+    return source.types.every(({ fullName }) => reached.has(fullName));
+  });
+  return able.findLast(({ record }) => record?.isWrapper ?? true) ?? able.at(-1);
+}
+
+export function checkBareBodies(checked: CheckedSource, context: Context): BareSchemas | undefined {
+  const { source, statement, schemaFiles = [] } = checked;
+  const { format, schemas = [] } = statement;
+  if (format === undefined || format.value === 'json' || checked.incomplete) return undefined;
+  const extension = EXTENSIONS[format.value];
+  const clause = `FORMAT ${format.value.toUpperCase()}`;
+  const refuse = (problem: string, help: string): undefined => {
+    context.report('unsupported-schema', format.at, `${clause} ${problem}`, `${help}; or leave FORMAT out, if a Schema Registry frames the messages`);
+    return undefined;
+  };
+  const isInFormat = (path = ''): boolean => languageOf(path)?.extension === extension;
+  const homeOf = ({ versions }: EventType): string | undefined => versions.at(-1)?.file;
+
+  const stray = source.types.find((type) => !isInFormat(homeOf(type)));
+  if (stray || source.types.length === 0) {
+    const name = !stray || stray.name === UNDECLARED ? 'each type' : stray.name;
+    return refuse(`needs a ${extension} file for ${name}`, `give the producer's schemas with SCHEMAS 'schemas/*${extension}'`);
+  }
+  const { typeBy } = source;
+  if (typeBy.kind === 'expr' && typeBy.fields.length > 0) {
+    return refuse(
+      `cannot read ${typeBy.fields[0]!.name} before it knows the type`,
+      "tell the type by metadata, as in TYPE BY header('type'), or by TYPE BY UNION",
+    );
+  }
+  const sole = soleRoot(schemaFiles, checked);
+  if (typeBy.kind !== 'expr' && sole === undefined) {
+    return refuse(
+      'cannot tell the type of a body, since no one schema chooses between all the types',
+      "say where the type is, as in TYPE BY header('type')",
+    );
+  }
+
+  // The decoder needs the files that these refer to as well, and reading them again shows which those are.
+  const texts = new Map<string, string>();
+  const read = (path: string): string => texts.set(path, context.files.read(path)).get(path)!;
+  const { files } = readSchemas(schemas, { ...context, files: { ...context.files, read } });
+  return {
+    paths: [...new Set(files.map(({ path }) => path))].filter(isInFormat),
+    files: [...texts].map(([path, text]) => ({ path, text })),
+    roots:
+      typeBy.kind === 'expr'
+        ? source.types.map((type) => ({ type: type.name, path: homeOf(type)!, fullName: type.fullName }))
+        : [{ type: undefined, path: sole!.path, fullName: sole!.record?.fullName }],
+  };
+}
