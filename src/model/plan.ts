@@ -16,12 +16,32 @@ export interface Source {
   start: 'earliest' | 'latest' | { epochMs: number };
   /** Undefined means registry-framed or else plain JSON. */
   format: 'json' | 'avro' | 'protobuf' | undefined;
+  /** The globs of `SCHEMAS`, relative to the project. */
+  schemas?: string[];
+  /** For the formats `avro` and `protobuf`. */
+  bare?: BareSchemas;
   typeBy: TypeBy;
   key: SqlType | undefined;
   types: EventType[];
   /** From `EVENT * (…)`. They are already among the fields of each type. */
   commonFields: Field[];
   at: Span;
+}
+
+/** The project's schemas as text, for bodies that name no schema of their own. */
+export interface BareSchemas {
+  /** Those that the source names. `files` also has those that they refer to. */
+  paths: string[];
+  files: { path: string; text: string }[];
+  /** One for each type where TYPE BY tells them apart, else one for all. */
+  roots: (BareRoot & { type: string | undefined })[];
+  key: BareRoot | undefined;
+}
+
+export interface BareRoot {
+  path: string;
+  /** Undefined for a file that is no record, such as a union. */
+  fullName: string | undefined;
 }
 
 export type TypeBy =

@@ -70,6 +70,10 @@ export interface Field {
   /** Used when a message lacks the field. */
   default?: Value;
   doc?: string;
+  /** Protobuf's number for it, which outlives a change of name. */
+  tag?: number;
+  /** The Protobuf oneof that it is a member of. */
+  oneof?: string;
 }
 
 const PLAIN_NAME = /^[\p{L}_][\p{L}\p{N}_]*$/u;

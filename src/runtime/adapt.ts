@@ -6,7 +6,7 @@ import { fieldsRead } from '../model/reads.ts';
 import { Rejection, type RejectReason } from '../model/rejects.ts';
 import type { Struct, Value } from '../model/values.ts';
 import { JsonDocument } from './decode/json/document.ts';
-import { eventReader, valueReader, type JsonReader } from './decode/json/reader.ts';
+import { eventReader, takesAvroSpellings, valueReader, type JsonReader } from './decode/json/reader.ts';
 import { jsonRouter } from './decode/json/routing.ts';
 import { mappingFinder, typeNamesOf } from './decode/type-names.ts';
 import { chooseSource, chooseType, tablesOf } from './selection.ts';
@@ -102,7 +102,7 @@ function routeOf(table: Table, source: Source, type: EventType): Route | undefin
   const mapping = mappingFinder(table, source)(type);
   if (!mapping) return undefined;
   return {
-    read: eventReader(fieldsRead(type.fields, mapping.rules), type.fields, type.versions.length > 0),
+    read: eventReader(fieldsRead(type.fields, mapping.rules), type.fields, takesAvroSpellings(type)),
     adapt: createAdapter(table, mapping),
   };
 }

@@ -1,17 +1,17 @@
 import { readAvroFiles } from './avro/read-files.ts';
 import { readJsonSchemaFiles } from './json-schema/read-files.ts';
+import { readProtoFiles } from './protobuf/read-files.ts';
 import type { SchemaReader } from './reader.ts';
 
 export interface SchemaLanguage {
   name: string;
   extension: string;
-  /** Undefined for a language that is recognised but cannot be read. */
-  read: SchemaReader | undefined;
+  read: SchemaReader;
 }
 
 const LANGUAGES: readonly SchemaLanguage[] = [
   { name: 'Avro', extension: '.avsc', read: readAvroFiles },
-  { name: 'Protobuf', extension: '.proto', read: undefined },
+  { name: 'Protobuf', extension: '.proto', read: readProtoFiles },
   { name: 'JSON Schema', extension: '.json', read: readJsonSchemaFiles },
 ];
 

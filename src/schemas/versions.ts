@@ -21,7 +21,7 @@ export function mergeVersions(versions: readonly Field[][]): Field[] {
     const type = mergeTypes(present.map((field) => field.type).reverse());
     const fallback = present.map((field) => defaultAs(field, type)).find((value) => value !== undefined);
     const unsupplied = present.length < found.length && fallback === undefined;
-    const { doc } = present[0]!;
+    const { doc, tag, oneof } = present[0]!;
     return {
       name,
       type,
@@ -29,6 +29,8 @@ export function mergeVersions(versions: readonly Field[][]): Field[] {
       ...(aliases.length > 0 && { aliases }),
       ...(fallback !== undefined && { default: fallback }),
       ...(doc !== undefined && { doc }),
+      ...(tag !== undefined && { tag }),
+      ...(oneof !== undefined && { oneof }),
     };
   });
 }

@@ -26,7 +26,7 @@ function soleRoot(files: SchemaFile[], { source, unionField }: CheckedSource): S
   return able.findLast(({ record }) => record?.isWrapper ?? true) ?? able.at(-1);
 }
 
-export function checkBareBodies(checked: CheckedSource, context: Context): BareSchemas | undefined {
+export function checkBareBodies(checked: CheckedSource, keyFile: SchemaFile | undefined, context: Context): BareSchemas | undefined {
   const { source, statement, schemaFiles = [] } = checked;
   const { format, schemas = [] } = statement;
   if (format === undefined || format.value === 'json' || checked.incomplete) return undefined;
@@ -34,6 +34,7 @@ export function checkBareBodies(checked: CheckedSource, context: Context): BareS
   const clause = `FORMAT ${format.value.toUpperCase()}`;
   const refuse = (problem: string, help: string): undefined => {
     context.report('unsupported-schema', format.at, `${clause} ${problem}`, `${help}; or leave FORMAT out, if a Schema Registry frames the messages`);
+    checked.incomplete = true;
     return undefined;
   };
   const isInFormat = (path = ''): boolean => languageOf(path)?.extension === extension;
@@ -62,7 +63,9 @@ export function checkBareBodies(checked: CheckedSource, context: Context): BareS
   // The decoder needs the files that these refer to as well, and reading them again shows which those are.
   const texts = new Map<string, string>();
   const read = (path: string): string => texts.set(path, context.files.read(path)).get(path)!;
-  const { files } = readSchemas(schemas, { ...context, files: { ...context.files, read } });
+  const key = isInFormat(keyFile?.path) ? keyFile : undefined;
+  const globs = key && statement.key?.kind !== 'type' ? [statement.key!.path, ...schemas] : schemas;
+  const { files } = readSchemas(globs, { ...context, files: { ...context.files, read } });
   return {
     paths: [...new Set(files.map(({ path }) => path))].filter(isInFormat),
     files: [...texts].map(([path, text]) => ({ path, text })),
@@ -70,5 +73,6 @@ export function checkBareBodies(checked: CheckedSource, context: Context): BareS
       typeBy.kind === 'expr'
         ? source.types.map((type) => ({ type: type.name, path: homeOf(type)!, fullName: type.fullName }))
         : [{ type: undefined, path: sole!.path, fullName: sole!.record?.fullName }],
+    key: key && { path: key.path, fullName: key.record?.fullName },
   };
 }

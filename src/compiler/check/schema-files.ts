@@ -45,7 +45,7 @@ export function readSchemas(globs: Text[], context: Context): Schemas {
 }
 
 /** Relative to the project. The map file's own folder is no pattern, whatever its name. */
-function patternOf({ value, at }: Text, pattern = value): string {
+export function patternOf({ value, at }: Text, pattern = value): string {
   return posix.join(posix.dirname(at.file).replace(/[\\*?[\]{}()!|]/g, '\\$&'), pattern);
 }
 
@@ -57,16 +57,6 @@ function folderOf(glob: Text): string {
 }
 
 function checkMatches(glob: Text, paths: string[], context: Context): boolean {
-  const unsupported = paths.find(
-    (path) => languageOf(path) !== undefined && languageOf(path)?.read === undefined,
-  );
-  if (unsupported !== undefined) {
-    const message = `${languageOf(unsupported)!.name} files, such as ${unsupported}, are not supported`;
-    const help =
-      'use Avro schemas in files named *.avsc, or declare JSON events with EVENT Name (field TYPE, …);';
-    context.report('unsupported-schema', glob.at, message, help);
-    return false;
-  }
   if (paths.some(languageOf)) return true;
   context.report(
     'no-schema-files',

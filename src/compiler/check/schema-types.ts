@@ -5,10 +5,11 @@ import { envelopedRecords, eventRecords, topRecords } from '../../schemas/event-
 import type { SchemaFile } from '../../schemas/reader.ts';
 import { byConstant, type TypedRecord } from '../../schemas/type-constants.ts';
 import { mergeVersions } from '../../schemas/versions.ts';
-import type { ExprSyntax, Name } from '../syntax/expr-ast.ts';
+import type { Name } from '../syntax/expr-ast.ts';
 import type { CheckedSource, Context } from './context.ts';
 import { readSchemas } from './schema-files.ts';
 import { textPositions, type TextPositions } from './text-positions.ts';
+import { pathOf } from './type-by.ts';
 import { suggest } from './wording.ts';
 
 export function schemaTypes(checked: CheckedSource, keyPath: string | undefined, context: Context): void {
@@ -42,13 +43,6 @@ export function schemaTypes(checked: CheckedSource, keyPath: string | undefined,
   );
 }
 
-function pathOf(syntax: ExprSyntax): string[] | undefined {
-  if (syntax.kind === 'name') return [syntax.name.text];
-  if (syntax.kind !== 'member') return undefined;
-  const parent = pathOf(syntax.of);
-  return parent && [...parent, syntax.name.text];
-}
-
 function eventTypeOf(
   { versions, envelopes, constants }: TypedRecord,
   positions: Map<string, TextPositions>,
@@ -58,7 +52,7 @@ function eventTypeOf(
   const own = mergeVersions(versions.map((version) => version.fields));
   const taken = new Set(own.map((field) => field.name));
   const outer = envelopes.map(({ record, unionField }) =>
-    record.fields.filter((field) => field.name !== unionField && !taken.has(field.name)),
+    record.fields.filter((field) => (field.oneof ?? field.name) !== unionField && !taken.has(field.name)),
   );
   const inherited: Field[] = mergeVersions(outer);
   const json = versions.flatMap((version) => version.json ?? []);

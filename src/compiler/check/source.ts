@@ -1,11 +1,13 @@
 import type { Source } from '../../model/plan.ts';
 import { fileAndLine } from '../../model/span.ts';
 import type { SqlType } from '../../model/types.ts';
+import type { SchemaFile } from '../../schemas/reader.ts';
 import type { BrokenStatement, EventStatement, MapFile, SourceStatement } from '../syntax/ast.ts';
+import { checkBareBodies } from './bare-bodies.ts';
 import type { CheckedSource, Context } from './context.ts';
 import { checkEvents } from './events.ts';
 import { resolveType } from './expr/resolve-type.ts';
-import { readSchemas } from './schema-files.ts';
+import { patternOf, readSchemas } from './schema-files.ts';
 import { schemaTypes } from './schema-types.ts';
 import { checkStart, checkTopics } from './topics.ts';
 import { checkTypeBy } from './type-by.ts';
@@ -62,6 +64,7 @@ function checkSource({ statement, events }: Declaration, context: Context): Chec
     topics: checkTopics(statement, context.report),
     start: checkStart(statement, context.report),
     format: statement.format?.value,
+    schemas: (statement.schemas ?? []).map((glob) => patternOf(glob)),
     typeBy: { kind: 'schema' },
     key: key.type,
     types: [],
@@ -75,10 +78,11 @@ function checkSource({ statement, events }: Declaration, context: Context): Chec
     doubtful: new Set(),
     otherRecords: new Set(),
   };
-  schemaTypes(checked, key.path, context);
+  schemaTypes(checked, key.file?.path, context);
   checkEvents(checked, events, context);
   source.typeBy = checkTypeBy(checked, context);
-  checkFormat(statement, context);
+  const bare = checkBareBodies(checked, key.file, context);
+  if (bare) source.bare = bare;
 
   if (key.failed) for (const type of source.types) checked.doubtful.add(type);
   if (source.types.length === 0 && !checked.incomplete) {
@@ -96,19 +100,14 @@ function checkSource({ statement, events }: Declaration, context: Context): Chec
 function checkKey(
   { key }: SourceStatement,
   context: Context,
-): { type?: SqlType; path?: string; failed: boolean } {
+): { type?: SqlType; file?: SchemaFile; failed: boolean } {
   if (key === undefined) return { failed: false };
   if (key.kind === 'type') {
     const type = resolveType(key.type, context.report);
     return { type, failed: type === undefined };
   }
-  const file = readSchemas([key.path], context).files.at(-1);
-  return { type: file?.type, path: file?.path, failed: file === undefined };
-}
-
-function checkFormat({ format }: SourceStatement, { report }: Context): void {
-  if (format === undefined || format.value === 'json') return;
-  const what = format.value === 'avro' ? 'Avro bodies with no Schema Registry framing' : 'Protobuf messages';
-  const help = 'leave FORMAT out to read Avro that a Schema Registry frames, and plain JSON';
-  report('unsupported-schema', format.at, `${what} cannot be read`, help);
+  // The current version's file, and its first message if it has several.
+  const { files } = readSchemas([key.path], context);
+  const file = files.find(({ path }) => path === files.at(-1)!.path);
+  return { type: file?.type, file, failed: file === undefined };
 }

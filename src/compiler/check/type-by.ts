@@ -47,7 +47,7 @@ function pathsIn(node: unknown, params: string[]): string[][] {
   return Object.values(node).flatMap((child) => pathsIn(child, hidden));
 }
 
-function pathOf(syntax: ExprSyntax): string[] | undefined {
+export function pathOf(syntax: ExprSyntax): string[] | undefined {
   if (syntax.kind === 'name') return [syntax.name.text];
   if (syntax.kind !== 'member') return undefined;
   const parent = pathOf(syntax.of);

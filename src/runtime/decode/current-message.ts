@@ -1,41 +1,66 @@
 import { isUtf8 } from 'node:buffer';
 import type { MessageMeta } from '../../model/adapter.ts';
 import { Rejection } from '../../model/rejects.ts';
-import type { Source } from '../../model/plan.ts';
+import type { EventType, Source } from '../../model/plan.ts';
 import type { Value } from '../../model/values.ts';
-import type { AvroType } from '../../schemas/avro/schema.ts';
 import type { MessageCursor, Stream } from '../sources/message.ts';
 import { AvroCursor } from './avro/cursor.ts';
 import { readAsJson } from './avro/json-text.ts';
-import { FRAME_BYTES, type WriterSchemas } from './framing.ts';
+import { bareWriters, type BareWriters } from './bare-writers.ts';
+import { Frame, idHeader, type Writer, type WriterSchemas } from './framing.ts';
 import { JsonDocument } from './json/document.ts';
 import { keyReader, type KeyReader } from './keys.ts';
+import { ProtoCursor } from './protobuf/cursor.ts';
+import { readAsJson as readProtoAsJson } from './protobuf/readers.ts';
 
 /** The message that a source's decoders are at. Tables share it, so that JSON is parsed once for all. */
 export class CurrentMessage implements MessageMeta {
   stream!: Stream;
   cursor!: MessageCursor;
-  /** Set by the decoder when the message is Avro. */
-  writer: AvroType | undefined;
+  /** Whether its source says that bodies are binary, with no framing. */
+  readonly isBare: boolean;
+  /** Where the value goes on after its frame, once it has been opened. */
+  bodyStart = 0;
+  private writer: Writer | undefined;
   private parsed: JsonDocument | undefined;
+  private readonly frame: Frame | undefined;
+  private readonly bare: BareWriters | undefined;
   private readonly readKey: KeyReader;
 
-  constructor(source: Source, schemas: WriterSchemas) {
-    this.readKey = keyReader(source.key ?? { kind: 'string' }, schemas);
+  constructor({ format, bare, key }: Source, schemas: WriterSchemas) {
+    this.isBare = format === 'avro' || format === 'protobuf';
+    this.frame = format === undefined ? new Frame(schemas) : undefined;
+    this.bare = this.isBare ? bareWriters(bare!) : undefined;
+    this.readKey = keyReader(key ?? { kind: 'string' }, schemas, this.bare?.key);
   }
 
   moveTo(stream: Stream, cursor: MessageCursor): void {
     this.stream = stream;
     this.cursor = cursor;
+    this.bodyStart = cursor.valueStart;
     this.writer = this.parsed = undefined;
+  }
+
+  /** The schema that its frame names, or undefined for plain JSON. Throws a Rejection, or SchemaNeeded. */
+  open(): Writer | undefined {
+    const { frame, cursor } = this;
+    if (this.writer || !frame) return this.writer;
+    frame.read(cursor.bytes, cursor.valueStart, cursor.valueEnd, idHeader(cursor, 'value'));
+    this.bodyStart = frame.bodyStart;
+    return (this.writer = frame.writer);
+  }
+
+  /** The schema that a bare body is taken to have, where `type` is what TYPE BY says. */
+  openBare(type: EventType | undefined): Writer {
+    return (this.writer = this.bare!.of(type));
   }
 
   document(): JsonDocument {
     if (this.parsed) return this.parsed;
-    const { bytes, valueStart, valueEnd } = this.cursor;
+    const { bytes, valueEnd } = this.cursor;
     const json = this.cursor.json?.();
     return (this.parsed =
-      json === undefined ? JsonDocument.of(bytes, valueStart, valueEnd) : new JsonDocument(json));
+      json === undefined ? JsonDocument.of(bytes, this.bodyStart, valueEnd) : new JsonDocument(json));
   }
 
   topic(): string {
@@ -56,7 +81,7 @@ export class CurrentMessage implements MessageMeta {
 
   key(): Value {
     const key = this.cursor.key();
-    return key && this.readKey(Buffer.from(key.buffer, key.byteOffset, key.length));
+    return key && this.readKey(Buffer.from(key.buffer, key.byteOffset, key.length), idHeader(this.cursor, 'key'));
   }
 
   header(name: string): string | null {
@@ -67,9 +92,11 @@ export class CurrentMessage implements MessageMeta {
   }
 
   message(): string {
-    if (!this.writer) return this.document().text;
-    const { bytes, valueStart, valueEnd } = this.cursor;
-    return readAsJson(new AvroCursor().open(bytes, valueStart + FRAME_BYTES, valueEnd), this.writer);
+    const { writer, bodyStart, cursor } = this;
+    if (!writer || writer.kind === 'json-schema') return this.document().text;
+    return writer.kind === 'message'
+      ? readProtoAsJson(new ProtoCursor().open(cursor.bytes, bodyStart, cursor.valueEnd), writer)
+      : readAsJson(new AvroCursor().open(cursor.bytes, bodyStart, cursor.valueEnd), writer);
   }
 }
 

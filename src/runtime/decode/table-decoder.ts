@@ -99,7 +99,13 @@ export class TableDecoder {
     if (route?.place !== place || route.given !== given) route = binary.last = this.routeOf(place, given);
     this.type = route.type;
     this.newFields = route.newFields;
-    route.decode?.(message);
+    try {
+      route.decode?.(message);
+    } catch (error) {
+      // A few bytes can stand for a long field name or symbol, and JSON spells each one out.
+      if (!(error instanceof RangeError && error.message === 'Invalid string length')) throw error;
+      throw new Rejection('too_large', 'the message is too long to be written as JSON');
+    }
   }
 
   private addBinary(writer: Exclude<Writer, JsonSchema>): Binary {

@@ -27,6 +27,16 @@ function lookUp(entries: [string, EventType][]): (name: string) => EventType | u
 
 const shortName = (fullName: string): string => fullName.slice(fullName.lastIndexOf('.') + 1);
 
+/** A message of a type that the project does not have. */
+export class UnknownType extends Rejection {
+  readonly typeName: string;
+
+  constructor(typeName: string, message: string) {
+    super('unknown_type', message);
+    this.typeName = typeName;
+  }
+}
+
 /** Finds a source's event types by what messages call them. */
 export interface TypeNames {
   /** By a short or a full name. */
@@ -67,8 +77,8 @@ export function typeNamesOf({ name: sourceName, types }: Source): TypeNames {
       const near = nearestName(name, spellings);
       const hint = near === undefined ? '' : ` (the nearest is ${near})`;
       const fix = 'add its schema or an EVENT, and a rule';
-      return new Rejection(
-        'unknown_type',
+      return new UnknownType(
+        name,
         `source ${sourceName} has no event type ${shown(name)}${hint}; ${fix}`,
       );
     },

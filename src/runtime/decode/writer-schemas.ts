@@ -1,39 +1,34 @@
 import { Rejection } from '../../model/rejects.ts';
 import { parseAvroSchema } from '../../schemas/avro/parse.ts';
 import type { AvroType } from '../../schemas/avro/schema.ts';
-import type { RegisteredSchema, RegistryClient } from '../../schemas/registry/client.ts';
+import { parseJsonWriter } from '../../schemas/json-schema/writer.ts';
+import { parseProtoSchema } from '../../schemas/protobuf/link.ts';
+import type { RegisteredSchema, RegistryClient, SchemaId } from '../../schemas/registry/client.ts';
+import { referencesOf, rememberingVersions, type Referenced } from '../../schemas/registry/references.ts';
 import { SchemaError } from '../../schemas/schema-error.ts';
-import { SchemaNeeded, type WriterSchemas } from './framing.ts';
+import { SchemaNeeded, type WriterSchema, type WriterSchemas } from './framing.ts';
 
 /** An id may reach a reader before it reaches this copy of the registry, so a miss is asked about again. */
 const MISS_KEPT_MS = 10_000;
 const MAX_MISSES = 10_000;
-const MAX_REFERENCES = 10_000;
 
-async function resolve(registry: RegistryClient, root: RegisteredSchema): Promise<AvroType> {
+function parse({ schema, schemaType, ruleSet }: RegisteredSchema, references: Referenced[]): WriterSchema {
+  if (ruleSet?.encodingRules?.length) throw new SchemaError('its rules transform or encrypt the whole body');
+  const texts = new Map(references.map((each) => [each.name, each.schema]));
+  if (schemaType === 'PROTOBUF') return parseProtoSchema(schema, texts);
+  if (schemaType === 'JSON') return { kind: 'json-schema', writer: parseJsonWriter(schema, texts) };
+  if (schemaType !== 'AVRO') throw new SchemaError(`its type ${schemaType} is not AVRO, JSON or PROTOBUF`);
   const known = new Map<string, AvroType>();
-  const seen = new Set<string>();
-  const parse = async ({ schema, schemaType, references }: RegisteredSchema): Promise<AvroType> => {
-    if (schemaType !== 'AVRO') throw new SchemaError(`it is of type ${schemaType}, and only AVRO is read`);
-    for (const { subject, version } of references) {
-      const name = `version ${version} of ${subject}`;
-      if (seen.has(name)) continue;
-      if (seen.add(name).size > MAX_REFERENCES)
-        throw new SchemaError(`it has over ${MAX_REFERENCES} references`);
-      const referenced = await registry.byVersion(subject, version);
-      if (!referenced) throw new SchemaError(`it refers to ${name}, which the registry does not have`);
-      await parse(referenced);
-    }
-    return parseAvroSchema(schema, known);
-  };
-  return parse(root);
+  for (const each of references) parseAvroSchema(each.schema, known);
+  return parseAvroSchema(schema, known);
 }
 
-/** Writers' schemas by id, each fetched once. */
-export function registrySchemas(registry: RegistryClient): WriterSchemas {
-  const schemas = new Map<number, AvroType>();
-  const misses = new Map<number, { rejection: Rejection; untilMs: number }>();
-  const miss = (id: number, message: string): void => {
+/** Writers' schemas by id or GUID, each fetched once. */
+export function registrySchemas(client: RegistryClient): WriterSchemas {
+  const registry = rememberingVersions(client);
+  const schemas = new Map<SchemaId, WriterSchema>();
+  const misses = new Map<SchemaId, { rejection: Rejection; untilMs: number }>();
+  const miss = (id: SchemaId, message: string): void => {
     if (misses.size >= MAX_MISSES) misses.clear();
     misses.set(id, {
       rejection: new Rejection('unknown_schema', message),
@@ -48,10 +43,10 @@ export function registrySchemas(registry: RegistryClient): WriterSchemas {
       throw missed && performance.now() < missed.untilMs ? missed.rejection : new SchemaNeeded(id);
     },
     async load(id) {
-      const registered = id > 0 ? await registry.byId(id) : undefined;
+      const registered = typeof id === 'string' || id > 0 ? await registry.byId(id) : undefined;
       if (!registered) return miss(id, `the registry has no schema ${id}`);
       try {
-        schemas.set(id, await resolve(registry, registered));
+        schemas.set(id, parse(registered, await referencesOf(registry, registered)));
       } catch (error) {
         if (!(error instanceof SchemaError)) throw error;
         miss(id, `schema ${id} cannot be used: ${error.message}`);

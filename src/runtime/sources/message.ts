@@ -34,6 +34,8 @@ export interface MessageCursor {
   readonly headerCount: number;
   key(): Uint8Array | null;
   headers(): Header[];
+  /** The value of the last header of that name, found without making the others. */
+  lastHeader?(name: Uint8Array): Uint8Array | null;
   /** The JSON to read in the place of the value, which a reject still keeps as it is. May throw a Rejection. */
   json?(): string | undefined;
 }

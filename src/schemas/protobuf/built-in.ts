@@ -35,7 +35,7 @@ export const builtInTexts = (): string[] => [
     message('Timestamp', 'int64 seconds, int32 nanos'),
     message('FieldMask', 'repeated string paths'),
     message('SourceContext', 'string file_name'),
-    message('Struct', 'map<string, Value> fields'),
+    message('Struct', 'map<string,Value> fields'),
     message('ListValue', 'repeated Value values'),
     symbols('NullValue', 'NULL_VALUE'),
     'message Empty {}',

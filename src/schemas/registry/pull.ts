@@ -65,7 +65,7 @@ export async function schemaFilesOf(registry: RegistryClient, id: SchemaId): Pro
 export async function readRegistered(registry: RegistryClient, root: RegisteredSchema): Promise<SchemaFile[]> {
   const texts = await filesOf(registry, root, 'schema');
   const { path } = texts[0]!;
-  const { files, failures } = languageOf(path)!.read!([path], memoryFolder(texts));
+  const { files, failures } = languageOf(path)!.read([path], memoryFolder(texts));
   if (failures[0]) throw new SchemaError(failures[0].error.message, failures[0].error.help);
   return files;
 }

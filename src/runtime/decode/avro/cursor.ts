@@ -1,6 +1,5 @@
-import { isUtf8 } from 'node:buffer';
 import { Rejection } from '../../../model/rejects.ts';
-import { badUtf8 } from '../mismatch.ts';
+import { textAt } from '../text.ts';
 
 export const MAX_AVRO_DEPTH = 200;
 /** A NULL or an empty record takes no bytes, so a few bytes could otherwise claim billions of them. */
@@ -92,10 +91,7 @@ export class AvroCursor {
   }
 
   textAt(start: number, length: number, path: string): string {
-    const text = this.bytes.toString('utf8', start, start + length);
-    return !text.includes('\uFFFD') || isUtf8(this.bytes.subarray(start, start + length))
-      ? text
-      : badUtf8(path);
+    return textAt(this.bytes, start, length, path);
   }
 
   /** How many items the next block of an array or a map has; 0 at the end. */

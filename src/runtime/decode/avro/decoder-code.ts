@@ -14,7 +14,7 @@ import type { Layout, Step } from './layout.ts';
 import { avroReader, matchFields } from './reader.ts';
 import { skip } from './skip.ts';
 
-export type AvroDecoder = (cursor: AvroCursor, meta: MessageMeta) => void;
+export type AvroDecoder = (meta: MessageMeta) => void;
 
 /** Avro types that the cursor's method of the same name reads as this SQL type. */
 const READ_AS_IS: Partial<Record<AvroType['kind'], string>> = {
@@ -72,7 +72,9 @@ function matchSteps({ steps }: Layout, type: EventType, read: Field[]): Map<Avro
   return new Map([...match('event'), ...match('envelope')]);
 }
 
+/** It reads from wherever `cursor` then stands. */
 export function generateAvroDecoder(
+  cursor: AvroCursor,
   layout: Layout,
   type: EventType,
   mapping: Mapping,
@@ -105,5 +107,5 @@ export function generateAvroDecoder(
     slots.set(field.name, { value });
   }
   lines.push(emitRows(program, mapping, slots, batch));
-  return program.build(`(cursor, meta) => {\n${lines.join('\n')}\n}`);
+  return program.build(`(meta) => {\nconst cursor = ${program.constant(cursor)};\n${lines.join('\n')}\n}`);
 }

@@ -1,19 +1,15 @@
 // One Avro scalar, as its writer wrote it, into the SQL type that the mappings were checked against.
 import { parseUuid } from '../../../functions/conversions.ts';
-import { powerOfTen, withinDigits } from '../../../functions/support/decimal.ts';
-import { shown } from '../../../functions/support/failure.ts';
-import { typeName, type DecimalType, type EnumType, type SqlType } from '../../../model/types.ts';
+import type { SqlType } from '../../../model/types.ts';
 import type { Value } from '../../../model/values.ts';
 import type { AvroType } from '../../../schemas/avro/schema.ts';
 import { sqlTypeOf } from '../../../schemas/avro/to-sql.ts';
 import { mismatch } from '../mismatch.ts';
 import { checkedDays, microsOf } from '../wire-time.ts';
+import { decimalOf, symbolReader } from '../wire-values.ts';
 import type { AvroCursor } from './cursor.ts';
 
 export type AvroReader = (cursor: AvroCursor) => Value;
-
-/** Far more than the 16 that the widest decimal needs, for writers that pad. */
-const MAX_DECIMAL_BYTES = 64;
 
 function fromInteger(writer: AvroType, type: SqlType, path: string): AvroReader | undefined {
   const read =
@@ -50,28 +46,12 @@ function fromInteger(writer: AvroType, type: SqlType, path: string): AvroReader 
   }
 }
 
-function symbolOf(symbol: string, type: EnumType, known: ReadonlySet<string>, path: string): string {
-  if (known.has(symbol)) return symbol;
-  return type.fallback ?? mismatch(path, `is ${shown(symbol)}, which is not in ${typeName(type)}`);
-}
-
 function fromText(read: (cursor: AvroCursor) => string, type: SqlType, path: string): AvroReader | undefined {
   if (type.kind === 'string') return read;
   if (type.kind === 'uuid') return (cursor) => parseUuid(read(cursor)) ?? mismatch(path, 'is not a UUID');
   if (type.kind !== 'enum') return undefined;
-  const known = new Set(type.symbols);
-  return (cursor) => symbolOf(read(cursor), type, known, path);
-}
-
-function decimalOf(bytes: Buffer, scale: number, type: DecimalType, path: string): bigint {
-  if (bytes.length > MAX_DECIMAL_BYTES) mismatch(path, `does not fit ${typeName(type)}`);
-  const unscaled = BigInt.asIntN(bytes.length * 8, BigInt(`0x0${bytes.toString('hex')}`));
-  const factor = powerOfTen(Math.abs(type.scale - scale));
-  const value = type.scale >= scale ? unscaled * factor : unscaled % factor === 0n ? unscaled / factor : null;
-  return (
-    (value === null ? null : withinDigits(value, type.precision)) ??
-    mismatch(path, `does not fit ${typeName(type)}`)
-  );
+  const symbolOf = symbolReader(type, path);
+  return (cursor) => symbolOf(read(cursor));
 }
 
 function fromBytes(writer: AvroType, type: SqlType, path: string): AvroReader | undefined {

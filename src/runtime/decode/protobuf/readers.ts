@@ -20,8 +20,10 @@ export const READERS: Readers = { part: partReader, list: listReader };
 function structReader(message: ProtoMessage, fields: Field[], path: string): (cursor: ProtoCursor) => Struct {
   const program = new Program();
   const { code, slots } = emitFields({ program, cursor: 'cursor', readers: READERS }, message, fields, path);
+  // Long names count too, since JSON would spell them out for each message.
+  const cost = fields.reduce((sum, { name }) => sum + 1 + (name.length >> 4), 1);
   const members = [...slots].map(([name, { value }]) => `${propertyKey(name)}: ${value}`);
-  return program.build(`(cursor) => {\ncursor.spend(${message.fields.length + 1});\n${code}\nreturn {${members.join()}};\n}`);
+  return program.build(`(cursor) => {\ncursor.spend(${cost});\n${code}\nreturn {${members.join()}};\n}`);
 }
 
 /** Its own fields, with the messages and enums among them as JSON. */
