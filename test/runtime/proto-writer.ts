@@ -29,15 +29,28 @@ const same = (value) => value;
 const scalar = (sql, values, zero, toWire = same) => ({ sql, values, zero, toWire });
 const [int, signed, unsigned] = [
   scalar('INT', fc.integer(), 0),
-  scalar('BIGINT', fc.oneof(fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n), fc.bigInt(-(2n ** 54n), 2n ** 54n)), 0n, String),
+  scalar(
+    'BIGINT',
+    fc.oneof(fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n), fc.bigInt(-(2n ** 54n), 2n ** 54n)),
+    0n,
+    String,
+  ),
   scalar('DECIMAL(20,0)', fc.bigInt(0n, 2n ** 64n - 1n), 0n, String),
 ];
 const unsigned32 = scalar('BIGINT', fc.bigInt(0n, 2n ** 32n - 1n), 0n, Number);
 const SCALARS = {
   ...{ int32: int, sint32: int, sfixed32: int, uint32: unsigned32, fixed32: unsigned32 },
   ...{ int64: signed, sint64: signed, sfixed64: signed, uint64: unsigned, fixed64: unsigned },
-  double: scalar('DOUBLE', fc.double().map((value) => value + 0), 0),
-  float: scalar('FLOAT', fc.float().map((value) => value + 0), 0),
+  double: scalar(
+    'DOUBLE',
+    fc.double().map((value) => value + 0),
+    0,
+  ),
+  float: scalar(
+    'FLOAT',
+    fc.float().map((value) => value + 0),
+    0,
+  ),
   bool: scalar('BOOLEAN', fc.boolean(), false),
   string: scalar('STRING', fc.string({ unit: 'binary', maxLength: 20 }), ''),
   bytes: scalar('BYTES', fc.uint8Array({ maxLength: 20 }), new Uint8Array()),
@@ -48,7 +61,10 @@ const LABELS = ['', '', 'optional', 'repeated', 'unpacked', 'map', 'oneof'];
 
 function shapes(depth: number) {
   const names = fc.constantFrom(...Object.keys(SCALARS));
-  const type = depth === 0 ? names : fc.oneof({ weight: 3, arbitrary: names }, { weight: 1, arbitrary: shapes(depth - 1) });
+  const type =
+    depth === 0
+      ? names
+      : fc.oneof({ weight: 3, arbitrary: names }, { weight: 1, arbitrary: shapes(depth - 1) });
   const number = fc.oneof(fc.integer({ min: 1, max: 20 }), fc.integer({ min: 20_000, max: 2 ** 29 - 1 }));
   const field = fc.record({ number, type, label: fc.constantFrom(...LABELS) });
   return fc.uniqueArray(field, { minLength: 1, maxLength: 7, selector: (each) => each.number });
@@ -63,20 +79,33 @@ function fieldOf({ number, type, label }, name: string) {
     return {
       ...{ ...common, text: text(`map<sint32, ${one.name}>`), sql: `MAP(INT, ${one.sql})` },
       // An object lists its small whole keys first, and so they are written.
-      values: values.map((entries) => new Map(Object.entries(Object.fromEntries(entries)).map(([key, value]) => [Number(key), value]))),
+      values: values.map(
+        (entries) =>
+          new Map(Object.entries(Object.fromEntries(entries)).map(([key, value]) => [Number(key), value])),
+      ),
       toWire: (map) => Object.fromEntries([...map].map(([key, value]) => [key, one.toWire(value)])),
     };
   }
   if (label === 'repeated' || label === 'unpacked') {
     return {
-      ...{ ...common, text: text(`repeated ${one.name}`, label === 'unpacked' ? ' [packed = false]' : ''), sql: `${one.sql}[]` },
+      ...{
+        ...common,
+        text: text(`repeated ${one.name}`, label === 'unpacked' ? ' [packed = false]' : ''),
+        sql: `${one.sql}[]`,
+      },
       values: fc.array(one.values, { maxLength: 4 }),
       toWire: (list) => list.map(one.toWire),
     };
   }
   const absent = label === '' && !one.text ? one.zero : null;
   const values = fc.option(one.values, { nil: absent, freq: 3 });
-  return { ...common, text: text(label === 'optional' ? `optional ${one.name}` : one.name), sql: one.sql, values, toWire: one.toWire };
+  return {
+    ...common,
+    text: text(label === 'optional' ? `optional ${one.name}` : one.name),
+    sql: one.sql,
+    values,
+    toWire: one.toWire,
+  };
 }
 
 function messageOf(shape, name: string) {
@@ -84,16 +113,27 @@ function messageOf(shape, name: string) {
   const members = fields.filter(({ label }) => label === 'oneof');
   const lines = (some) => some.map(({ text }) => text).join(' ');
   // A member that is no message keeps it from being a wrapper.
-  const oneof = members.length > 0 ? `oneof choice { ${lines(members)} ${name === 'Event' ? 'bool other = 21;' : ''} }` : '';
+  const oneof =
+    members.length > 0
+      ? `oneof choice { ${lines(members)} ${name === 'Event' ? 'bool other = 21;' : ''} }`
+      : '';
   return {
     ...{ name, fields, sql: `STRUCT(${fields.map((field) => `${field.name} ${field.sql}`).join()})` },
     text: `message ${name} { ${fields.map(({ nested }) => nested).join(' ')} ${lines(fields.filter((field) => !members.includes(field)))} ${oneof} }`,
-    values: fc.record(Object.fromEntries(fields.map((field) => [field.name, field.values])), { noNullPrototype: true }).map((struct) => {
-      const others = members.filter((member) => struct[member.name] !== null).slice(1);
-      return { ...struct, ...Object.fromEntries(others.map((member) => [member.name, null])) };
-    }),
+    values: fc
+      .record(Object.fromEntries(fields.map((field) => [field.name, field.values])), {
+        noNullPrototype: true,
+      })
+      .map((struct) => {
+        const others = members.filter((member) => struct[member.name] !== null).slice(1);
+        return { ...struct, ...Object.fromEntries(others.map((member) => [member.name, null])) };
+      }),
     toWire: (struct) =>
-      Object.fromEntries(fields.flatMap((field) => (struct[field.name] === null ? [] : [[field.name, field.toWire(struct[field.name])]]))),
+      Object.fromEntries(
+        fields.flatMap((field) =>
+          struct[field.name] === null ? [] : [[field.name, field.toWire(struct[field.name])]],
+        ),
+      ),
   };
 }
 
@@ -103,5 +143,10 @@ export const randomMessages = shapes(2).chain((shape) => {
   const text = proto3(`${own} ${LEVEL}`);
   return fc
     .array(values, { minLength: 1, maxLength: 10 })
-    .map((events) => ({ text, fields, events, bodies: events.map((event) => encodeProto(text, 'Event', toWire(event))) }));
+    .map((events) => ({
+      text,
+      fields,
+      events,
+      bodies: events.map((event) => encodeProto(text, 'Event', toWire(event))),
+    }));
 });

@@ -56,7 +56,9 @@ async function readX(column: string, ours: string, bytes: string, theirs = ours)
   const [project, writer] = [ours, theirs].map((text) =>
     /^(syntax|edition)/.test(text) ? text : proto3(`message E { ${text} }`),
   );
-  const { rows, rejects } = await (await protoRunner())(planFor(`x ${column}`, 'FROM E EMIT ...;', [project]), writer, [hex(bytes)]);
+  const { rows, rejects } = await (
+    await protoRunner()
+  )(planFor(`x ${column}`, 'FROM E EMIT ...;', [project]), writer, [hex(bytes)]);
   return rows.length > 0 ? rows[0].x : `${rejects[0].reason}: ${rejects[0].message}`;
 }
 
@@ -81,22 +83,58 @@ test.each([
     '0a 05 0a 01 61 10 07',
     new Map([['a', 7]]),
   ],
-  ['a proto2 group', 'STRUCT(a INT)', `${PROTO2} { optional group X = 1 { optional int32 a = 2; } }`, '0b 10 03 0c', { a: 3 }],
+  [
+    'a proto2 group',
+    'STRUCT(a INT)',
+    `${PROTO2} { optional group X = 1 { optional int32 a = 2; } }`,
+    '0b 10 03 0c',
+    { a: 3 },
+  ],
   ['an unset proto2 field', 'INT', `${PROTO2} { optional int32 x = 1 [default = 5]; }`, '', null],
   ['a missing required field', 'INT', `${PROTO2} { required int32 x = 1; }`, '', /schema_mismatch.*missing/],
   ["an edition's presence", 'INT', `${EDITION} { int32 x = 1; }`, '', null],
   ['an edition without it', 'INT', `${EDITION} { int32 x = 1 [features.field_presence = IMPLICIT]; }`, '', 0],
-  ['a Timestamp', 'TIMESTAMPTZ', 'google.protobuf.Timestamp x = 1;', '0a 0b 08 e8 e4 d2 b9 06 10 c0 dc a6 6d', 1731506792229224n],
-  ['the first Timestamp', 'TIMESTAMPTZ', 'google.protobuf.Timestamp x = 1;', '0a 0b 08 80 92 b8 c3 98 fe ff ff ff 01', -62135596800000000n],
-  ['a Timestamp in milliseconds', 'TIMESTAMPTZ', 'google.protobuf.Timestamp x = 1;', '0a 07 08 80 80 80 80 80 40', /out of a Timestamp's range/],
+  [
+    'a Timestamp',
+    'TIMESTAMPTZ',
+    'google.protobuf.Timestamp x = 1;',
+    '0a 0b 08 e8 e4 d2 b9 06 10 c0 dc a6 6d',
+    1731506792229224n,
+  ],
+  [
+    'the first Timestamp',
+    'TIMESTAMPTZ',
+    'google.protobuf.Timestamp x = 1;',
+    '0a 0b 08 80 92 b8 c3 98 fe ff ff ff 01',
+    -62135596800000000n,
+  ],
+  [
+    'a Timestamp in milliseconds',
+    'TIMESTAMPTZ',
+    'google.protobuf.Timestamp x = 1;',
+    '0a 07 08 80 80 80 80 80 40',
+    /out of a Timestamp's range/,
+  ],
   ['a wrapped zero', 'BIGINT', 'google.protobuf.Int64Value x = 1;', '0a 00', 0n],
   ['no wrapped value', 'STRING', 'google.protobuf.StringValue x = 1;', '', null],
   ['a Date', 'DATE', 'google.type.Date x = 1;', '0a 07 08 b2 0f 10 02 18 01', 31],
   ['a Date with no year', 'DATE', 'google.type.Date x = 1;', '0a 04 10 02 18 01', /not a whole date/],
   ['a TimeOfDay', 'TIME', 'google.type.TimeOfDay x = 1;', '0a 04 08 01 18 02', 3_602_000_000n],
   ["Confluent's Decimal", 'DECIMAL(4,2)', DECIMAL, '0a 05 0a 01 85 18 01', -1230n],
-  ['a Struct', 'JSON', 'google.protobuf.Struct x = 1;', '0a 11 0a 0f 0a 01 61 12 0a 32 08 0a 02 20 01 0a 02 08 00', '{"a":[true,null]}'],
-  ['a message inside itself', 'JSON', 'E x = 1; repeated int64 n = 2;', '0a 04 0a 00 10 07', '{"x":{"x":null,"n":[]},"n":[7]}'],
+  [
+    'a Struct',
+    'JSON',
+    'google.protobuf.Struct x = 1;',
+    '0a 11 0a 0f 0a 01 61 12 0a 32 08 0a 02 20 01 0a 02 08 00',
+    '{"a":[true,null]}',
+  ],
+  [
+    'a message inside itself',
+    'JSON',
+    'E x = 1; repeated int64 n = 2;',
+    '0a 04 0a 00 10 07',
+    '{"x":{"x":null,"n":[]},"n":[7]}',
+  ],
   ['a length past the end', 'INT', 'int32 x = 1;', '12 ff ff ff ff 0f', /undecodable.*ends too soon/],
   ['an eleven-byte number', 'INT', 'int32 x = 1;', `10 ${'ff'.repeat(10)} 01`, /undecodable.*64 bits/],
   ['a number too wide', 'INT', 'int32 x = 1;', '08 80 80 80 80 10', /undecodable.*not an int32/],
@@ -132,11 +170,23 @@ describe("a writer's schema that differs from the project's", () => {
 });
 
 test('a field that a known version lacks is NULL there, and a renamed one has both names', async () => {
-  const [old, current] = ['string name = 1;', 'string title = 1; int32 size = 2;'].map((fields) => proto3(`message E { ${fields} }`));
-  const plan = planFor('name STRING NOT NULL, title STRING NOT NULL, size INT', 'FROM E EMIT ...;', [old, current]);
+  const [old, current] = ['string name = 1;', 'string title = 1; int32 size = 2;'].map((fields) =>
+    proto3(`message E { ${fields} }`),
+  );
+  const plan = planFor('name STRING NOT NULL, title STRING NOT NULL, size INT', 'FROM E EMIT ...;', [
+    old,
+    current,
+  ]);
   const run = await protoRunner();
   const results = [await run(plan, old, [hex('0a 01 61')]), await run(plan, current, [hex('0a 01 62')])];
-  expect(pick(results.flatMap(({ rows }) => rows), 'name', 'title', 'size')).toEqual([
+  expect(
+    pick(
+      results.flatMap(({ rows }) => rows),
+      'name',
+      'title',
+      'size',
+    ),
+  ).toEqual([
     ['a', 'a', null],
     ['b', 'b', 0],
   ]);
@@ -158,8 +208,15 @@ describe("a message's type", () => {
   });
 
   test("is the member of an envelope's oneof, whose own fields come second", async () => {
-    const text = proto3(`message Envelope { oneof payload { A a = 1; B b = 2; } string id = 3; int64 org = 4; } ${members}`);
-    const plan = planFor('id STRING, org BIGINT, whole JSON', 'FROM A, B EMIT whole = $message;', [text], 'TYPE BY UNION payload');
+    const text = proto3(
+      `message Envelope { oneof payload { A a = 1; B b = 2; } string id = 3; int64 org = 4; } ${members}`,
+    );
+    const plan = planFor(
+      'id STRING, org BIGINT, whole JSON',
+      'FROM A, B EMIT whole = $message;',
+      [text],
+      'TYPE BY UNION payload',
+    );
     expect(plan.sources[0].types.map(({ envelopeFields }) => envelopeFields)).toEqual([['org'], ['org']]);
     const body = encodeProto(text, 'Envelope', { a: { id: 'inner' }, id: 'outer', org: 9 });
     const { rows } = await (await protoRunner())(plan, text, [body]);

@@ -13,7 +13,8 @@ function reachedBy({ record, choices }: SchemaFile, unionField: string | undefin
   if (unionField !== undefined)
     return new Set(record?.choices.get(unionField)?.map(({ fullName }) => fullName));
   const all = new Set<RecordSchema>(top);
-  for (const each of all) if (each.isWrapper) for (const choice of [...each.choices.values()].flat()) all.add(choice);
+  for (const each of all)
+    if (each.isWrapper) for (const choice of [...each.choices.values()].flat()) all.add(choice);
   return new Set([...all].map(({ fullName }) => fullName));
 }
 
@@ -26,14 +27,23 @@ function soleRoot(files: SchemaFile[], { source, unionField }: CheckedSource): S
   return able.findLast(({ record }) => record?.isWrapper ?? true) ?? able.at(-1);
 }
 
-export function checkBareBodies(checked: CheckedSource, keyFile: SchemaFile | undefined, context: Context): BareSchemas | undefined {
+export function checkBareBodies(
+  checked: CheckedSource,
+  keyFile: SchemaFile | undefined,
+  context: Context,
+): BareSchemas | undefined {
   const { source, statement, schemaFiles = [] } = checked;
   const { format, schemas = [] } = statement;
   if (format === undefined || format.value === 'json' || checked.incomplete) return undefined;
   const extension = EXTENSIONS[format.value];
   const clause = `FORMAT ${format.value.toUpperCase()}`;
   const refuse = (problem: string, help: string): undefined => {
-    context.report('unsupported-schema', format.at, `${clause} ${problem}`, `${help}; or leave FORMAT out, if a Schema Registry frames the messages`);
+    context.report(
+      'unsupported-schema',
+      format.at,
+      `${clause} ${problem}`,
+      `${help}; or leave FORMAT out, if a Schema Registry frames the messages`,
+    );
     checked.incomplete = true;
     return undefined;
   };
@@ -43,7 +53,10 @@ export function checkBareBodies(checked: CheckedSource, keyFile: SchemaFile | un
   const stray = source.types.find((type) => !isInFormat(homeOf(type)));
   if (stray || source.types.length === 0) {
     const name = !stray || stray.name === UNDECLARED ? 'each type' : stray.name;
-    return refuse(`needs a ${extension} file for ${name}`, `give the producer's schemas with SCHEMAS 'schemas/*${extension}'`);
+    return refuse(
+      `needs a ${extension} file for ${name}`,
+      `give the producer's schemas with SCHEMAS 'schemas/*${extension}'`,
+    );
   }
   const { typeBy } = source;
   if (typeBy.kind === 'expr' && typeBy.fields.length > 0) {

@@ -12,11 +12,15 @@ export interface BareWriters {
 }
 
 export function bareWriters({ paths, files, roots, key }: BareSchemas): BareWriters {
-  const link = /\.proto$/i.test(paths[0]!) ? linkProtoFiles : (...given: Parameters<typeof linkAvroFiles>) => linkAvroFiles(...given).files;
+  const link = /\.proto$/i.test(paths[0]!)
+    ? linkProtoFiles
+    : (...given: Parameters<typeof linkAvroFiles>) => linkAvroFiles(...given).files;
   const linked = new Map(link(paths, memoryFolder(files)).map((file) => [file.path, file]));
   const writerAt = ({ path, fullName }: BareRoot): Writer => {
     const file = linked.get(path)!;
-    return (fullName === undefined && 'type' in file ? file.type : file.declared!.defined.get(fullName!)) as Writer;
+    return (
+      fullName === undefined && 'type' in file ? file.type : file.declared!.defined.get(fullName!)
+    ) as Writer;
   };
   const writers = new Map(roots.map((root) => [root.type, writerAt(root)]));
   const sole = writers.get(undefined);

@@ -4,14 +4,11 @@ import { Rejection } from '../../model/rejects.ts';
 import type { EventType, Source } from '../../model/plan.ts';
 import type { Value } from '../../model/values.ts';
 import type { MessageCursor, Stream } from '../sources/message.ts';
-import { AvroCursor } from './avro/cursor.ts';
-import { readAsJson } from './avro/json-text.ts';
 import { bareWriters, type BareWriters } from './bare-writers.ts';
+import { bodyAsJson } from './body-json.ts';
 import { Frame, idHeader, type Writer, type WriterSchemas } from './framing.ts';
 import { JsonDocument } from './json/document.ts';
 import { keyReader, type KeyReader } from './keys.ts';
-import { ProtoCursor } from './protobuf/cursor.ts';
-import { readAsJson as readProtoAsJson } from './protobuf/readers.ts';
 
 /** The message that a source's decoders are at. Tables share it, so that JSON is parsed once for all. */
 export class CurrentMessage implements MessageMeta {
@@ -81,7 +78,9 @@ export class CurrentMessage implements MessageMeta {
 
   key(): Value {
     const key = this.cursor.key();
-    return key && this.readKey(Buffer.from(key.buffer, key.byteOffset, key.length), idHeader(this.cursor, 'key'));
+    return (
+      key && this.readKey(Buffer.from(key.buffer, key.byteOffset, key.length), idHeader(this.cursor, 'key'))
+    );
   }
 
   header(name: string): string | null {
@@ -94,9 +93,7 @@ export class CurrentMessage implements MessageMeta {
   message(): string {
     const { writer, bodyStart, cursor } = this;
     if (!writer || writer.kind === 'json-schema') return this.document().text;
-    return writer.kind === 'message'
-      ? readProtoAsJson(new ProtoCursor().open(cursor.bytes, bodyStart, cursor.valueEnd), writer)
-      : readAsJson(new AvroCursor().open(cursor.bytes, bodyStart, cursor.valueEnd), writer);
+    return bodyAsJson(writer, cursor.bytes, bodyStart, cursor.valueEnd);
   }
 }
 

@@ -37,7 +37,9 @@ function mayBeFramed(key: Buffer): boolean {
 }
 
 function textOf(key: Buffer): string {
-  return isUtf8(key) ? key.toString() : mismatch(PATH, 'is not UTF-8; declare its type with KEY, such as KEY BYTES');
+  return isUtf8(key)
+    ? key.toString()
+    : mismatch(PATH, 'is not UTF-8; declare its type with KEY, such as KEY BYTES');
 }
 
 function bodyReader(writer: Writer, type: SqlType): BodyReader {

@@ -110,7 +110,8 @@ export class TableDecoder {
 
   private addBinary(writer: Exclude<Writer, JsonSchema>): Binary {
     const { typeBy } = this.options.source;
-    const findEvent = writer.kind === 'message' ? protoBodyReader(writer, typeBy) : avroBodyReader(writer, typeBy);
+    const findEvent =
+      writer.kind === 'message' ? protoBodyReader(writer, typeBy) : avroBodyReader(writer, typeBy);
     const binary = { findEvent, last: undefined };
     this.binaries.set(writer, binary);
     return binary;

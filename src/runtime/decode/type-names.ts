@@ -77,10 +77,7 @@ export function typeNamesOf({ name: sourceName, types }: Source): TypeNames {
       const near = nearestName(name, spellings);
       const hint = near === undefined ? '' : ` (the nearest is ${near})`;
       const fix = 'add its schema or an EVENT, and a rule';
-      return new UnknownType(
-        name,
-        `source ${sourceName} has no event type ${shown(name)}${hint}; ${fix}`,
-      );
+      return new UnknownType(name, `source ${sourceName} has no event type ${shown(name)}${hint}; ${fix}`);
     },
   };
 }

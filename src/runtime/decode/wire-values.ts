@@ -11,14 +11,19 @@ const MAX_RESCALE_DIGITS = 200;
 export function symbolReader(type: EnumType, path: string): (symbol: string) => string {
   const known = new Set(type.symbols);
   return (symbol) =>
-    known.has(symbol) ? symbol : (type.fallback ?? mismatch(path, `is ${shown(symbol)}, which is not in ${typeName(type)}`));
+    known.has(symbol)
+      ? symbol
+      : (type.fallback ?? mismatch(path, `is ${shown(symbol)}, which is not in ${typeName(type)}`));
 }
 
 /** Nothing is rounded. */
 export function rescaled(unscaled: bigint, scale: number, type: DecimalType, path: string): bigint {
   const factor = powerOfTen(Math.min(Math.abs(type.scale - scale), MAX_RESCALE_DIGITS));
   const value = type.scale >= scale ? unscaled * factor : unscaled % factor === 0n ? unscaled / factor : null;
-  return (value === null ? null : withinDigits(value, type.precision)) ?? mismatch(path, `does not fit ${typeName(type)}`);
+  return (
+    (value === null ? null : withinDigits(value, type.precision)) ??
+    mismatch(path, `does not fit ${typeName(type)}`)
+  );
 }
 
 /** `bytes` are an unscaled integer in two's complement, most significant first. */

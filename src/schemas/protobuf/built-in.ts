@@ -14,13 +14,20 @@ const WRAPPED = {
 
 /** Its fields are numbered from 1. */
 const message = (name: string, fields: string): string =>
-  `message ${name} { ${fields.split(', ').map((field, i) => `${field} = ${i + 1};`).join(' ')} }`;
+  `message ${name} { ${fields
+    .split(', ')
+    .map((field, i) => `${field} = ${i + 1};`)
+    .join(' ')} }`;
 
 /** Its symbols are numbered from 0. */
 const symbols = (name: string, words: string): string =>
-  `enum ${name} { ${words.split(' ').map((word, i) => `${word} = ${i};`).join(' ')} }`;
+  `enum ${name} { ${words
+    .split(' ')
+    .map((word, i) => `${word} = ${i};`)
+    .join(' ')} }`;
 
-const file = (name: string, ...parts: string[]): string => `syntax = "proto3"; package ${name}; ${parts.join('\n')}`;
+const file = (name: string, ...parts: string[]): string =>
+  `syntax = "proto3"; package ${name}; ${parts.join('\n')}`;
 
 export const WRAPPERS = new Set(Object.keys(WRAPPED).map((name) => `google.protobuf.${name}Value`));
 

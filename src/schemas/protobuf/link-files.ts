@@ -73,6 +73,7 @@ export function linkProtoFiles(paths: string[], folder: SchemaFolder): LinkedPro
     if (all.every((declared) => declared !== undefined))
       attempt(file, () => linkProto(file.declared!, file.text!, all, imports.get(file)!.missing));
   }
-  for (const file of files.values()) if (reachedFrom(file).some(({ error }) => error)) file.declared = undefined;
+  for (const file of files.values())
+    if (reachedFrom(file).some(({ error }) => error)) file.declared = undefined;
   return [...files.values()];
 }

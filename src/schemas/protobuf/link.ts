@@ -29,7 +29,12 @@ function candidates(typeName: string, scope: string): string[] {
  * `imported` is all that the file imports, at any depth. One of the `missing` imports is a mistake only if a type
  * is then undefined: many bring nothing but options. Throws SchemaError.
  */
-export function linkProto(file: DeclaredProto, text: string, imported: DeclaredProto[], missing: string[]): void {
+export function linkProto(
+  file: DeclaredProto,
+  text: string,
+  imported: DeclaredProto[],
+  missing: string[],
+): void {
   const visible = [file, ...imported];
   const named = (name: string): ReturnType<Definitions['get']> =>
     (BUILT_IN_PACKAGE.test(name) ? builtInTypes().get(name) : undefined) ??
@@ -39,7 +44,9 @@ export function linkProto(file: DeclaredProto, text: string, imported: DeclaredP
     const fullName = candidates(typeName, owner.fullName).find(named);
     if (fullName === undefined) {
       const lacking = missing.filter((path) => !/^(?:google\/(?:protobuf|type)|confluent)\//.test(path));
-      const names = visible.flatMap(({ defined }) => [...defined.keys()].map((name) => name.replace(/.*\./, '')));
+      const names = visible.flatMap(({ defined }) =>
+        [...defined.keys()].map((name) => name.replace(/.*\./, '')),
+      );
       const near = nearestName(typeName, [...PROTO_SCALARS, ...names]);
       const help =
         lacking.length > 0
@@ -55,11 +62,19 @@ export function linkProto(file: DeclaredProto, text: string, imported: DeclaredP
 }
 
 /** A schema from a registry. `references` holds the text of each that it imports, at any depth. Throws SchemaError. */
-export function parseProtoSchema(text: string, references: ReadonlyMap<string, string> = new Map()): ProtoFile {
+export function parseProtoSchema(
+  text: string,
+  references: ReadonlyMap<string, string> = new Map(),
+): ProtoFile {
   const texts = [text, ...references.values()];
   const files = texts.map(declareProto);
   for (const [i, file] of files.entries()) {
-    linkProto(file, texts[i]!, files, file.imports.filter((path) => !references.has(path)));
+    linkProto(
+      file,
+      texts[i]!,
+      files,
+      file.imports.filter((path) => !references.has(path)),
+    );
   }
   return files[0]!;
 }

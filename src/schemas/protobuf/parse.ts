@@ -31,7 +31,8 @@ interface Features {
 /** Loaded on first use, because most projects have no Protobuf. */
 const library = (): typeof protobuf => createRequire(import.meta.url)('protobufjs') as typeof protobuf;
 
-const featuresOf = ({ options }: protobuf.ReflectionObject): Features => (options?.features ?? {}) as Features;
+const featuresOf = ({ options }: protobuf.ReflectionObject): Features =>
+  (options?.features ?? {}) as Features;
 
 function parseText(text: string): protobuf.IParserResult {
   try {
@@ -40,7 +41,9 @@ function parseText(text: string): protobuf.IParserResult {
     const [, problem = '', line] = /^(.*?)(?: \(line (\d+)\))?$/s.exec(messageOf(error))!;
     throw new SchemaError(
       `this is not valid Protobuf: ${problem.replace(/^illegal/, 'unexpected').replace(" 'null'", '')}`,
-      /\b(?:syntax|edition)\s*=/.test(text) ? undefined : 'a file that does not begin syntax = "proto3"; is proto2',
+      /\b(?:syntax|edition)\s*=/.test(text)
+        ? undefined
+        : 'a file that does not begin syntax = "proto3"; is proto2',
       line === undefined ? undefined : lineRange(text, Number(line)),
     );
   }
@@ -50,15 +53,19 @@ function digitsOf({ parsedOptions }: protobuf.Field): ProtoField['digits'] {
   type Param = { key?: string; value?: string };
   const options = (parsedOptions ?? []) as Record<string, { params?: Param | Param[] } | undefined>[];
   const params = options.flatMap((option) => option['(confluent.field_meta)']?.params ?? []);
-  const [precision = 38, scale] = ['precision', 'scale'].map((name) => params.find(({ key }) => key === name)?.value);
+  const [precision = 38, scale] = ['precision', 'scale'].map(
+    (name) => params.find(({ key }) => key === name)?.value,
+  );
   const digits = { precision: Math.min(Number(precision), 38), scale: Number(scale) };
-  const isValid = Object.values(digits).every(Number.isInteger) && digits.precision >= Math.max(1, digits.scale);
+  const isValid =
+    Object.values(digits).every(Number.isInteger) && digits.precision >= Math.max(1, digits.scale);
   return isValid && digits.scale >= 0 ? digits : undefined;
 }
 
 function presenceOf(field: protobuf.Field, { field_presence }: Features): ProtoField['presence'] {
   if (field.repeated || field.map) return 'repeated';
-  if ((field as { rule?: string }).rule === 'required' || field_presence === 'LEGACY_REQUIRED') return 'required';
+  if ((field as { rule?: string }).rule === 'required' || field_presence === 'LEGACY_REQUIRED')
+    return 'required';
   return field_presence === 'IMPLICIT' && !field.partOf ? 'implicit' : 'optional';
 }
 
@@ -88,7 +95,9 @@ export function declareProto(text: string): DeclaredProto {
     const features = { ...inherited, ...featuresOf(field) };
     const common = {
       name,
-      jsonName: String(options?.json_name ?? name.replace(/_+(.?)/g, (_, next: string) => next.toUpperCase())),
+      jsonName: String(
+        options?.json_name ?? name.replace(/_+(.?)/g, (_, next: string) => next.toUpperCase()),
+      ),
       number,
       presence: presenceOf(field, features),
       oneof: options?.proto3_optional ? undefined : partOf?.name,
@@ -121,7 +130,14 @@ export function declareProto(text: string): DeclaredProto {
       const features = { ...(isProto3 && { field_presence: 'IMPLICIT' }), ...inherited, ...featuresOf(each) };
       const declared = each.fieldsArray.filter((field) => !field.declaringField);
       const isMapEntry = each.options?.map_entry === true && declared.map(({ id }) => id).join() === '1,2';
-      const message: ProtoMessage = { kind: 'message', name: each.name, fullName, fields: [], nested: [], isMapEntry };
+      const message: ProtoMessage = {
+        kind: 'message',
+        name: each.name,
+        fullName,
+        fields: [],
+        nested: [],
+        isMapEntry,
+      };
       file.defined.set(fullName, message);
       message.fields = declared.map((field) => fieldOf(field, message, features));
       if (isMapEntry) for (const field of message.fields) field.presence = 'implicit';
@@ -131,7 +147,9 @@ export function declareProto(text: string): DeclaredProto {
   }
 
   // What stands above the `package` line is left at the root.
-  file.messages = [root, ...(packageName ? [root.define(packageName)] : [])].flatMap((scope) => declareIn(scope, {}));
+  file.messages = [root, ...(packageName ? [root.define(packageName)] : [])].flatMap((scope) =>
+    declareIn(scope, {}),
+  );
   return file;
 }
 

@@ -34,7 +34,10 @@ export function readProtoFiles(paths: string[], folder: SchemaFolder): SchemaSet
 function sendable(messages: ProtoMessage[]): ProtoMessage[] {
   return messages
     .filter(({ isMapEntry, fullName }) => !isMapEntry && !BUILT_IN_PACKAGE.test(fullName))
-    .flatMap((each) => [...(each.fields.length > 0 || each.nested.length === 0 ? [each] : []), ...sendable(each.nested)]);
+    .flatMap((each) => [
+      ...(each.fields.length > 0 || each.nested.length === 0 ? [each] : []),
+      ...sendable(each.nested),
+    ]);
 }
 
 /** A field is known by its number, so one that keeps it under another name was renamed. */
@@ -92,6 +95,7 @@ function describer(files: LinkedProto[]): (message: ProtoMessage) => RecordSchem
 
 function messagesWithin(message: ProtoMessage): Set<string> {
   const types = new Set(message.fields.map(({ type }) => type));
-  for (const type of types) if (type.kind === 'message') for (const field of type.fields) types.add(field.type);
+  for (const type of types)
+    if (type.kind === 'message') for (const field of type.fields) types.add(field.type);
   return new Set([...types].flatMap((type) => (type.kind === 'message' ? [type.fullName] : [])));
 }

@@ -49,7 +49,9 @@ export function fieldTypeOf(field: ProtoField, structOf: (message: ProtoMessage)
   const one = (each: ProtoField): SqlType => scalarTypeOf(each) ?? structOf(each.type as ProtoMessage);
   const [key, value] = entryOf(field) ?? [];
   if (key && value) return { kind: 'map', key: one(key), value: one(value), valueNullable: false };
-  return field.presence === 'repeated' ? { kind: 'list', element: one(field), elementNullable: false } : one(field);
+  return field.presence === 'repeated'
+    ? { kind: 'list', element: one(field), elementNullable: false }
+    : one(field);
 }
 
 function zeroOf(type: SqlType): Value {
@@ -60,7 +62,10 @@ function zeroOf(type: SqlType): Value {
 }
 
 /** What a message's other versions say of one of its fields. */
-export type History = (message: ProtoMessage, field: ProtoField) => { otherNames: string[]; isInAll: boolean };
+export type History = (
+  message: ProtoMessage,
+  field: ProtoField,
+) => { otherNames: string[]; isInAll: boolean };
 
 /** A message inside itself is JSON. Throws SchemaError past the limits. */
 export function fieldsOf(root: ProtoMessage, historyOf: History): Field[] {

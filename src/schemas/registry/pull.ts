@@ -3,7 +3,13 @@ import { memoryFolder, type SchemaText } from '../memory-folder.ts';
 import type { SchemaFile } from '../reader.ts';
 import { languageOf } from '../readers.ts';
 import { SchemaError } from '../schema-error.ts';
-import type { RegisteredSchema, RegistryClient, SchemaId, SubjectVersion, VersionedSchema } from './client.ts';
+import type {
+  RegisteredSchema,
+  RegistryClient,
+  SchemaId,
+  SubjectVersion,
+  VersionedSchema,
+} from './client.ts';
 import { referencesOf, type Referenced } from './references.ts';
 
 const EXTENSIONS = new Map([
@@ -32,7 +38,10 @@ export function versionPath(schema: VersionedSchema): string {
 /** Avro finds a reference by the names inside it, and the others by its path. */
 export function referencePath(schema: Referenced): string {
   if (schema.schemaType === 'AVRO') return versionPath(schema);
-  const parts = schema.name.replace(/#.*/, '').split('/').filter((part) => !/^\.*$/.test(part));
+  const parts = schema.name
+    .replace(/#.*/, '')
+    .split('/')
+    .filter((part) => !/^\.*$/.test(part));
   const path = (URL.canParse(schema.name) ? parts.slice(-1) : parts).map(safeName).join('/');
   return path.endsWith(extensionOf(schema)) ? path : `${path || 'schema'}${extensionOf(schema)}`;
 }
@@ -45,7 +54,11 @@ export async function fileTextOf({ schema, schemaType }: RegisteredSchema): Prom
 }
 
 /** The schema's own file first. */
-async function filesOf(registry: RegistryClient, root: RegisteredSchema, stem: string): Promise<SchemaText[]> {
+async function filesOf(
+  registry: RegistryClient,
+  root: RegisteredSchema,
+  stem: string,
+): Promise<SchemaText[]> {
   const { subject, version } = root as Partial<SubjectVersion>;
   const own = subject && version ? versionPath(root as VersionedSchema) : stem + extensionOf(root);
   const texts = new Map([[own, await fileTextOf(root)]]);
@@ -56,13 +69,19 @@ async function filesOf(registry: RegistryClient, root: RegisteredSchema, stem: s
 }
 
 /** A schema and then its references. Undefined if the registry lacks it. Throws SchemaError. */
-export async function schemaFilesOf(registry: RegistryClient, id: SchemaId): Promise<SchemaText[] | undefined> {
+export async function schemaFilesOf(
+  registry: RegistryClient,
+  id: SchemaId,
+): Promise<SchemaText[] | undefined> {
   const root = await registry.byId(id);
   return root && filesOf(registry, root, `schema-${id}`);
 }
 
 /** What the compiler would see in a registered schema, with its references resolved. Throws SchemaError. */
-export async function readRegistered(registry: RegistryClient, root: RegisteredSchema): Promise<SchemaFile[]> {
+export async function readRegistered(
+  registry: RegistryClient,
+  root: RegisteredSchema,
+): Promise<SchemaFile[]> {
   const texts = await filesOf(registry, root, 'schema');
   const { path } = texts[0]!;
   const { files, failures } = languageOf(path)!.read([path], memoryFolder(texts));

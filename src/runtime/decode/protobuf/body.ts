@@ -29,7 +29,12 @@ function unknownType(problem: string): never {
   throw new Rejection('unknown_type', problem);
 }
 
-function newFieldsOf(message: ProtoMessage, written: ProtoField[], declared: Field[], prefix: string): string[] {
+function newFieldsOf(
+  message: ProtoMessage,
+  written: ProtoField[],
+  declared: Field[],
+  prefix: string,
+): string[] {
   const known = new Map(declared.map((field) => [writtenField(message, field), field]));
   return written.flatMap((each) => {
     const field = known.get(each);
@@ -40,7 +45,11 @@ function newFieldsOf(message: ProtoMessage, written: ProtoField[], declared: Fie
   });
 }
 
-function placeOf(message: ProtoMessage, cursors: Cursors, envelope?: { message: ProtoMessage; oneof: string }): EventPlace {
+function placeOf(
+  message: ProtoMessage,
+  cursors: Cursors,
+  envelope?: { message: ProtoMessage; oneof: string },
+): EventPlace {
   const split = ({ envelopeFields }: EventType, fields: Field[]): [own: Field[], outer: Field[]] => [
     fields.filter(({ name }) => !envelopeFields.includes(name)),
     fields.filter(({ name }) => envelopeFields.includes(name)),
@@ -52,23 +61,36 @@ function placeOf(message: ProtoMessage, cursors: Cursors, envelope?: { message: 
       const around = (envelope?.message.fields ?? []).filter(
         ({ name, oneof }) => oneof !== envelope!.oneof && !own.some((field) => field.name === name),
       );
-      return [...newFieldsOf(message, message.fields, own, ''), ...newFieldsOf(envelope?.message ?? message, around, outer, '')];
+      return [
+        ...newFieldsOf(message, message.fields, own, ''),
+        ...newFieldsOf(envelope?.message ?? message, around, outer, ''),
+      ];
     },
     decoder(type, mapping, batch) {
       const program = new Program();
       const [own, outer] = split(type, fieldsRead(type.fields, mapping.rules));
       const parts = [emitFields({ program, cursor: 'event', readers: READERS }, message, own, '')];
       if (envelope && outer.length > 0)
-        parts.push(emitFields({ program, cursor: 'envelope', readers: READERS }, envelope.message, outer, ''));
+        parts.push(
+          emitFields({ program, cursor: 'envelope', readers: READERS }, envelope.message, outer, ''),
+        );
       const rows = emitRows(program, mapping, new Map(parts.flatMap(({ slots }) => [...slots])), batch);
-      const lines = [`const { event, envelope } = ${program.constant(cursors)};`, ...parts.map(({ code }) => code), rows];
+      const lines = [
+        `const { event, envelope } = ${program.constant(cursors)};`,
+        ...parts.map(({ code }) => code),
+        rows,
+      ];
       return program.build(`(meta) => {\n${lines.join('\n')}\n}`);
     },
   };
 }
 
 /** Goes on into the member that is set. */
-function memberFinder(message: ProtoMessage, oneof: string, inside: (member: ProtoMessage) => Finder): Finder {
+function memberFinder(
+  message: ProtoMessage,
+  oneof: string,
+  inside: (member: ProtoMessage) => Finder,
+): Finder {
   const program = new Program();
   const members = message.fields.filter((field) => field.oneof === oneof);
   const { code, found } = emitScan(program, 'cursor', message, new Set(members));
@@ -82,11 +104,17 @@ function memberFinder(message: ProtoMessage, oneof: string, inside: (member: Pro
     const { isSet, part } = found.get(member)!;
     return `if (${isSet}) return ${program.constant(enter)}(${part});`;
   });
-  const unset = (): never => unknownType(`the oneof ${oneof} of ${message.name} is not set to any member that it has`);
+  const unset = (): never =>
+    unknownType(`the oneof ${oneof} of ${message.name} is not set to any member that it has`);
   return program.build(`(cursor) => {\n${code}\n${arms.join('\n')}\n${program.constant(unset)}();\n}`);
 }
 
-function finder(message: ProtoMessage, cursors: Cursors, depth: number, envelope?: Parameters<typeof placeOf>[2]): Finder {
+function finder(
+  message: ProtoMessage,
+  cursors: Cursors,
+  depth: number,
+  envelope?: Parameters<typeof placeOf>[2],
+): Finder {
   if (isWrapper(message) && depth < MAX_WRAPPERS)
     return memberFinder(message, message.fields[0]!.oneof!, (member) => finder(member, cursors, depth + 1));
   const place = placeOf(message, cursors, envelope);
@@ -105,8 +133,11 @@ export function protoBodyReader(message: ProtoMessage, typeBy: TypeBy): BodyRead
   }
   const oneofs = new Set(message.fields.flatMap((field) => field.oneof ?? []));
   const oneof = findByName([...oneofs], typeBy.field, (name) => name);
-  if (oneof === undefined) return () => unknownType(`the writer's ${message.name} has no oneof ${typeBy.field}`);
-  const find = memberFinder(message, oneof, (member) => finder(member, cursors, MAX_WRAPPERS, { message, oneof }));
+  if (oneof === undefined)
+    return () => unknownType(`the writer's ${message.name} has no oneof ${typeBy.field}`);
+  const find = memberFinder(message, oneof, (member) =>
+    finder(member, cursors, MAX_WRAPPERS, { message, oneof }),
+  );
   return ({ cursor, bodyStart }) => {
     cursors.envelope.open(cursor.bytes, bodyStart, cursor.valueEnd);
     return find(whole.open(cursor.bytes, bodyStart, cursor.valueEnd));

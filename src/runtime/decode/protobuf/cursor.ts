@@ -47,7 +47,8 @@ export class ProtoCursor {
     let length = 0;
     for (let i = 0; i < edges.length; i += 2) length += edges[i + 1]! - edges[i]!;
     const bytes = Buffer.allocUnsafe(length);
-    for (let i = 0, at = 0; i < edges.length; i += 2) at += this.bytes.copy(bytes, at, edges[i], edges[i + 1]);
+    for (let i = 0, at = 0; i < edges.length; i += 2)
+      at += this.bytes.copy(bytes, at, edges[i], edges[i + 1]);
     const cursor = new ProtoCursor().over(bytes, 0, length);
     cursor.spent = this.spent;
     this.spend(length >> 4);

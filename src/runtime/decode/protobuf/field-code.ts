@@ -24,7 +24,10 @@ export interface Readers {
 }
 
 /** By name or else by number, which a producer keeps when it renames a field. */
-export function writtenField({ fields }: ProtoMessage, { name, aliases, tag }: Field): ProtoField | undefined {
+export function writtenField(
+  { fields }: ProtoMessage,
+  { name, aliases, tag }: Field,
+): ProtoField | undefined {
   return (
     fields.find((field) => field.name === name) ??
     fields.find((field) => field.number === tag) ??
@@ -55,7 +58,9 @@ function valueCode(
   if (!isNumeric(written)) return { code: `${program.constant(readers.part(written, type, path))}(${part})` };
   if (scalarTypeOf(written)!.kind === type.kind && type.kind !== 'enum' && type.kind !== 'decimal')
     return { code: raw, isLong: type.kind === 'bigint' };
-  return { code: `${program.constant(converter(written, type, path) ?? differs(written, type, path))}(${raw})` };
+  return {
+    code: `${program.constant(converter(written, type, path) ?? differs(written, type, path))}(${raw})`,
+  };
 }
 
 /** Statements that read `fields` from `cursor`, and how to reach each afterwards. */
@@ -77,7 +82,8 @@ export function emitFields(
     const found = scan.found.get(written)!;
     const { isSet, start, end } = found;
 
-    const isText = written.type.kind === 'string' && written.presence !== 'repeated' && field.type.kind === 'string';
+    const isText =
+      written.type.kind === 'string' && written.presence !== 'repeated' && field.type.kind === 'string';
     if (isText && (field.nullable || written.presence === 'implicit')) {
       slots.set(field.name, {
         value: `(${name} < 0 ? null : ${cursor}.textAt(${start}, ${name}, ${quote(path)}))`,

@@ -19,7 +19,12 @@ function next(bytes: Uint8Array, at: { position: number }, end: number): number 
 }
 
 /** Moves `at` past the indexes. A count of none stands for the first message. */
-export function messageAt(file: ProtoFile, bytes: Uint8Array, at: { position: number }, end: number): ProtoMessage {
+export function messageAt(
+  file: ProtoFile,
+  bytes: Uint8Array,
+  at: { position: number },
+  end: number,
+): ProtoMessage {
   const count = next(bytes, at, end);
   let message: ProtoMessage | undefined;
   for (let level = 0; level < count || !message; level++) {

@@ -52,7 +52,12 @@ export function readAsJson(cursor: ProtoCursor, message: ProtoMessage): string {
   return text;
 }
 
-function messageReader(written: ProtoField, message: ProtoMessage, type: SqlType, path: string): PartReader | undefined {
+function messageReader(
+  written: ProtoField,
+  message: ProtoMessage,
+  type: SqlType,
+  path: string,
+): PartReader | undefined {
   const { fullName } = message;
   const own = scalarTypeOf(written);
   if (type.kind === 'json') {
@@ -91,7 +96,12 @@ function mapReader(entry: ProtoMessage, type: MapType, path: string): ListReader
   const fields = entry.fields.map((field): ProtoField => ({ ...field, presence: 'implicit' }));
   const read = structReader(
     { ...entry, fields },
-    [type.key, type.value].map((part, i) => ({ name: i ? 'value' : 'key', type: part, nullable: false, tag: i + 1 })),
+    [type.key, type.value].map((part, i) => ({
+      name: i ? 'value' : 'key',
+      type: part,
+      nullable: false,
+      tag: i + 1,
+    })),
     path,
   );
   return (cursor, edges) => {
@@ -130,5 +140,9 @@ function listReader(written: ProtoField, type: SqlType, path: string): ListReade
 
 /** A whole message as a value of `type`, as a key is read. */
 export function wholeReader(message: ProtoMessage, type: SqlType, path: string): PartReader {
-  return partReader({ name: path, jsonName: path, number: 1, type: message, presence: 'optional' }, type, path);
+  return partReader(
+    { name: path, jsonName: path, number: 1, type: message, presence: 'optional' },
+    type,
+    path,
+  );
 }

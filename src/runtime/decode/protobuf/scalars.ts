@@ -14,12 +14,15 @@ const same: Convert = (raw) => raw;
 
 export function differs({ type }: ProtoField, wanted: SqlType, path: string, what = ''): () => never {
   const written = what + ('fullName' in type ? type.fullName : type.kind);
-  return () => mismatch(path, `was written as Protobuf ${written}, but the project's schema has ${typeName(wanted)}`);
+  return () =>
+    mismatch(path, `was written as Protobuf ${written}, but the project's schema has ${typeName(wanted)}`);
 }
 
 function fromInteger(type: SqlType, path: string): ((raw: number | bigint) => Value) | undefined {
-  const tooLarge = (raw: number | bigint): never => mismatch(path, `is ${raw}, too large for ${typeName(type)}`);
-  if (type.kind === 'int') return (raw) => (typeof raw === 'number' && (raw | 0) === raw ? raw : tooLarge(raw));
+  const tooLarge = (raw: number | bigint): never =>
+    mismatch(path, `is ${raw}, too large for ${typeName(type)}`);
+  if (type.kind === 'int')
+    return (raw) => (typeof raw === 'number' && (raw | 0) === raw ? raw : tooLarge(raw));
   if (type.kind === 'bigint') return (raw) => (raw < 2 ** 63 ? BigInt(raw) : tooLarge(raw));
   if (type.kind === 'double') return Number;
   if (type.kind === 'decimal') return (raw) => rescaled(BigInt(raw), 0, type, path);
@@ -41,11 +44,14 @@ export function converter(field: ProtoField, type: SqlType, path: string): Conve
     const convert = converter(field, own, path)!;
     // JSON can hold a number that has no name, as Protobuf's own does.
     return (raw) =>
-      written.kind === 'enum' && !written.symbols.has(raw as number) ? `${raw as number}` : toJsonText(convert(raw), own);
+      written.kind === 'enum' && !written.symbols.has(raw as number)
+        ? `${raw as number}`
+        : toJsonText(convert(raw), own);
   }
   if (written.kind === 'enum') {
     const convert = fromText(type, path);
-    const unnamed = (raw: number): never => mismatch(path, `is ${raw}, which ${written.fullName} has no name for`);
+    const unnamed = (raw: number): never =>
+      mismatch(path, `is ${raw}, which ${written.fullName} has no name for`);
     return convert && ((raw) => convert(written.symbols.get(raw as number) ?? unnamed(raw as number)));
   }
   if (own.kind === 'string') return fromText(type, path) as Convert | undefined;

@@ -84,14 +84,17 @@ export function emitScan(
   message: ProtoMessage,
   wanted: ReadonlySet<ProtoField>,
 ): { code: string; found: Map<ProtoField, Found> } {
-  const oneofs = new Map([...wanted].flatMap(({ oneof }) => (oneof ? [[oneof, program.fresh(oneof)] as const] : [])));
+  const oneofs = new Map(
+    [...wanted].flatMap(({ oneof }) => (oneof ? [[oneof, program.fresh(oneof)] as const] : [])),
+  );
   const lines = [...oneofs.values()].map((chosen) => `let ${chosen} = 0;`);
   const found = new Map<ProtoField, Found>();
   const cases = message.fields.flatMap((field) => {
     const chosen = oneofs.get(field.oneof ?? '');
     const choose = chosen ? `${chosen} = ${field.number};` : '';
     // A member that is not read still unsets the others.
-    if (!wanted.has(field)) return chosen ? [`case ${field.number}: ${cursor}.skip(tag); ${choose} break;`] : [];
+    if (!wanted.has(field))
+      return chosen ? [`case ${field.number}: ${cursor}.skip(tag); ${choose} break;`] : [];
     const captured = capture(program, cursor, field, chosen);
     lines.push(captured.declare);
     found.set(field, captured.found);

@@ -27,7 +27,9 @@ export function timestampOf(cursor: ProtoCursor, path: string): number | bigint 
   if (seconds < FIRST_SECOND || seconds > LAST_SECOND || !within(nanos, 1e9))
     mismatch(path, `is ${seconds} seconds and ${nanos} nanoseconds, which is out of a Timestamp's range`);
   const micros = Math.floor(nanos / 1000);
-  return Math.abs(seconds) < MAX_SAFE_SECONDS ? seconds * 1e6 + micros : BigInt(seconds) * 1_000_000n + BigInt(micros);
+  return Math.abs(seconds) < MAX_SAFE_SECONDS
+    ? seconds * 1e6 + micros
+    : BigInt(seconds) * 1_000_000n + BigInt(micros);
 }
 
 function dateOf({ year, month, day }: Record<'year' | 'month' | 'day', number>, path: string): number {
@@ -43,9 +45,15 @@ function timeOf(time: Record<'hours' | 'minutes' | 'seconds' | 'nanos', number>,
 }
 
 /** Makes a value of `type` from the message's own fields. Undefined where there is none to be made. */
-export function fromWellKnown(fullName: string, type: SqlType, path: string): ((struct: Struct) => Value) | undefined {
-  if (fullName === 'google.type.Date' && type.kind === 'date') return (struct) => dateOf(struct as never, path);
-  if (fullName === 'google.type.TimeOfDay' && type.kind === 'time') return (struct) => timeOf(struct as never, path);
+export function fromWellKnown(
+  fullName: string,
+  type: SqlType,
+  path: string,
+): ((struct: Struct) => Value) | undefined {
+  if (fullName === 'google.type.Date' && type.kind === 'date')
+    return (struct) => dateOf(struct as never, path);
+  if (fullName === 'google.type.TimeOfDay' && type.kind === 'time')
+    return (struct) => timeOf(struct as never, path);
   if (fullName === 'confluent.type.Decimal' && type.kind === 'decimal')
     return ({ value, scale }) => decimalOf(value as Buffer, scale as number, type, path);
   return undefined;
