@@ -40,14 +40,19 @@ test("Apache Avro's other files read to their rows", async (context) => {
       all.push(json);
     return all;
   };
-  expect(await events('syncInMeta.avro')).toHaveLength(6001);
+  const people = await events('syncInMeta.avro');
+  expect([people.length, JSON.parse(people[6000])]).toMatchObject([6001, { ID: 6001, Age: 31 }]);
   expect((await events('weather-sorted.avro')).sort()).toEqual((await events('weather.avro')).sort());
   expect(await events('schemas/simple/data.avro')).toEqual([
     '{"text":"hello"}',
     '{"text":"bonjour"}',
     '{"text":"guten tag"}',
   ]);
-  expect(await events('schemas/withUnion/data.avro')).toHaveLength(3);
+  expect(await events('schemas/withUnion/data.avro')).toEqual([
+    '{"data1":"textValue","data2":null}',
+    '{"data1":123,"data2":{"d1":false}}',
+    '{"data1":3,"data2":{"d1":"text value"}}',
+  ]);
 });
 
 test('the type is the branch, else the record, else the name of the file', async () => {

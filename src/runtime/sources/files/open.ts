@@ -46,7 +46,7 @@ function isOneToALine(text: string): boolean {
 
 async function openText(input: Input): Promise<RecordFile> {
   const sample = (await startOf(utf8Chunks(input))).toString();
-  if (sample.slice(0, 100).includes('\0')) {
+  if (sample.slice(0, 100).split('\0').length > 2) {
     throw new FileError(
       `${input.shownAs} is not text, Avro or Parquet`,
       'give JSON, CSV, an Avro container or Parquet',
