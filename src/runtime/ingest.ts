@@ -3,6 +3,7 @@ import { UserError } from '../model/errors.ts';
 import type { Plan, Source } from '../model/plan.ts';
 import type { Warehouse } from '../model/warehouse.ts';
 import { ParquetWriter } from './batch/parquet-writer.ts';
+import { startMaintenance, type Maintenance } from './maintenance/background.ts';
 import { openTables, type OpenTable } from './open-tables.ts';
 import { chooseSource, chooseType, tablesOf } from './selection.ts';
 import { listInputs, namesOf, saved } from './sources/files/inputs.ts';
@@ -43,7 +44,7 @@ export interface IngestOptions {
   /** With it, a file that cannot be read does not keep the others from being loaded. */
   onUnreadable?: ((error: UserError) => void) | undefined;
   onProgress?: ((progress: IngestProgress) => void) | undefined;
-  /** Hears of files passed over, and of tables that change to follow the mappings. */
+  /** Hears of files passed over, tables that change to follow the mappings, and maintenance that fails. */
   notify?: ((text: string) => void) | undefined;
 }
 
@@ -89,6 +90,7 @@ export async function ingest(options: IngestOptions): Promise<FileResult[]> {
   const inputs = await listInputs(options.files, notify);
   const writer = await ParquetWriter.open();
   let tables: OpenTable[] | undefined;
+  let upkeep: Maintenance | undefined;
 
   const take = async (input: Input, index: number): Promise<FileResult> => {
     const path = input.shownAs;
@@ -109,6 +111,7 @@ export async function ingest(options: IngestOptions): Promise<FileResult[]> {
     let status: FileResult['status'] | undefined = (await isRefused(job)) ? 'refused' : undefined;
     while (!status) {
       tables ??= await openTables(warehouse, declared, notify);
+      upkeep ??= startMaintenance(tables, { warn: (text) => notify?.(`warning: ${text}`) });
       status = await loadFile(job, tables, writer);
     }
     return { ...result, status };
@@ -129,7 +132,9 @@ export async function ingest(options: IngestOptions): Promise<FileResult[]> {
       }
       if (results.at(-1)?.status === 'interrupted') break;
     }
+    if (!signal?.aborted) await upkeep?.finish();
   } finally {
+    await upkeep?.stop();
     writer.close();
   }
   return results;
