@@ -1,0 +1,23 @@
+import { Option, type Command } from 'commander';
+
+const EXAMPLE = `
+An editor starts it, and talks to it over standard input and output.
+It finds each file's project by the mappings folder above the file.
+
+Example, for Neovim:
+  vim.lsp.config('eventfold', { cmd = { 'eventfold', 'lsp' }, filetypes = { 'eventfold' } })`;
+
+export function register(program: Command): void {
+  program
+    .command('lsp')
+    .description('run the language server for .map files')
+    // Many clients add these by themselves.
+    .addOption(new Option('--stdio').hideHelp())
+    .addOption(new Option('--clientProcessId <pid>').hideHelp())
+    .addHelpText('after', EXAMPLE)
+    .action(async () => {
+      const { createConnection } = await import('vscode-languageserver/node');
+      const { serve } = await import('../../lsp/server.ts');
+      serve(createConnection(process.stdin, process.stdout));
+    });
+}
