@@ -87,8 +87,11 @@ export class Projects {
     const saved = isAlone ? [] : findFiles(root, `mappings/${MAP_FILES}`);
     const maps = new Set([...saved, ...open.filter((each) => each.key === key).map(({ file }) => file)]);
     const read = (file: string): string =>
-      this.documents.get(this.uriOf(home, file))?.getText().replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n') ??
-      readTextFile(resolve(root, file), file);
+      this.documents
+        .get(this.uriOf(home, file))
+        ?.getText()
+        .replace(/^\uFEFF/, '')
+        .replace(/\r\n?/g, '\n') ?? readTextFile(resolve(root, file), file);
     const project = compileFiles([...maps].sort(), { glob: (pattern) => findFiles(root, pattern), read });
     const hasErrors = project.diagnostics.some(({ severity }) => severity === 'error');
     const plan = hasErrors ? withMissing(project.plan, this.lastSound.get(key)) : project.plan;

@@ -29,7 +29,10 @@ const KINDS: Record<EntityKind, CompletionItemKind> = {
 };
 
 export function rangeOf({ line, column, endLine, endColumn }: Span): Range {
-  return { start: { line: line - 1, character: column - 1 }, end: { line: endLine - 1, character: endColumn - 1 } };
+  return {
+    start: { line: line - 1, character: column - 1 },
+    end: { line: endLine - 1, character: endColumn - 1 },
+  };
 }
 
 export function overlap(a: Range, b: Range): boolean {

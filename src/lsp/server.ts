@@ -121,7 +121,10 @@ export function serve(connection: Connection): void {
     const cursor = cursorAt(params);
     const spans = (cursor && entityAt(...cursor.at))?.entity.locate?.() ?? [];
     const distinct = new Map(spans.map((span) => [`${span.file}:${span.line}:${span.column}`, span]));
-    return [...distinct.values()].map((span) => ({ uri: projects.uriOf(cursor!.home, span.file), range: rangeOf(span) }));
+    return [...distinct.values()].map((span) => ({
+      uri: projects.uriOf(cursor!.home, span.file),
+      range: rangeOf(span),
+    }));
   });
   connection.onCodeAction(({ textDocument, range }) => {
     const home = homeAt(textDocument.uri);

@@ -6,27 +6,44 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { TextDocument } from 'vscode-languageserver-textdocument';
-import { createProtocolConnection, StreamMessageReader, StreamMessageWriter } from 'vscode-languageserver/node';
+import {
+  createProtocolConnection,
+  StreamMessageReader,
+  StreamMessageWriter,
+} from 'vscode-languageserver/node';
 import { rideProject, ROOT } from '../support/cli.ts';
 
 async function startEditor() {
   const server = spawn(process.execPath, [join(ROOT, 'dist/src/cli/bin.cjs'), 'lsp', '--stdio']);
   onTestFinished(() => void server.kill('SIGKILL'));
-  const connection = createProtocolConnection(new StreamMessageReader(server.stdout), new StreamMessageWriter(server.stdin));
+  const connection = createProtocolConnection(
+    new StreamMessageReader(server.stdout),
+    new StreamMessageWriter(server.stdin),
+  );
   const published = new Map();
   const registered = [];
-  connection.onNotification('textDocument/publishDiagnostics', ({ uri, diagnostics }) => void published.set(uri, diagnostics));
-  connection.onRequest('client/registerCapability', ({ registrations }) => void registered.push(...registrations));
+  connection.onNotification(
+    'textDocument/publishDiagnostics',
+    ({ uri, diagnostics }) => void published.set(uri, diagnostics),
+  );
+  connection.onRequest(
+    'client/registerCapability',
+    ({ registrations }) => void registered.push(...registrations),
+  );
   connection.listen();
   const capabilities = { workspace: { didChangeWatchedFiles: { dynamicRegistration: true } } };
   await connection.sendRequest('initialize', { processId: null, rootUri: null, capabilities });
   await connection.sendNotification('initialized', {});
 
   const codes = (uri: string, expected: string[]) =>
-    vi.waitFor(() => expect(published.get(uri)?.map(({ code }) => code)).toEqual(expected), { timeout: 60_000 });
+    vi.waitFor(() => expect(published.get(uri)?.map(({ code }) => code)).toEqual(expected), {
+      timeout: 60_000,
+    });
   async function open(uri: string, text: string) {
     const document = TextDocument.create(uri, 'eventfold', 1, text);
-    await connection.sendNotification('textDocument/didOpen', { textDocument: { uri, languageId: 'eventfold', version: 1, text } });
+    await connection.sendNotification('textDocument/didOpen', {
+      textDocument: { uri, languageId: 'eventfold', version: 1, text },
+    });
     const rangeOf = (part: string) => {
       const start = document.getText().lastIndexOf(part);
       return { start: document.positionAt(start), end: document.positionAt(start + part.length) };
@@ -34,9 +51,13 @@ async function startEditor() {
     const apply = ({ range, newText }) => {
       const contentChanges = [{ range, text: newText }];
       const { version } = TextDocument.update(document, contentChanges, document.version + 1);
-      return connection.sendNotification('textDocument/didChange', { textDocument: { uri, version }, contentChanges });
+      return connection.sendNotification('textDocument/didChange', {
+        textDocument: { uri, version },
+        contentChanges,
+      });
     };
-    const ask = (method: string, params) => connection.sendRequest(`textDocument/${method}`, { textDocument: { uri }, ...params });
+    const ask = (method: string, params) =>
+      connection.sendRequest(`textDocument/${method}`, { textDocument: { uri }, ...params });
     return {
       document,
       rangeOf,
@@ -68,7 +89,9 @@ test('an editing session on the ride example', async () => {
   await codes(uri, []);
   expect(document.getText()).toBe(saved);
 
-  expect((await after('epoch_ms(time', 'hover')).contents.value).toMatch(/timestamp BIGINT NOT NULL[^]*all 12 types/);
+  expect((await after('epoch_ms(time', 'hover')).contents.value).toMatch(
+    /timestamp BIGINT NOT NULL[^]*all 12 types/,
+  );
   const places = await after('epoch_ms(scheduled', 'definition');
   expect(places).toHaveLength(4);
   const schema = TextDocument.create('', '', 0, readFileSync(new URL(places[0].uri), 'utf8'));
@@ -76,7 +99,10 @@ test('an editing session on the ride example', async () => {
 
   // Completion in a half-typed rule, while the table is broken too.
   await replace('durationMins INT,', 'durationMins ((,');
-  await replace('FROM DriverRide*', 'FOR *SharedEvent SET sharedRideAttributes<poolingScore = pool\r\nFROM DriverRide*');
+  await replace(
+    'FROM DriverRide*',
+    'FOR *SharedEvent SET sharedRideAttributes<poolingScore = pool\r\nFROM DriverRide*',
+  );
   const items = await after('= pool', 'completion');
   const item = items.find(({ label }) => label === 'poolingScore');
   expect([item.detail, document.getText(item.textEdit.range)]).toEqual(['DOUBLE NOT NULL', 'pool']);
@@ -91,7 +117,9 @@ test('an editing session on the ride example', async () => {
   const broken = uriOf('schemas/DriverRideStartedSharedEvent.avsc');
   writeFileSync(new URL(broken), '{');
   expect(registered).toMatchObject([{ method: 'workspace/didChangeWatchedFiles' }]);
-  await connection.sendNotification('workspace/didChangeWatchedFiles', { changes: [{ uri: broken, type: 2 }] });
+  await connection.sendNotification('workspace/didChangeWatchedFiles', {
+    changes: [{ uri: broken, type: 2 }],
+  });
   await codes(broken, ['bad-schema']);
   await connection.sendNotification('textDocument/didClose', { textDocument: { uri } });
   await codes(broken, []);
@@ -107,7 +135,9 @@ test('a file that is not saved yet joins its project, and one with no project st
   const fresh = pathToFileURL(join(rideProject(), 'mappings/new folder/é.map')).href;
   const { after } = await open(fresh, 'FOR * SET cityid = cty;');
   await codes(fresh, ['unknown-field']);
-  expect(await after('SET city', 'definition')).toMatchObject([{ uri: expect.stringMatching(/rides\.map$/) }]);
+  expect(await after('SET city', 'definition')).toMatchObject([
+    { uri: expect.stringMatching(/rides\.map$/) },
+  ]);
   await open('untitled:1', 'SOURCE s; EVENT E (a INT); TABLE t (a INT); FROM X EMIT ...;');
   await codes('untitled:1', ['unknown-event-type']);
 });

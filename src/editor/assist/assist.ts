@@ -18,12 +18,21 @@ export interface Found {
 
 function surroundingsOf(project: Project, file: string, { above, before, statement }: Place): Surroundings {
   const { tables, sources } = project.plan;
-  const lastNamed = <Part extends { name: string }>(parts: Part[], opens: (first: IToken | undefined) => boolean): Part | undefined => {
+  const lastNamed = <Part extends { name: string }>(
+    parts: Part[],
+    opens: (first: IToken | undefined) => boolean,
+  ): Part | undefined => {
     const name = [...above, statement].findLast(([first]) => opens(first))?.[1];
-    return name ? findByName(parts, nameOf(name), (part) => part.name) : parts.length === 1 ? parts[0] : undefined;
+    return name
+      ? findByName(parts, nameOf(name), (part) => part.name)
+      : parts.length === 1
+        ? parts[0]
+        : undefined;
   };
   const source = lastNamed(sources, (first) => is(first, K.SOURCE));
-  const table = is(before[0], K.SOURCE, K.EVENT) ? undefined : lastNamed(tables, (first) => is(first, K.TABLE, K.INTO));
+  const table = is(before[0], K.SOURCE, K.EVENT)
+    ? undefined
+    : lastNamed(tables, (first) => is(first, K.TABLE, K.INTO));
   const own = table ? sources.filter(({ name }) => table.sources.includes(name)) : [];
   return { project, file, table, sources: own.length > 0 ? own : source ? [source] : sources };
 }
@@ -35,12 +44,18 @@ function atEventType({ word, before, statement }: Place, around: Surroundings): 
   const last = patterns.at(-1);
   if (from === 0 || next < before.length) return undefined;
   if (last && last.end < word.start && !is(before.at(-1), T.Comma)) return undefined;
-  const whole = patternsOf(statement, from).patterns.find(({ start, end }) => start <= word.start && word.start <= end);
+  const whole = patternsOf(statement, from).patterns.find(
+    ({ start, end }) => start <= word.start && word.start <= end,
+  );
   const entities = [...eventEntities(around), ...(from === 3 ? keywords('MESSAGE') : [])];
   if (!whole) return { word, entities };
   const matched = typesMatching(whole, around);
-  const written = matched.length > 0 ? [{ ...eventEntity(whole.text, matched, whole.text), spelling: '' }] : [];
-  return { word: { ...word, start: whole.start, end: whole.end, text: whole.text }, entities: [...written, ...entities] };
+  const written =
+    matched.length > 0 ? [{ ...eventEntity(whole.text, matched, whole.text), spelling: '' }] : [];
+  return {
+    word: { ...word, start: whole.start, end: whole.end, text: whole.text },
+    entities: [...written, ...entities],
+  };
 }
 
 function entitiesAt(place: Place, around: Surroundings): Entity[] {
@@ -62,7 +77,10 @@ function lookAt(project: Project, file: string, offset: number): Found | undefin
   if (found.word.quote !== "'") return found;
   // Only a symbol can be a string.
   const symbols = found.entities.filter(({ kind }) => kind === 'symbol');
-  return { ...found, entities: symbols.map((each) => ({ ...each, spelling: `'${each.name.replaceAll("'", "''")}'` })) };
+  return {
+    ...found,
+    entities: symbols.map((each) => ({ ...each, spelling: `'${each.name.replaceAll("'", "''")}'` })),
+  };
 }
 
 /** What may be typed at the offset, the likeliest first. The editor narrows it down by what is typed so far. */
@@ -72,7 +90,11 @@ export function completionsAt(project: Project, file: string, offset: number): F
 }
 
 /** What the word at the offset names. */
-export function entityAt(project: Project, file: string, offset: number): { word: Word; entity: Entity } | undefined {
+export function entityAt(
+  project: Project,
+  file: string,
+  offset: number,
+): { word: Word; entity: Entity } | undefined {
   const found = lookAt(project, file, offset);
   if (!found) return undefined;
   const { word, entities } = found;

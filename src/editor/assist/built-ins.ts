@@ -5,9 +5,14 @@ import type { Source } from '../../model/plan.ts';
 import { typeName } from '../../model/types.ts';
 import { card, plain, type Entity } from './entity.ts';
 
-const TYPE_NAMES = 'STRING INT BIGINT DOUBLE BOOLEAN TIMESTAMPTZ DECIMAL FLOAT BYTES DATE TIME TIMESTAMP UUID JSON ENUM STRUCT MAP';
+const TYPE_NAMES =
+  'STRING INT BIGINT DOUBLE BOOLEAN TIMESTAMPTZ DECIMAL FLOAT BYTES DATE TIME TIMESTAMP UUID JSON ENUM STRUCT MAP';
 
-export const SQL_TYPES = TYPE_NAMES.split(' ').map((name): Entity => ({ kind: 'type', name, spelling: name }));
+export const SQL_TYPES = TYPE_NAMES.split(' ').map((name): Entity => ({
+  kind: 'type',
+  name,
+  spelling: name,
+}));
 
 export const FUNCTIONS = FUNCTION_NAMES.map((name): Entity => {
   const { description, examples } = findFunction(name)!;

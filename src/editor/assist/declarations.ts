@@ -67,8 +67,12 @@ function inProtobuf(text: string): Declaration[] {
   const open: boolean[] = [];
   for (const match of text.matchAll(parts)) {
     const [offset, end] = match.indices![1] ?? match.indices![2] ?? [];
-    const parents = open.filter(Boolean).slice(1).map(() => '');
-    if (offset !== undefined) found.push({ name: text.slice(offset, end), parents, offset, length: end! - offset });
+    const parents = open
+      .filter(Boolean)
+      .slice(1)
+      .map(() => '');
+    if (offset !== undefined)
+      found.push({ name: text.slice(offset, end), parents, offset, length: end! - offset });
     if (match[1] || match[0] === '{') open.push(!match[1]);
     else if (match[0] === '}') open.pop();
   }
@@ -84,7 +88,9 @@ function best(all: Declaration[], path: string[], from: number): Declaration | u
     Math.abs(parents.length - (path.length - 1)),
   ];
   const order = (a: Declaration, b: Declaration): number =>
-    rank(a).map((each, i) => each - rank(b)[i]!).find(Boolean) ?? 0;
+    rank(a)
+      .map((each, i) => each - rank(b)[i]!)
+      .find(Boolean) ?? 0;
   return all.filter(({ name }) => name === path.at(-1)).sort(order)[0];
 }
 
@@ -112,7 +118,9 @@ export function locateField(project: Project, { source, type }: SourcedType, pat
   const isCommon = source.commonFields.some(({ name }) => name === path[0]);
   const others = [...project.texts].filter(
     ([file, text]) =>
-      type.versions.length > 0 && posix.extname(file) === posix.extname(type.at.file) && text.includes(path.at(-1)!),
+      type.versions.length > 0 &&
+      posix.extname(file) === posix.extname(type.at.file) &&
+      text.includes(path.at(-1)!),
   );
   const common = isCommon && find(project, source.at.file, path, source.at, false);
   if (common) return common;

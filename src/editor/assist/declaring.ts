@@ -25,7 +25,10 @@ export function inSource({ before }: Place, around: Surroundings): Entity[] {
     is(token, K.TOPIC, K.START, K.SCHEMAS, K.FORMAT, K.KEY) && endsOperand(tokens[at - 1]);
   if (by >= 0 && !tokens.some(ends) && !is(tokens[0], K.UNION)) {
     const scope = [...fieldsOf(around), ...metaEntities(around.sources[0])];
-    return [...inExpression({ tokens, scope, then: SOURCE_CLAUSES }), ...(tokens.length > 0 ? [] : keywords('UNION'))];
+    return [
+      ...inExpression({ tokens, scope, then: SOURCE_CLAUSES }),
+      ...(tokens.length > 0 ? [] : keywords('UNION')),
+    ];
   }
   if (before.length === 2) return keywords(SOURCE_CLAUSES);
   if (is(last, K.START)) return keywords('EARLIEST, LATEST');
@@ -68,7 +71,9 @@ function writtenColumns(statement: IToken[], { file, project, table }: Surroundi
     const symbols = statement.slice(at + 2, end).filter((each) => is(each, T.Name));
     const members = (): Entity[] =>
       symbols.map((each) => ({ ...follow(symbolsOf(column), [nameOf(each)]), ...entity('symbol', each) }));
-    return [{ ...column, detail: 'DISCRIMINATOR', type: { kind: 'enum', symbols: symbols.map(nameOf) }, members }];
+    return [
+      { ...column, detail: 'DISCRIMINATOR', type: { kind: 'enum', symbols: symbols.map(nameOf) }, members },
+    ];
   });
 }
 
@@ -76,22 +81,29 @@ function writtenColumns(statement: IToken[], { file, project, table }: Surroundi
 function inColumns(members: IToken[][], isTable: boolean, declared: Entity[], proposed: Entity[]): Entity[] {
   const [member, parent] = [members.at(-1)!, members.at(-2)!];
   const [last, opens] = [member.at(-1), parent.at(-2)];
-  const symbolsAfter = (name: IToken | undefined): Entity[] => (name ? symbolsOf(follow(declared, [nameOf(name)])) : []);
+  const symbolsAfter = (name: IToken | undefined): Entity[] =>
+    name ? symbolsOf(follow(declared, [nameOf(name)])) : [];
   if (is(opens, K.IN)) return symbolsAfter(parent.at(-3));
   if (is(parent.at(-1), T.LeftParen) && members.length > 2 && !is(opens, K.STRUCT))
     return is(opens, K.MAP) && !last ? SQL_TYPES : [];
   if (!last) {
     const path = members.slice(1, -1).flatMap(([name]) => (name ? [nameOf(name)] : []));
     const own = path.length > 0 ? membersOf(follow(declared, path)) : declared;
-    return [...own.map((each) => ({ ...each, spelling: '' })), ...proposed.filter(({ name }) => !follow(own, [name]))];
+    return [
+      ...own.map((each) => ({ ...each, spelling: '' })),
+      ...proposed.filter(({ name }) => !follow(own, [name])),
+    ];
   }
-  if (member.length === 1) return [...SQL_TYPES, ...(isTable && members.length === 2 ? keywords('DISCRIMINATOR') : [])];
+  if (member.length === 1)
+    return [...SQL_TYPES, ...(isTable && members.length === 2 ? keywords('DISCRIMINATOR') : [])];
   if (is(last, K.WHEN, K.AND)) return declared.filter(({ detail }) => detail === 'DISCRIMINATOR');
   if (is(last, T.Equal)) return symbolsAfter(member.at(-2));
   if (is(last, T.Greater)) return keywords('WHEN');
   if (is(last, K.NOT)) return keywords('NULL');
   if (is(last, K.WAS, K.COMMENT)) return [];
-  return keywords(is(member[1], T.Less) ? 'AND, IN, WAS, COMMENT' : isTable ? 'NOT NULL, WAS, COMMENT' : 'NOT NULL');
+  return keywords(
+    is(member[1], T.Less) ? 'AND, IN, WAS, COMMENT' : isTable ? 'NOT NULL, WAS, COMMENT' : 'NOT NULL',
+  );
 }
 
 export function inEvent({ before, statement }: Place, around: Surroundings): Entity[] {
@@ -103,10 +115,12 @@ export function inEvent({ before, statement }: Place, around: Surroundings): Ent
 }
 
 export function inTable({ before, statement }: Place, around: Surroundings): Entity[] {
-  if (before.length <= 2) return before.length === 1 && around.table ? [{ ...tableEntity(around.table), spelling: '' }] : [];
+  if (before.length <= 2)
+    return before.length === 1 && around.table ? [{ ...tableEntity(around.table), spelling: '' }] : [];
   const columns = writtenColumns(statement, around);
   const members = openMembers(before);
-  if (members.length > 1 && members[0]!.length === 3) return inColumns(members, true, columns, fieldsOf(around));
+  if (members.length > 1 && members[0]!.length === 3)
+    return inColumns(members, true, columns, fieldsOf(around));
   const last = before.at(-1);
   if (openerOf(before, before.length) >= 0) return is(last, T.LeftParen) ? columns : [];
   const clause = members[0]!.slice(2).findLast((token) => is(token, K.SOURCE, K.BY));

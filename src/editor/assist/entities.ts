@@ -26,7 +26,10 @@ function some(items: string[], between: string): string {
 }
 
 function listing(head: string, fields: Field[], shape = shapeOf): string {
-  return `${head} (\n  ${some(fields.map((field) => `${spellName(field.name)} ${shape(field)}`), ',\n  ')}\n)`;
+  return `${head} (\n  ${some(
+    fields.map((field) => `${spellName(field.name)} ${shape(field)}`),
+    ',\n  ',
+  )}\n)`;
 }
 
 function symbols(type: SqlType, owner: string, locate: (symbol: string) => Span[]): Entity[] {
@@ -60,7 +63,10 @@ function feedsOf(project: Project, table: Table, name: string): string {
     for (const expression of new Set(feeds.map((feed) => feed.expression))) addTo(types, expression, type);
   }
   const whom = (all: string[]): string => (all.length > 3 ? counted(all.length, 'type') : all.join(', '));
-  return some([...types].map(([expression, all]) => `- ${plain(expression)}, for ${plain(whom(all))}`), '\n');
+  return some(
+    [...types].map(([expression, all]) => `- ${plain(expression)}, for ${plain(whom(all))}`),
+    '\n',
+  );
 }
 
 export function columnEntities(project: Project, table: Table): Entity[] {
@@ -79,7 +85,12 @@ export function columnEntities(project: Project, table: Table): Entity[] {
       describe: () => {
         const feeds = feedsOf(project, table, name);
         const code = `${spellName(field.name)} ${columnShape(field)}`;
-        return card(code, field.doc && plain(field.doc), `A column of ${plain(table.name)}${feeds ? ', filled by:' : '.'}`, feeds);
+        return card(
+          code,
+          field.doc && plain(field.doc),
+          `A column of ${plain(table.name)}${feeds ? ', filled by:' : '.'}`,
+          feeds,
+        );
       },
       locate: () => at(path),
     };
@@ -96,31 +107,48 @@ export function fieldEntities(project: Project, types: SourcedType[]): Entity[] 
   const entities = (holders: Holder[], parents: string[]): Entity[] => {
     const byName = new Map<string, Holder[]>();
     for (const holder of holders) addTo(byName, holder.field.name, holder);
-    return [...byName].sort((a, b) => b[1].length - a[1].length).map(([name, all]): Entity => {
-      const path = [...parents, name];
-      const shapes = [...new Set(all.map(({ field }) => shapeOf(field)))];
-      const isPartial = all.length < types.length;
-      const locate: Entity['locate'] = () => all.slice(0, MOST_SHOWN).map(({ owner }) => locateField(project, owner, path));
-      const doc = all.find(({ field }) => field.doc)?.field.doc;
-      return {
-        kind: 'field',
-        ...named(name),
-        detail: shapes.join(' or ') + (isPartial ? `, in ${all.length} of ${types.length} types` : ''),
-        type: all[0]!.field.type,
-        members: () => [
-          ...entities(all.flatMap(({ owner, field }) => membersOf(field.type).map((inner) => ({ owner, field: inner }))), path),
-          ...symbols(all[0]!.field.type, path.join('.'), locate),
-        ],
-        describe: () => {
-          const owners = all.length > 1 && !isPartial ? `all ${all.length} types` : some(all.map(({ owner }) => owner.type.name), ', ');
-          const code = shapes.map((shape) => `${spellName(name)} ${shape}`).join('\n');
-          return card(code, doc && plain(doc), `A field of ${plain(owners)}.`);
-        },
-        locate,
-      };
-    });
+    return [...byName]
+      .sort((a, b) => b[1].length - a[1].length)
+      .map(([name, all]): Entity => {
+        const path = [...parents, name];
+        const shapes = [...new Set(all.map(({ field }) => shapeOf(field)))];
+        const isPartial = all.length < types.length;
+        const locate: Entity['locate'] = () =>
+          all.slice(0, MOST_SHOWN).map(({ owner }) => locateField(project, owner, path));
+        const doc = all.find(({ field }) => field.doc)?.field.doc;
+        return {
+          kind: 'field',
+          ...named(name),
+          detail: shapes.join(' or ') + (isPartial ? `, in ${all.length} of ${types.length} types` : ''),
+          type: all[0]!.field.type,
+          members: () => [
+            ...entities(
+              all.flatMap(({ owner, field }) =>
+                membersOf(field.type).map((inner) => ({ owner, field: inner })),
+              ),
+              path,
+            ),
+            ...symbols(all[0]!.field.type, path.join('.'), locate),
+          ],
+          describe: () => {
+            const owners =
+              all.length > 1 && !isPartial
+                ? `all ${all.length} types`
+                : some(
+                    all.map(({ owner }) => owner.type.name),
+                    ', ',
+                  );
+            const code = shapes.map((shape) => `${spellName(name)} ${shape}`).join('\n');
+            return card(code, doc && plain(doc), `A field of ${plain(owners)}.`);
+          },
+          locate,
+        };
+      });
   };
-  return entities(types.flatMap((owner) => owner.type.fields.map((field) => ({ owner, field }))), []);
+  return entities(
+    types.flatMap((owner) => owner.type.fields.map((field) => ({ owner, field }))),
+    [],
+  );
 }
 
 /** For a type, or for all those that a pattern matches. */
@@ -134,7 +162,14 @@ export function eventEntity(name: string, types: SourcedType[], spelling = spell
     detail: types.length > 1 ? counted(types.length, 'type') : counted(type.fields.length, 'field'),
     describe: () =>
       types.length > 1
-        ? card(spelling, `Matches ${types.length} types:`, some(types.map((each) => `- ${plain(each.type.name)}`), '\n'))
+        ? card(
+            spelling,
+            `Matches ${types.length} types:`,
+            some(
+              types.map((each) => `- ${plain(each.type.name)}`),
+              '\n',
+            ),
+          )
         : card(
             listing(`EVENT ${spellType(type.fullName)}`, type.fields),
             plain(`Of source ${source.name}${files.length > 0 ? `, from ${some(files, ', ')}` : ''}.`),
@@ -155,6 +190,18 @@ export function tableEntity(table: Table): Entity {
 
 export function sourceEntity({ name, types, at }: Source): Entity {
   const describe = (): string =>
-    card(`SOURCE ${spellName(name)}`, some(types.map((type) => `- ${plain(type.name)}`), '\n'));
-  return { kind: 'source', ...named(name), detail: counted(types.length, 'type'), describe, locate: () => [at] };
+    card(
+      `SOURCE ${spellName(name)}`,
+      some(
+        types.map((type) => `- ${plain(type.name)}`),
+        '\n',
+      ),
+    );
+  return {
+    kind: 'source',
+    ...named(name),
+    detail: counted(types.length, 'type'),
+    describe,
+    locate: () => [at],
+  };
 }

@@ -49,7 +49,9 @@ function lambdaParameters(tokens: IToken[], scope: Entity[]): Entity[] {
   const opener = openerOf(tokens, tokens.length);
   if (opener < 0) return scope;
   const outer = lambdaParameters(tokens.slice(0, opener), scope);
-  const at = tokens.findLastIndex((token, index) => is(token, K.LAMBDA) && openerOf(tokens, index) === opener);
+  const at = tokens.findLastIndex(
+    (token, index) => is(token, K.LAMBDA) && openerOf(tokens, index) === opener,
+  );
   if (at < 0 || !is(tokens[at + 1], T.Name)) return outer;
   return [elementOf(follow(outer, pathBefore(tokens, at - 1)), tokens[at + 1]!), ...outer];
 }

@@ -96,9 +96,15 @@ export function patternsOf(tokens: IToken[], from = 1): { patterns: Pattern[]; n
   let next = from;
   while (is(tokens[next], T.PatternPart, T.QuotedName)) {
     const run = [tokens[next++]!];
-    while (is(tokens[next], T.PatternPart) && T.touches(run.at(-1)!, tokens[next]!)) run.push(tokens[next++]!);
+    while (is(tokens[next], T.PatternPart) && T.touches(run.at(-1)!, tokens[next]!))
+      run.push(tokens[next++]!);
     const quoted = is(run[0], T.QuotedName);
-    patterns.push({ text: run.map(nameOf).join(''), quoted, start: run[0]!.startOffset, end: endOf(run.at(-1)!) });
+    patterns.push({
+      text: run.map(nameOf).join(''),
+      quoted,
+      start: run[0]!.startOffset,
+      end: endOf(run.at(-1)!),
+    });
     if (!is(tokens[next], T.Comma)) break;
     next++;
   }

@@ -74,7 +74,9 @@ function inItems(tokens: IToken[], columns: Entity[], scope: Entity[]): Entity[]
 /** `before` goes past the statement's types. */
 export function inRule(before: IToken[], around: Surroundings): Entity[] {
   const { patterns, next } = patternsOf(before);
-  const named = new Map(patterns.flatMap((each) => typesMatching(each, around)).map((each) => [each.type, each]));
+  const named = new Map(
+    patterns.flatMap((each) => typesMatching(each, around)).map((each) => [each.type, each]),
+  );
   const fields = fieldEntities(around.project, [...named.values()]);
   const scope = [...fields, ...metaEntities(around.sources[0])];
   const isFrom = is(before[0], K.FROM);
@@ -85,7 +87,11 @@ export function inRule(before: IToken[], around: Surroundings): Entity[] {
   for (let at = next + 1; at < before.length && is(before[clause], K.UNNEST, K.WHERE); at++) {
     if (is(before[at], K.AS) && is(before[clause], K.UNNEST) && before[at + 1] && openerOf(before, at) < 0)
       scope.unshift(elementOf(follow(fields, pathBefore(before, at)), before[++at]!));
-    else if (is(before[at], K.WHERE, K.EMIT, K.IGNORE, K.REJECT) && endsOperand(before[at - 1]) && at > clause + 1)
+    else if (
+      is(before[at], K.WHERE, K.EMIT, K.IGNORE, K.REJECT) &&
+      endsOperand(before[at - 1]) &&
+      at > clause + 1
+    )
       clause = at;
   }
   const [keyword, tokens] = [before[clause], before.slice(clause + 1)];
@@ -102,7 +108,8 @@ function inGiven(tokens: IToken[], fields: Entity[]): Entity[] {
   for (let at = openerOf(tokens, tokens.length); at > 0; at = openerOf(tokens, at)) {
     if (is(tokens[at - 1], T.Colon)) path.unshift(nameOf(tokens[at - 2]!));
   }
-  const isKey = is(tokens.at(-1), T.LeftBrace, T.Comma) && is(tokens[openerOf(tokens, tokens.length)], T.LeftBrace);
+  const isKey =
+    is(tokens.at(-1), T.LeftBrace, T.Comma) && is(tokens[openerOf(tokens, tokens.length)], T.LeftBrace);
   const members = path.length > 0 ? membersOf(follow(fields, path)) : fields;
   const symbols = is(tokens.at(-1), T.Colon) ? symbolsOf(follow(members, [nameOf(tokens.at(-2)!)])) : [];
   return (isKey ? members : symbols).map((entity) => ({ ...entity, spelling: JSON.stringify(entity.name) }));
@@ -113,9 +120,13 @@ export function inTest(before: IToken[], around: Surroundings): Entity[] {
   const expect = before.findIndex((token, at) => at > 3 && is(token, K.EXPECT));
   if (expect >= 0) {
     const tokens = before.slice(expect + 1);
-    const isFirst = tokens.length === 0 || (is(tokens.at(-1), T.Comma) && openerOf(tokens, tokens.length) < 0);
+    const isFirst =
+      tokens.length === 0 || (is(tokens.at(-1), T.Comma) && openerOf(tokens, tokens.length) < 0);
     if (tokens.length === 1 && is(tokens[0], T.NumberLiteral)) return keywords('ROWS');
-    return [...inExpression({ tokens, scope: columnsOf(around) }), ...(isFirst ? keywords('IGNORED, REJECTED') : [])];
+    return [
+      ...inExpression({ tokens, scope: columnsOf(around) }),
+      ...(isFirst ? keywords('IGNORED, REJECTED') : []),
+    ];
   }
   const { patterns, next } = patternsOf(before, 3);
   const body = before.slice(next);
@@ -123,5 +134,11 @@ export function inTest(before: IToken[], around: Surroundings): Entity[] {
   if (openerOf(body, body.length) < 0)
     return keywords(is(body.at(-1), K.WITH) ? 'HEADERS, KEY' : 'EXPECT, WITH HEADERS, WITH KEY');
   if (body.some((token) => is(token, K.WITH))) return [];
-  return inGiven(body, fieldEntities(around.project, patterns.flatMap((each) => typesMatching(each, around))));
+  return inGiven(
+    body,
+    fieldEntities(
+      around.project,
+      patterns.flatMap((each) => typesMatching(each, around)),
+    ),
+  );
 }
