@@ -8,8 +8,9 @@ import { S3Storage } from '../../src/iceberg/storage/s3.ts';
 import { Unavailable } from '../../src/iceberg/storage/storage.ts';
 import { compareWithStored, openTableStore } from '../../src/warehouse/open.ts';
 import { WarehouseReader } from '../../src/warehouse/read.ts';
-import { scratch } from '../support/cli.ts';
+import { scratch, startCli } from '../support/cli.ts';
 import { proxyTo } from '../support/http-proxy.ts';
+import { pythonCode } from '../support/python.ts';
 import { ACCESS, needSeaweed, startSeaweed } from '../support/seaweed.ts';
 import { batchOf, consume, eachOnce, filesIn } from './batches.ts';
 import { column, EVERY_TYPE, RIDES, tableOf } from './tables.ts';
@@ -60,6 +61,43 @@ describe.for([
     await Promise.all(stores.map((store, index) => consume(store, 18, 2 + index)));
     expect(await stored(warehouse)).toEqual(eachOnce(18));
     expect(await openCatalog(warehouse).list()).toEqual(['events', 'events_rejects']);
+  });
+
+  test('the commands load, maintain, query and audit it, and PyIceberg reads it', async (context) => {
+    const warehouse = await newWarehouse();
+    const { catalog, namespace } = warehouse;
+    const flags = catalog
+      ? ['--catalog', catalog, '--namespace', namespace, '--warehouse', warehouse.warehouse]
+      : ['--warehouse', warehouse];
+    const dir = scratch({
+      'mappings/a.map': 'SOURCE s TYPE BY t; EVENT A (n INT); TABLE things (n INT); FROM A EMIT n = n;',
+      'a.jsonl': '{"t":"A","n":1}\n{"t":"B"}\n',
+      'b.jsonl': '{"t":"A","n":2}\n',
+    });
+    // Each has an empty cache, as on another machine.
+    async function succeed(...args: string[]) {
+      const result = await startCli(dir, [...args, ...flags], { EVENTFOLD_CACHE_DIR: scratch() }).exited;
+      expect(result.status, result.stdout + result.stderr).toBe(0);
+      return result.stdout;
+    }
+    await succeed('ingest', 'a.jsonl', 'b.jsonl');
+    await succeed('maintain');
+    const sql = 'SELECT sum(n) AS total, (SELECT count(*) FROM things_rejects) AS rejects FROM things';
+    expect(JSON.parse(await succeed('query', sql, '--format', 'json'))).toEqual([{ total: 3, rejects: 1 }]);
+    expect(await succeed('audit')).toContain('3 messages committed');
+
+    const code = `
+      import json, os, sys
+      from pyiceberg.catalog.rest import RestCatalog
+      from pyiceberg.table import StaticTable
+      at = json.loads(sys.argv[1])
+      s3 = {"s3.endpoint": os.environ["AWS_ENDPOINT_URL"], "s3.region": "us-east-1"}
+      if isinstance(at, str):
+          table = StaticTable.from_metadata(at + "/things", s3)
+      else:
+          table = RestCatalog("c", uri=at["catalog"], warehouse=at["warehouse"], **s3).load_table((at["namespace"], "things"))
+      print(sorted(table.scan().to_arrow()["n"].to_pylist()))`;
+    expect(await pythonCode(context, code, { args: [JSON.stringify(warehouse)] })).toBe('[1, 2]\n');
   });
 
   test('a table keeps its definition and evolves', async () => {
