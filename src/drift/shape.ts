@@ -5,7 +5,7 @@ import { nearestName } from '../model/names.ts';
 import type { Table } from '../model/plan.ts';
 import { sameType } from '../model/types.ts';
 import { compareDefinitions, type Difference } from '../warehouse/differences.ts';
-import { breachFinding, exportedSchema, tableBreaches } from './avro/exported.ts';
+import { breachFinding, causesOf, exportedSchema, tableBreaches } from './avro/exported.ts';
 import { columnAt, columnLink, earlierPath, fieldAt, namesOnly } from './columns.ts';
 import { change, finding, startsWith, type Drift, type Finding } from './finding.ts';
 
@@ -31,8 +31,6 @@ const SAFE: Record<Safe['kind'], ChangeCode> = {
   partitioning: 'partitioning-changed',
 };
 
-const HARD_ON_READERS: Difference['kind'][] = ['renamed', 'widened', 'relaxed'];
-
 /** `label` is what a message calls the earlier table's Avro schema. */
 export function compareShapes(before: Table, after: Table, label: string): Drift {
   const differences = compareDefinitions(before, after).map((each) => ({
@@ -51,11 +49,9 @@ export function compareShapes(before: Table, after: Table, label: string): Drift
   for (const breach of schema ? tableBreaches(after, [{ label, schema }]) : []) {
     // What harms the table is reported once, whatever else it breaks.
     if (unsafe.some(({ path }) => startsWith(breach.path, path))) continue;
-    const causes = differences.filter(
-      ({ kind, path }) => HARD_ON_READERS.includes(kind) && path.join('.') === breach.path.join('.'),
-    );
+    const causes = causesOf(breach, differences);
     for (const cause of causes) reported.add(cause);
-    findings.push(breachFinding(after, breach, causes.map(({ text }) => text).join('; ') || undefined));
+    findings.push(breachFinding(after, breach, causes));
   }
 
   const changes = differences

@@ -5,12 +5,14 @@ import type { Warehouse } from '../model/warehouse.ts';
 import { compileProject } from '../project/compile-project.ts';
 import { savedQueryFiles } from '../query/saved.ts';
 import type { BoundQueries } from './queries.ts';
+import type { RegistryCheck } from './registry.ts';
 import { requireAllowable, type Report } from './report.ts';
 
 export interface CheckOptions {
   projectDir: string;
   /** A git ref or a folder. */
   against?: string | undefined;
+  registry?: RegistryCheck | undefined;
   /** Where the live tables are, to compare with them. */
   deployed?: Warehouse | undefined;
   allow?: string[] | undefined;
@@ -20,7 +22,7 @@ const hasErrors = ({ diagnostics }: Version): boolean =>
   diagnostics.some(({ severity }) => severity === 'error');
 
 export async function checkProject(options: CheckOptions): Promise<Report> {
-  const { projectDir, against, deployed, allow = [] } = options;
+  const { projectDir, against, registry, deployed, allow = [] } = options;
   allow.forEach(requireAllowable);
   const bindQueries = await queryBinder(projectDir);
   let project, queries;
@@ -37,6 +39,10 @@ export async function checkProject(options: CheckOptions): Promise<Report> {
     const { compareVersions } = await import('../drift/compare.ts');
     if (hasErrors(project)) diagnostics = (await import('../drift/causes.ts')).withCauses(before, project);
     else comparisons.set(against, compareVersions(before, project, against));
+  }
+  if (registry !== undefined && !hasErrors(project)) {
+    const { compareRegistry } = await import('./registry.ts');
+    comparisons.set('the registry', await compareRegistry(project, registry));
   }
   if (deployed !== undefined && !hasErrors(project)) {
     const { compareDeployed } = await import('./deployed.ts');

@@ -9,6 +9,7 @@ interface Options {
   against?: string;
   deployed?: boolean;
   allow?: string[];
+  subject?: string[];
   strict?: boolean;
   watch?: boolean;
   format: 'text' | 'json' | 'github' | 'sarif';
@@ -34,6 +35,7 @@ export function register(program: Command): void {
     .addOption(
       setting('--allow <code>', 'accept the findings of this code; may be repeated').argParser(listed),
     )
+    .addOption(new Option('--subject <[table=]name>', "with --registry, the subject of a table's schema (default: its RECORD)").argParser((text, earlier: string[] | undefined) => [...(earlier ?? []), text]))
     .addOption(setting('--strict', 'fail on warnings too'))
     .addOption(new Option('--watch', 'check again whenever a file changes'))
     .addOption(formatOption('text', 'json', 'github', 'sarif'))
@@ -52,12 +54,15 @@ export function register(program: Command): void {
     });
 }
 
-function checkOptionsOf({ against, deployed, allow }: Options, command: Command): CheckOptions {
+function checkOptionsOf({ against, deployed, allow, subject }: Options, command: Command): CheckOptions {
   const settings = settingsOf(command);
+  const { projectDir, registry: url } = settings;
+  if (subject && url === undefined) throw new UserError('--subject needs a registry', 'add --registry URL');
   return {
-    projectDir: settings.projectDir,
+    projectDir,
     against,
     allow,
+    registry: url === undefined ? undefined : { url, access: settings.registryAccess, subjects: subject },
     deployed: deployed ? settings.warehouse : undefined,
   };
 }

@@ -20,6 +20,7 @@ export const DRIFT_CODES = {
   'unknown-subject': error('The registry has no subject of the name that a source or `--subject` gives.'),
   'superseded-mappings': error('The live table had these mappings once, and has moved on.'),
   'unregistered-table': warning("The registry has no subject for a table's own schema."),
+  'nearby-registered-type': warning("A subject that no source reads is named after a record in the namespace of a source's types."),
   'not-deployed': warning("The warehouse holds none of the project's tables."),
   'incomplete-comparison': warning(
     'Part of what `check` compares with has errors or cannot be read, and is left out.',

@@ -6,6 +6,7 @@ import type { Table } from '../../model/plan.ts';
 import type { Field } from '../../model/types.ts';
 import { parseAvroSchema } from '../../schemas/avro/parse.ts';
 import type { AvroType } from '../../schemas/avro/schema.ts';
+import type { Difference } from '../../warehouse/differences.ts';
 import { columnAt, columnLink, membersWithin } from '../columns.ts';
 import { finding, type Finding } from '../finding.ts';
 import { breachesOf, type Breach, type EarlierSchema } from './levels.ts';
@@ -40,17 +41,24 @@ export function tableBreaches(table: Table, history: EarlierSchema[]): Breach[] 
   return [...byPath.values()];
 }
 
-export function breachText({ direction, label, text }: Breach): string {
+function breachText({ direction, label, text }: Breach): string {
   return direction === 'forward'
     ? `a reader on ${label} cannot read new records (${text})`
     : `the new schema cannot read records of ${label} (${text})`;
 }
 
-/** `cause` is the change behind it, where the table itself can take that change. */
-export function breachFinding(table: Table, breach: Breach, cause: string | undefined): Finding {
+/** The changes behind a breach that the table itself can take. */
+export function causesOf({ path }: Breach, differences: Difference[]): Difference[] {
+  return differences.filter(
+    (each) => ['renamed', 'widened', 'relaxed'].includes(each.kind) && each.path.join('.') === path.join('.'),
+  );
+}
+
+export function breachFinding(table: Table, breach: Breach, causes: Difference[]): Finding {
+  const cause = causes.map(({ text }) => text).join('; ');
   const { path, direction } = breach;
   const chain = path.length > 0 ? [columnLink(table, path)] : [];
-  if (cause !== undefined && direction === 'forward') {
+  if (cause && direction === 'forward') {
     return finding('breaks-old-readers', table, columnAt(table, path), {
       message: `${cause}, which ${table.compatibility} forbids: ${breachText(breach)}`,
       help: 'the table itself can take this; once its Avro readers are ready, pass --allow breaks-old-readers',

@@ -1,0 +1,86 @@
+// The project against a Schema Registry: producers' versions on the way in, and each table's own subject on the way out.
+import { historyFindings } from '../drift/avro/history.ts';
+import type { EarlierSchema } from '../drift/avro/levels.ts';
+import { finding, keywordOf, together, type Drift, type Finding, type Version } from '../drift/finding.ts';
+import { compareRegistered, labelOf } from '../drift/registered.ts';
+import { UserError } from '../model/errors.ts';
+import { nearestName } from '../model/names.ts';
+import type { Table } from '../model/plan.ts';
+import { parseAvroSchema } from '../schemas/avro/parse.ts';
+import type { AvroType } from '../schemas/avro/schema.ts';
+import { registryClient, type RegistryClient, type RegistryOptions, type VersionedSchema } from '../schemas/registry/client.ts';
+import { referencesOf, rememberingVersions } from '../schemas/registry/references.ts';
+import { tableSubject } from '../schemas/registry/subjects.ts';
+import { SchemaError } from '../schemas/schema-error.ts';
+import { historyOf, readSource } from './registry-sources.ts';
+
+export interface RegistryCheck extends Pick<RegistryOptions, 'url' | 'access'> {
+  /** Subjects of the tables' own schemas, each as `subject` or `table=subject`. */
+  subjects?: string[] | undefined;
+}
+
+const MAX_ATTEMPTS = 4;
+
+export async function compareRegistry(project: Version, { subjects = [], ...options }: RegistryCheck): Promise<Drift> {
+  const { plan } = project;
+  const given = subjectsByTable(plan.tables, subjects);
+  const registry = rememberingVersions(registryClient({ ...options, maxAttempts: MAX_ATTEMPTS }));
+  const all = await registry.subjects();
+  const own = new Set([...plan.tables.map(tableSubject), ...given.values()]);
+  const producers = all.filter((subject) => !own.has(subject));
+
+  const parts: Partial<Drift>[] = [];
+  for (const source of plan.sources) {
+    const { versions, findings } = await readSource(registry, source, plan, producers);
+    parts.push({ findings }, compareRegistered(project, versions));
+  }
+  for (const table of plan.tables) parts.push({ findings: await compareHistory(registry, table, given.get(table), all) });
+  return together(parts);
+}
+
+function subjectsByTable(tables: Table[], given: string[]): Map<Table, string> {
+  return new Map(
+    given.map((text) => {
+      const table = tables.find(({ name }) => text.startsWith(`${name}=`));
+      if (table) return [table, text.slice(table.name.length + 1)];
+      if (tables.length === 1) return [tables[0]!, text];
+      throw new UserError(`--subject ${text} does not say which table it is for`, `write --subject ${tables[0]!.name}=${text}`);
+    }),
+  );
+}
+
+/** The comparison is made here, because a registry passes any schema against a subject that it does not have. */
+async function compareHistory(registry: RegistryClient, table: Table, given: string | undefined, all: string[]): Promise<Finding[]> {
+  const [subject, at] = [given ?? tableSubject(table), keywordOf(table.at, 'TABLE')];
+  const versions = await historyOf(registry, subject);
+  if (versions === undefined) {
+    const near = nearestName(subject, all);
+    const help = 'register it with `eventfold schemas push`, or name another with --subject';
+    return [
+      finding(given === undefined ? 'unregistered-table' : 'unknown-subject', table, at, {
+        message: `the subject ${subject} does not exist, so ${table.name} has no history to be checked against`,
+        help: near ? `did you mean ${near}? If not, ${help}` : help,
+      }),
+    ];
+  }
+
+  const history: EarlierSchema[] = [];
+  const findings: Finding[] = [];
+  for (const version of versions) {
+    try {
+      history.push({ label: labelOf(version), schema: await avroOf(registry, version) });
+    } catch (error) {
+      if (!(error instanceof SchemaError)) throw error;
+      const message = `${labelOf(version)} is left out of the comparison: ${error.message}`;
+      findings.push(finding('incomplete-comparison', table, at, { message, help: error.help }));
+    }
+  }
+  return [...findings, ...historyFindings(table, history)];
+}
+
+async function avroOf(registry: RegistryClient, version: VersionedSchema): Promise<AvroType> {
+  if (version.schemaType !== 'AVRO') throw new SchemaError(`it is ${version.schemaType}, and a table's schema is Avro`);
+  const known = new Map<string, AvroType>();
+  for (const { schema } of await referencesOf(registry, version)) parseAvroSchema(schema, known);
+  return parseAvroSchema(version.schema, known);
+}
