@@ -2,6 +2,7 @@
 //                    schema files ────┘
 import type { Diagnostic } from '../model/diagnostic.ts';
 import type { Plan } from '../model/plan.ts';
+import { isWithin } from '../model/span.ts';
 import { checkProject } from './check/project.ts';
 import type { ProjectFiles } from './project-files.ts';
 import { parseMapFile } from './syntax/parse.ts';
@@ -11,8 +12,9 @@ export type { ProjectFiles };
 /**
  * Diagnostics come in file order. A plan that comes with errors leaves out what was wrong and must not be run.
  * Warnings wait until there are no errors, because most errors would cause some.
+ * The plan `isWhole` if its sources and tables are, which an error inside a TEST does not change.
  */
-export function compile(files: ProjectFiles): { plan: Plan; diagnostics: Diagnostic[] } {
+export function compile(files: ProjectFiles): { plan: Plan; diagnostics: Diagnostic[]; isWhole: boolean } {
   const parsed = files.maps
     .toSorted((a, b) => compareText(a.path, b.path))
     .map(({ path, text }) => parseMapFile(path, text));
@@ -22,7 +24,11 @@ export function compile(files: ProjectFiles): { plan: Plan; diagnostics: Diagnos
     parsed.flatMap((result) => result.diagnostics),
   );
   diagnostics.sort((a, b) => compareText(a.file, b.file) || a.line - b.line || a.column - b.column);
-  return { plan, diagnostics };
+  const tests = parsed.flatMap(({ file }) => file.statements.filter(({ kind }) => kind === 'test'));
+  const isWhole = diagnostics.every(
+    (each) => each.severity !== 'error' || tests.some(({ at }) => isWithin(each, at)),
+  );
+  return { plan, diagnostics, isWhole };
 }
 
 function compareText(a: string, b: string): number {

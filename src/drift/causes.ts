@@ -15,7 +15,7 @@ interface Cause {
 }
 
 const FROM_FIELDS = new Set([
-  ...['unknown-field', 'unset-column', 'nullable-value', 'unknown-given-field'],
+  ...['unknown-field', 'unset-column', 'nullable-value'],
   ...['lossy-conversion', 'type-mismatch', 'wrong-arguments'],
 ]);
 

@@ -1,22 +1,17 @@
 // Two versions of a project in, findings and safe changes out.
 import { listed } from '../compiler/check/expr/spelling.ts';
-import type { Diagnostic } from '../model/diagnostic.ts';
 import { addTo } from '../model/groups.ts';
 import type { Table } from '../model/plan.ts';
-import { fileAndLine, type Span } from '../model/span.ts';
+import { fileAndLine, isWithin } from '../model/span.ts';
 import { starvedFinding } from './conditions.ts';
 import { change, finding, keywordOf, together, type Change, type Drift, type Version } from './finding.ts';
 import { flowsInto, successorFinder, typeLabel, type Flow } from './flows.ts';
 import { flowComparer, lossFindings, type Loss } from './losses.ts';
 import { compareShapes } from './shape.ts';
 
-export function errorsIn({ diagnostics }: Version): Diagnostic[] {
-  return diagnostics.filter(({ severity }) => severity === 'error');
-}
-
-/** `after` has no errors. `label` is what messages call `before`. */
+/** `after` is whole. `label` is what messages call `before`. */
 export function compareVersions(before: Version, after: Version, label: string): Drift {
-  const errors = errorsIn(before);
+  const errors = before.isWhole ? [] : before.diagnostics;
   const [first] = after.plan.tables;
   const oldTables = new Map(before.plan.tables.map((table) => [table.name, table]));
   const added = after.plan.tables.filter(({ name }) => !oldTables.has(name));
@@ -42,10 +37,6 @@ export function compareVersions(before: Version, after: Version, label: string):
     }),
   );
   return together([...parts, { findings, changes }]);
-}
-
-function isWithin(inner: Span, outer: Span): boolean {
-  return inner.file === outer.file && inner.line >= outer.line && inner.line <= outer.endLine;
 }
 
 /** What is gone has no position, so the finding stands at a table that is there. */

@@ -7,6 +7,7 @@ import type { Span } from '../model/span.ts';
 export interface Version {
   plan: Plan;
   diagnostics: Diagnostic[];
+  isWhole: boolean;
   texts: ReadonlyMap<string, string>;
 }
 

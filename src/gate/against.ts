@@ -30,6 +30,6 @@ export function earlierVersion(projectDir: string, against: string): Version {
   const maps = files.committed(MAPS);
   // The change that adds a project has nothing to break.
   if (maps.length === 0)
-    return { plan: { sources: [], tables: [], tests: [] }, diagnostics: [], texts: new Map() };
+    return { plan: { sources: [], tables: [], tests: [] }, diagnostics: [], isWhole: true, texts: new Map() };
   return compileFiles(maps, files);
 }

@@ -18,9 +18,6 @@ export interface CheckOptions {
   allow?: string[] | undefined;
 }
 
-const hasErrors = ({ diagnostics }: Version): boolean =>
-  diagnostics.some(({ severity }) => severity === 'error');
-
 export async function checkProject(options: CheckOptions): Promise<Report> {
   const { projectDir, against, registry, deployed, allow = [] } = options;
   allow.forEach(requireAllowable);
@@ -37,14 +34,14 @@ export async function checkProject(options: CheckOptions): Promise<Report> {
   if (against !== undefined) {
     const before = (await import('./against.ts')).earlierVersion(projectDir, against);
     const { compareVersions } = await import('../drift/compare.ts');
-    if (hasErrors(project)) diagnostics = (await import('../drift/causes.ts')).withCauses(before, project);
+    if (!project.isWhole) diagnostics = (await import('../drift/causes.ts')).withCauses(before, project);
     else comparisons.set(against, compareVersions(before, project, against));
   }
-  if (registry !== undefined && !hasErrors(project)) {
+  if (registry !== undefined && project.isWhole) {
     const { compareRegistry } = await import('./registry.ts');
     comparisons.set('the registry', await compareRegistry(project, registry));
   }
-  if (deployed !== undefined && !hasErrors(project)) {
+  if (deployed !== undefined && project.isWhole) {
     const { compareDeployed } = await import('./deployed.ts');
     comparisons.set('the live tables', await compareDeployed(project.plan.tables, deployed));
   }
@@ -63,6 +60,7 @@ export async function checkProject(options: CheckOptions): Promise<Report> {
     allowed: findings.filter(({ code }) => allow.includes(code)),
     changes: distinct(drifts.flatMap(({ changes }) => changes)),
     compared: [...comparisons.keys()],
+    isCutShort: !project.isWhole && (against ?? registry ?? deployed) !== undefined,
   };
 }
 
@@ -79,7 +77,7 @@ async function queryBinder(
       await opening,
       projectDir,
       files,
-      project && !hasErrors(project) ? project.plan.tables : undefined,
+      project?.isWhole ? project.plan.tables : undefined,
     );
 }
 

@@ -15,6 +15,8 @@ export interface Report {
   changes: Change[];
   /** What the project was compared with. Empty if with nothing. */
   compared: string[];
+  /** Whether errors in the mappings kept a comparison from being made. */
+  isCutShort: boolean;
 }
 
 export function fails({ findings }: Report, strict: boolean): boolean {

@@ -11,3 +11,10 @@ export interface Span {
 export function fileAndLine(at: Span): string {
   return `${at.file}:${at.line}`;
 }
+
+/** Whether `inner` starts inside `outer`. */
+export function isWithin(inner: Span, outer: Span): boolean {
+  const isAfterStart = (inner.line - outer.line || inner.column - outer.column) >= 0;
+  const isBeforeEnd = (inner.line - outer.endLine || inner.column - outer.endColumn) < 0;
+  return inner.file === outer.file && isAfterStart && isBeforeEnd;
+}

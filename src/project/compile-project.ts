@@ -12,6 +12,8 @@ export interface CompiledProject {
   /** Fit to run only if no diagnostic is an error. */
   plan: Plan;
   diagnostics: Diagnostic[];
+  /** Whether the plan has all its sources and tables: there is no error, or none outside a TEST. */
+  isWhole: boolean;
   /** Every file that was read, by its path relative to the project. */
   texts: Map<string, string>;
 }
@@ -48,8 +50,8 @@ export function compileFiles(mapPaths: string[], reader: ProjectReader): Compile
   });
   // The other files would only show errors that follow from the missing one.
   if (unreadable.length > 0)
-    return { plan: { sources: [], tables: [], tests: [] }, diagnostics: unreadable, texts };
-  const { plan, diagnostics } = compile({ maps, glob: (pattern) => reader.glob(pattern), read });
+    return { plan: { sources: [], tables: [], tests: [] }, diagnostics: unreadable, isWhole: false, texts };
+  const { plan, diagnostics, isWhole } = compile({ maps, glob: (pattern) => reader.glob(pattern), read });
   // A file that was emptied by accident must not pass a check.
   if (plan.tables.length === 0 && diagnostics.length === 0) {
     const help = 'write a SOURCE, a TABLE and a FROM; `eventfold init` in an empty folder makes an example';
@@ -57,5 +59,5 @@ export function compileFiles(mapPaths: string[], reader: ProjectReader): Compile
       syntaxError('empty-project', startOf(maps[0]!.path), 'the mappings declare no table', help),
     );
   }
-  return { plan, diagnostics, texts };
+  return { plan, diagnostics, isWhole: isWhole && plan.tables.length > 0, texts };
 }

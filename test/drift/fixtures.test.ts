@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { CHANGE_CODES, DRIFT_CODES } from '../../src/compiler/diagnostics/drift-codes.ts';
-import { compareVersions, errorsIn } from '../../src/drift/compare.ts';
+import { compareVersions } from '../../src/drift/compare.ts';
 import { fullText } from '../../src/gate/output/github.ts';
 import { compileFiles } from '../../src/project/compile-project.ts';
 import { findFiles } from '../../src/project/files.ts';
@@ -16,7 +16,7 @@ const compiled = (path) => compileFiles([path], { glob: (pattern) => findFiles(F
 
 function compared(name) {
   const after = compiled(`${name}/after.map`);
-  expect(errorsIn(after)).toEqual([]);
+  expect(after.diagnostics.filter(({ severity }) => severity === 'error')).toEqual([]);
   return compareVersions(compiled(`${name}/before.map`), after, 'main');
 }
 

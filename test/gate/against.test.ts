@@ -57,6 +57,14 @@ describe("a producer's change", () => {
   });
 });
 
+test('a dropped column is reported with the queries that it breaks, though a TEST of it no longer compiles', async () => {
+  const dir = rideProject();
+  edit(dir, RIDES, '  durationMins INT,\n', '');
+  const { findings } = await check(dir);
+  expect(codesOf(findings)).toEqual(['column-dropped', 'unknown-field', 'query-unknown-column']);
+  expect(linksOf(findings[0]).at(-1)).toBe('query queries/fares_by_ride_type.sql:7');
+});
+
 test('--allow accepts drift and warnings, and nothing else', async () => {
   const dir = rideProject();
   renameFare(dir);

@@ -20,7 +20,7 @@ export function notesOf({ chain = [], owner }: Finding): string[] {
   ];
 }
 
-export function summaryOf({ plan, findings, allowed, changes, compared }: Report): string {
+export function summaryOf({ plan, findings, allowed, changes, compared, isCutShort }: Report): string {
   const errors = findings.filter(({ severity }) => severity === 'error').length;
   const types = plan.sources.reduce((sum, source) => sum + source.types.length, 0);
   const parts = [
@@ -31,6 +31,7 @@ export function summaryOf({ plan, findings, allowed, changes, compared }: Report
     ...(compared.length > 0
       ? [`${counted(changes.length, 'safe change')} against ${compared.join(' and ')}`]
       : []),
+    ...(isCutShort ? ['drift is checked once the mappings compile'] : []),
   ];
   return `${parts.join('; ')}.`;
 }
