@@ -7,6 +7,7 @@ import { starvedFinding } from './conditions.ts';
 import { change, finding, keywordOf, together, type Change, type Drift, type Version } from './finding.ts';
 import { flowsInto, successorFinder, typeLabel, type Flow } from './flows.ts';
 import { flowComparer, lossFindings, type Loss } from './losses.ts';
+import { olderFindings, olderLosses } from './older-messages.ts';
 import { compareShapes } from './shape.ts';
 
 /** `after` is whole. `label` is what messages call `before`. */
@@ -60,7 +61,7 @@ function compareFlows(oldFlows: Flow[], old: Table, table: Table, after: Version
   const flows = flowsInto(table, after.plan);
   const [successorOf, compare] = [successorFinder(flows), flowComparer(old, table)];
   const drift: Drift = { findings: [], changes: [] };
-  const losses: Loss[] = [];
+  const [losses, older]: [Loss[], Loss[]] = [[], []];
   const gains = new Map<string, Flow[]>();
   const added = new Set(flows.filter(({ emits }) => emits.length > 0));
 
@@ -78,12 +79,13 @@ function compareFlows(oldFlows: Flow[], old: Table, table: Table, after: Version
     }
     const found = compare(earlier, flow);
     losses.push(...found.losses);
+    older.push(...olderLosses(earlier, flow, compare));
     for (const path of new Set(found.gains.map((each) => each.join('.')))) addTo(gains, path, flow);
     if (found.losses.length === 0 && flow.type.versions.length > earlier.type.versions.length)
       drift.changes.push(change('version-added', table, flow.type.at, `${flow.type.name} has a new version`));
   }
 
-  drift.findings.push(...lossFindings(losses, after.texts));
+  drift.findings.push(...lossFindings(losses, after.texts), ...olderFindings(older, after.texts));
   for (const [path, group] of gains) {
     const message = `${path} is now filled for ${listed(group.map(typeLabel))}`;
     drift.changes.push(change('column-filled', table, group[0]!.emits[0]!.at, message));

@@ -62,7 +62,8 @@ export function typeLabel({ type, source }: Flow): string {
 /** What the rules give the column at `index`, or the member at `inner` inside it. */
 export function supplyIn(flow: Flow, rules: EmitRule[], index: number, inner: string[]): Supply {
   const { type, written } = flow;
-  if (rules.length === 0) return NULL;
+  // Most columns of a wide table belong to other types.
+  if (rules.every(({ fills }) => fills[index]!.by === 'unset')) return NULL;
   return bestOf(
     rules.map(({ fills, unnest }) =>
       supplyOf(fills[index]!.value, inner, { declared: type.fields, written, unnest }),

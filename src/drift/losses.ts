@@ -20,6 +20,10 @@ export interface Loss {
   /** The field that fed it, if producers no longer write that. */
   field: string[] | undefined;
   successor: string[] | undefined;
+  /** Whether the mapping still reads `field`. */
+  isRead: boolean;
+  /** The field that it was filled from before. */
+  fedBy: string[] | undefined;
 }
 
 interface Differences {
@@ -28,6 +32,8 @@ interface Differences {
   gains: string[][];
 }
 
+export type FlowComparer = (earlier: Flow, flow: Flow) => Differences;
+
 const OUTCOMES = {
   null: 'would now be NULL for',
   constant: 'would now hold only a default for',
@@ -35,7 +41,7 @@ const OUTCOMES = {
 };
 
 /** Compares what two flows into these two tables give each column. */
-export function flowComparer(before: Table, after: Table): (earlier: Flow, flow: Flow) => Differences {
+export function flowComparer(before: Table, after: Table): FlowComparer {
   const indexes = ({ columns }: Table) => new Map(columns.map(({ name }, index) => [name, index]));
   const [oldIndexes, newIndexes] = [indexes(before), indexes(after)];
   const leaves = sharedLeaves(before.columns, after.columns);
@@ -57,6 +63,8 @@ export function flowComparer(before: Table, after: Table): (earlier: Flow, flow:
           at: now.kind === 'lost' ? now.at : by === 'unset' ? rules[0]!.at : value.at,
           instead: now.kind === 'lost' ? now.instead : 'null',
           field,
+          isRead: now.kind === 'lost',
+          fedBy: old.kind === 'event' ? old.field : undefined,
           successor: field && successorOf(field, earlier.written, flow.written),
         });
       }

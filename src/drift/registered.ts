@@ -9,7 +9,7 @@ import { starvedFinding } from './conditions.ts';
 import { fieldLink, mappingLink, successorOf } from './fields.ts';
 import { change, finding, startsWith, together, type Drift, type Finding, type Version } from './finding.ts';
 import { flowsInto, supplyIn, typeLabel, type Flow } from './flows.ts';
-import { flowComparer, lossFindings, type Loss } from './losses.ts';
+import { flowComparer, lossFindings, type FlowComparer, type Loss } from './losses.ts';
 import { mismatchesOf, type Mismatch } from './mismatches.ts';
 import { writtenAs } from './supply.ts';
 
@@ -40,7 +40,7 @@ export function compareRegistered({ plan, texts }: Version, versions: Registered
 function compareType(
   flow: Flow,
   versions: RegisteredVersion[],
-  compare: ReturnType<typeof flowComparer>,
+  compare: FlowComparer,
   texts: Version['texts'],
 ): Drift {
   const read = fieldsRead(flow.type.fields, flow.rules);

@@ -3,7 +3,7 @@ import { spellName } from '../compiler/check/expr/spelling.ts';
 import type { ChangeCode, DriftCode } from '../compiler/diagnostics/drift-codes.ts';
 import { nearestName } from '../model/names.ts';
 import type { Table } from '../model/plan.ts';
-import { sameType } from '../model/types.ts';
+import { typeName, type Field } from '../model/types.ts';
 import { compareDefinitions, type Difference } from '../warehouse/differences.ts';
 import { breachFinding, causesOf, exportedSchema, tableBreaches } from './avro/exported.ts';
 import { columnAt, columnLink, earlierPath, fieldAt, namesOnly } from './columns.ts';
@@ -64,18 +64,20 @@ export function compareShapes(before: Table, after: Table, label: string): Drift
 /** Pairs a column that is gone with a new one beside it that has its type, and a near name or no rival. */
 function likelyRenames(before: Table, after: Table, differences: Difference[]): Map<Difference, Difference> {
   const renames = new Map<Difference, Difference>();
-  const added = new Set(differences.filter(({ kind }) => kind === 'added' || kind === 'added-required'));
-  const parentOf = ({ path }: Difference): string => path.slice(0, -1).join('.');
+  const added = new Map<string, Map<string, Difference>>();
+  const kindOf = (path: string[], field: Field | undefined): string =>
+    JSON.stringify([path.slice(0, -1), field && typeName(field.type), field?.nullable]);
+  for (const each of differences.filter(({ kind }) => kind === 'added' || kind === 'added-required')) {
+    const key = kindOf(each.path, fieldAt(after.columns, each.path));
+    added.set(key, (added.get(key) ?? new Map<string, Difference>()).set(each.path.at(-1)!, each));
+  }
   for (const gone of differences.filter(({ kind }) => kind === 'dropped')) {
     const old = fieldAt(before.columns, earlierPath(before.columns, after.columns, gone.path));
-    const alike = [...added].filter((each) => {
-      const field = parentOf(each) === parentOf(gone) ? fieldAt(after.columns, each.path) : undefined;
-      return old && field && sameType(old.type, field.type) && old.nullable === field.nullable;
-    });
-    const names = alike.map(({ path }) => path.at(-1)!);
-    const name = names.length === 1 ? names[0] : nearestName(gone.path.at(-1)!, names);
-    const match = alike.find(({ path }) => path.at(-1) === name);
-    if (match && added.delete(match)) renames.set(gone, match);
+    const alike = added.get(kindOf(gone.path, old));
+    const name = alike?.size === 1 ? [...alike.keys()][0] : nearestName(gone.path.at(-1)!, alike?.keys() ?? []);
+    if (alike === undefined || name === undefined) continue;
+    renames.set(gone, alike.get(name)!);
+    alike.delete(name);
   }
   return renames;
 }

@@ -1,4 +1,5 @@
 // The project against a Schema Registry: producers' versions on the way in, and each table's own subject on the way out.
+import { distance } from 'fastest-levenshtein';
 import { historyFindings } from '../drift/avro/history.ts';
 import type { EarlierSchema } from '../drift/avro/levels.ts';
 import { finding, keywordOf, together, type Drift, type Finding, type Version } from '../drift/finding.ts';
@@ -20,6 +21,7 @@ export interface RegistryCheck extends Pick<RegistryOptions, 'url' | 'access'> {
 }
 
 const MAX_ATTEMPTS = 4;
+const MAX_TYPOS = 2;
 
 export async function compareRegistry(project: Version, { subjects = [], ...options }: RegistryCheck): Promise<Drift> {
   const { plan } = project;
@@ -55,9 +57,10 @@ async function compareHistory(registry: RegistryClient, table: Table, given: str
   const versions = await historyOf(registry, subject);
   if (versions === undefined) {
     const near = nearestName(subject, all);
+    const isMistyped = given !== undefined || (near !== undefined && distance(subject, near) <= MAX_TYPOS);
     const help = 'register it with `eventfold schemas push`, or name another with --subject';
     return [
-      finding(given === undefined ? 'unregistered-table' : 'unknown-subject', table, at, {
+      finding(isMistyped ? 'unknown-subject' : 'unregistered-table', table, at, {
         message: `the subject ${subject} does not exist, so ${table.name} has no history to be checked against`,
         help: near ? `did you mean ${near}? If not, ${help}` : help,
       }),

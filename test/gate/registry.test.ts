@@ -141,6 +141,9 @@ describe("a table's own subject", () => {
     expect(findings).toMatchObject([{ code: 'unknown-subject', severity: 'error' }]);
     expect(findings[0].message).toContain(`${SUBJECT}s does not exist`);
     expect(findings[0].help).toContain(`did you mean ${SUBJECT}?`);
+    const dir = rideProject();
+    edit(dir, RIDES, 'ActivityRecord', 'ActivtyRecord');
+    expect(codesOf((await checkWith(producers, dir)).findings)).toEqual(['unknown-subject']);
   });
 
   test("that was never pushed is a warning, and a source's that is missing an error", async () => {
