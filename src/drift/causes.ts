@@ -9,7 +9,10 @@ import { flowsInto, successorFinder, supplyIn } from './flows.ts';
 
 interface Cause {
   table: Table;
+  type: string;
   path: string[];
+  /** The path as text. */
+  column: string;
   field: string[];
   link: Link;
 }
@@ -42,7 +45,7 @@ function causesIn(old: Table, table: Table, before: Version, after: Version): Ca
         ? `${field.join('.')} was ${declaration(then)} and is now ${declaration(now)}`
         : goneText(field, renamed);
       const link = fieldLink(flow.type, text, now ? field : (renamed ?? []), after.texts);
-      return [{ table, path: is, field, link }];
+      return [{ table, type: flow.type.name, path: is, column: is.join('.'), field, link }];
     });
   });
 }
@@ -60,11 +63,14 @@ function explained(diagnostic: Diagnostic, causes: Cause[], { texts }: Version):
   if (!FROM_FIELDS.has(diagnostic.code)) return diagnostic;
   const { file, line, column, endLine, endColumn, message } = diagnostic;
   const words = new Set(`${message} ${markedText(diagnostic, texts)}`.match(/[\p{L}\p{N}_]+/gu));
-  const named = causes.filter(({ path, field }) => words.has(path.at(-1)!) || words.has(field.at(-1)!));
-  if (named.length === 0) return diagnostic;
-  const { table } = named[0]!;
-  const own = named.filter((cause) => cause.table === table);
-  const paths = [...new Map(own.map(({ path }) => [path.join('.'), path])).values()];
+  const named = causes.filter(({ path, field }) => words.has(field.at(-1)!) || words.has(path.at(-1)!));
+  // A message names one type at most, though it may stand for others that fill the same column.
+  const first = named.find(({ type }) => words.has(type)) ?? named[0];
+  if (first === undefined) return diagnostic;
+  const { table } = first;
+  const fed = new Set(named.filter(({ type }) => type === first.type).map(({ column }) => column));
+  const own = named.filter((cause) => cause.table === table && fed.has(cause.column));
+  const paths = [...new Map(own.map(({ column, path }) => [column, path])).values()];
   const chain = [
     ...new Map(own.map(({ link }) => [link.text, link])).values(),
     mappingLink({ file, line, column, endLine, endColumn }, texts),
