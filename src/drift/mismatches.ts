@@ -59,9 +59,13 @@ export function mismatchesOf(read: Field[], written: Field[], isJson: boolean): 
     const [read, written] = [wanted.type, given.type];
     if (given.nullable && !wanted.nullable) return [{ path, text: 'may be null, and is required' }];
     if (read.kind === 'json') return [];
-    if (read.kind === 'struct' && written.kind === 'struct') return ofFields(read.fields, written.fields, path);
+    if (read.kind === 'struct' && written.kind === 'struct')
+      return ofFields(read.fields, written.fields, path);
     if (read.kind === 'list' && written.kind === 'list') {
-      const element = ({ element, elementNullable }: typeof read) => ({ type: element, nullable: elementNullable });
+      const element = ({ element, elementNullable }: typeof read) => ({
+        type: element,
+        nullable: elementNullable,
+      });
       return ofValue(element(read), element(written), path);
     }
     if (read.kind === 'map' && written.kind === 'map') {
@@ -71,7 +75,9 @@ export function mismatchesOf(read: Field[], written: Field[], isJson: boolean): 
     if (read.kind === 'enum' && written.kind === 'enum' && read.fallback === undefined) {
       const known = new Set(read.symbols);
       const unknown = written.symbols.filter((symbol) => !known.has(symbol));
-      return unknown.length > 0 ? [{ path, text: `may be ${unknown.join(' or ')}, which the project's enum lacks` }] : [];
+      return unknown.length > 0
+        ? [{ path, text: `may be ${unknown.join(' or ')}, which the project's enum lacks` }]
+        : [];
     }
     const text = `is ${typeName(written)}, and the project has ${typeName(read)}`;
     return converts(read, written, isJson) ? [] : [{ path, text }];

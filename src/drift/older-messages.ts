@@ -13,7 +13,9 @@ export function olderLosses(earlier: Flow, flow: Flow, compare: FlowComparer): L
     version?.fields.map(({ name }) => name).join('\0');
   const wasCurrent = namesIn(earlier.type.versions.at(-1));
   const isKept = flow.type.versions.slice(0, -1).some((version) => namesIn(version) === wasCurrent);
-  return isKept ? compare(earlier, { ...flow, written: earlier.written }).losses.filter(({ isRead }) => isRead) : [];
+  return isKept
+    ? compare(earlier, { ...flow, written: earlier.written }).losses.filter(({ isRead }) => isRead)
+    : [];
 }
 
 export function olderFindings(losses: Loss[], texts: Version['texts']): Finding[] {

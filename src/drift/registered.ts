@@ -57,7 +57,8 @@ function compareType(
     const isDropped = ({ field }: Loss): boolean =>
       isAhead || earlier.some(({ fields }) => field && fieldAt(fields, field));
     const remote = { ...flow, written: version.fields };
-    const starved = isAhead || earlier.length > 0 ? starvedFinding(flow, remote, texts, labelOf(version)) : undefined;
+    const starved =
+      isAhead || earlier.length > 0 ? starvedFinding(flow, remote, texts, labelOf(version)) : undefined;
     const losses = compare(flow, remote).losses.filter(isDropped);
     const findings = starved ? [starved] : lossFindings(losses, texts, labelOf(version));
     drift.findings.push(...findings);
@@ -76,16 +77,26 @@ function compareType(
 function hasUnknownField(written: Field[], declared: Field[]): boolean {
   return written.some((field) => {
     const known = writtenAs(field, declared);
-    return !known || (known.type.kind !== 'json' && hasUnknownField(membersWithin(field.type), membersWithin(known.type)));
+    return (
+      !known ||
+      (known.type.kind !== 'json' && hasUnknownField(membersWithin(field.type), membersWithin(known.type)))
+    );
   });
 }
 
-function rejection(flow: Flow, { path, text }: Mismatch, writers: RegisteredVersion[], texts: Version['texts']): Finding {
+function rejection(
+  flow: Flow,
+  { path, text }: Mismatch,
+  writers: RegisteredVersion[],
+  texts: Version['texts'],
+): Finding {
   const { table, type, emits, rules } = flow;
   const fed = sharedLeaves(table.columns, table.columns).flatMap(({ is }) => {
     const index = table.columns.findIndex(({ name }) => name === is[0]);
     const supply = supplyIn(flow, emits, index, is.slice(1));
-    return supply.kind === 'event' && startsWith(supply.field ?? [], path) ? [{ column: is, at: supply.at }] : [];
+    return supply.kind === 'event' && startsWith(supply.field ?? [], path)
+      ? [{ column: is, at: supply.at }]
+      : [];
   });
   const at = fed[0]?.at ?? rules[0]!.at;
   const { fields } = writers.at(-1)!;

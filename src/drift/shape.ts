@@ -74,7 +74,8 @@ function likelyRenames(before: Table, after: Table, differences: Difference[]): 
   for (const gone of differences.filter(({ kind }) => kind === 'dropped')) {
     const old = fieldAt(before.columns, earlierPath(before.columns, after.columns, gone.path));
     const alike = added.get(kindOf(gone.path, old));
-    const name = alike?.size === 1 ? [...alike.keys()][0] : nearestName(gone.path.at(-1)!, alike?.keys() ?? []);
+    const name =
+      alike?.size === 1 ? [...alike.keys()][0] : nearestName(gone.path.at(-1)!, alike?.keys() ?? []);
     if (alike === undefined || name === undefined) continue;
     renames.set(gone, alike.get(name)!);
     alike.delete(name);

@@ -26,10 +26,11 @@ const CONSTANT: Supply = { kind: 'constant' };
 /** These give a value as long as any one argument has one. */
 const TOLERANT = new Set(['coalesce', 'concat', 'least', 'greatest', 'or']);
 
-/** As decoders match them: by name, by either side's alias, or in another letter case. */
+/** As decoders match them: by name, by Protobuf's number, by either side's alias, or in another letter case. */
 export function writtenAs(field: Field, written: Field[]): Field | undefined {
   return (
     written.find(({ name }) => name === field.name) ??
+    written.find(({ tag }) => tag !== undefined && tag === field.tag) ??
     written.find(({ name, aliases }) => field.aliases?.includes(name) || aliases?.includes(field.name)) ??
     findByName(written, field.name, ({ name }) => name)
   );

@@ -73,12 +73,7 @@ async function queryBinder(
   const { bindQueries, openEmptyDatabase } = await import('./queries.ts');
   const opening = openEmptyDatabase();
   return async (project) =>
-    bindQueries(
-      await opening,
-      projectDir,
-      files,
-      project?.isWhole ? project.plan.tables : undefined,
-    );
+    bindQueries(await opening, projectDir, files, project?.isWhole ? project.plan.tables : undefined);
 }
 
 /** Two comparisons often find the same thing. */

@@ -19,7 +19,10 @@ import { valuesAt } from '../schemas/type-constants.ts';
 const SUBJECTS_AT_ONCE = 8;
 
 /** Oldest first, and undefined for a subject that does not exist. */
-export async function historyOf(registry: RegistryClient, subject: string): Promise<VersionedSchema[] | undefined> {
+export async function historyOf(
+  registry: RegistryClient,
+  subject: string,
+): Promise<VersionedSchema[] | undefined> {
   const numbers = await registry.versions(subject);
   const history: VersionedSchema[] = [];
   for (const number of numbers ?? []) {
@@ -43,7 +46,9 @@ export async function readSource(
   const subjects = subjectsOf(source, allSubjects);
   const schemas: VersionedSchema[] = [];
   for (let start = 0; start < subjects.length; start += SUBJECTS_AT_ONCE) {
-    const some = subjects.slice(start, start + SUBJECTS_AT_ONCE).map((subject) => historyOf(registry, subject));
+    const some = subjects
+      .slice(start, start + SUBJECTS_AT_ONCE)
+      .map((subject) => historyOf(registry, subject));
     schemas.push(...(await Promise.all(some)).flatMap((history) => history ?? []));
   }
 
@@ -72,15 +77,24 @@ export async function readSource(
   const neighbours = neighboursOf(source, plan, allSubjects, schemas);
   if (neighbours.length > 0) {
     const message = `the registry has ${listed(neighbours)} beside the types of ${source.name}, and no source reads that`;
-    report('nearby-registered-type', message, "if it is sent to this source's topics, add its schema and a rule");
+    report(
+      'nearby-registered-type',
+      message,
+      "if it is sent to this source's topics, add its schema and a rule",
+    );
   }
   // Plain JSON and bare bodies need no registry.
-  const isFramed = source.format === undefined && source.types.some((type) => type.versions.length > 0 && !type.json);
+  const isFramed =
+    source.format === undefined && source.types.some((type) => type.versions.length > 0 && !type.json);
   if (subjects.length === 0 && source.topics && isFramed) {
     const wanted = 'names' in source.topics ? `${source.topics.names[0]}-value` : undefined;
     const near = wanted && nearestName(wanted, allSubjects);
     const message = `${wanted ? `the subject ${wanted} does not exist, nor any other` : 'no subject exists'} for the topics or the types of ${source.name}`;
-    report('unknown-subject', message, near ? `did you mean the topic of ${near}?` : 'check the TOPIC and --registry');
+    report(
+      'unknown-subject',
+      message,
+      near ? `did you mean the topic of ${near}?` : 'check the TOPIC and --registry',
+    );
   }
   return { versions, findings };
 }
@@ -94,22 +108,30 @@ async function eventsIn(
   let records: EventRecord[] = eventRecords(files);
   if (typeBy.kind === 'union') {
     const enveloped = envelopedRecords(files, typeBy.field);
-    const isBranch = records.some(({ versions }) => types.some(({ fullName }) => fullName === versions[0]!.fullName));
+    const isBranch = records.some(({ versions }) =>
+      types.some(({ fullName }) => fullName === versions[0]!.fullName),
+    );
     // A branch with a subject of its own is written only inside an envelope, which refers to it.
     if (enveloped.length === 0 && !isBranch) throw new SchemaError(`it has no union field ${typeBy.field}`);
     records = enveloped;
   }
   return records.map(({ versions, envelopes }) => {
     const [record, envelope] = [versions.at(-1)!, envelopes.at(-1)];
-    const outer = envelope?.record.fields.filter(({ name }) => name !== envelope.unionField) ?? [];
+    const outer =
+      envelope?.record.fields.filter(({ name, oneof }) => (oneof ?? name) !== envelope.unionField) ?? [];
     return { record, fields: [...record.fields, ...outer] };
   });
 }
 
 /** What messages of this record would be called, each with its type. Empty where only a message can tell. */
-function typesOf(record: RecordSchema, { typeBy, types }: Source, names: TypeNames): [string, EventType | undefined][] {
+function typesOf(
+  record: RecordSchema,
+  { typeBy, types }: Source,
+  names: TypeNames,
+): [string, EventType | undefined][] {
   const named = names.ofRecord(record.fullName);
-  if (typeBy.kind !== 'expr') return [[record.name, named ?? (record.json && types.length === 1 ? types[0] : undefined)]];
+  if (typeBy.kind !== 'expr')
+    return [[record.name, named ?? (record.json && types.length === 1 ? types[0] : undefined)]];
   let [path, expr] = [[] as string[], typeBy.expr];
   while (expr.op === 'member' || expr.op === 'cast') {
     if (expr.op === 'member') path = [expr.name, ...path];

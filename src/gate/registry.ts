@@ -9,7 +9,12 @@ import { nearestName } from '../model/names.ts';
 import type { Table } from '../model/plan.ts';
 import { parseAvroSchema } from '../schemas/avro/parse.ts';
 import type { AvroType } from '../schemas/avro/schema.ts';
-import { registryClient, type RegistryClient, type RegistryOptions, type VersionedSchema } from '../schemas/registry/client.ts';
+import {
+  registryClient,
+  type RegistryClient,
+  type RegistryOptions,
+  type VersionedSchema,
+} from '../schemas/registry/client.ts';
 import { referencesOf, rememberingVersions } from '../schemas/registry/references.ts';
 import { tableSubject } from '../schemas/registry/subjects.ts';
 import { SchemaError } from '../schemas/schema-error.ts';
@@ -23,7 +28,10 @@ export interface RegistryCheck extends Pick<RegistryOptions, 'url' | 'access'> {
 const MAX_ATTEMPTS = 4;
 const MAX_TYPOS = 2;
 
-export async function compareRegistry(project: Version, { subjects = [], ...options }: RegistryCheck): Promise<Drift> {
+export async function compareRegistry(
+  project: Version,
+  { subjects = [], ...options }: RegistryCheck,
+): Promise<Drift> {
   const { plan } = project;
   const given = subjectsByTable(plan.tables, subjects);
   const registry = rememberingVersions(registryClient({ ...options, maxAttempts: MAX_ATTEMPTS }));
@@ -36,7 +44,8 @@ export async function compareRegistry(project: Version, { subjects = [], ...opti
     const { versions, findings } = await readSource(registry, source, plan, producers);
     parts.push({ findings }, compareRegistered(project, versions));
   }
-  for (const table of plan.tables) parts.push({ findings: await compareHistory(registry, table, given.get(table), all) });
+  for (const table of plan.tables)
+    parts.push({ findings: await compareHistory(registry, table, given.get(table), all) });
   return together(parts);
 }
 
@@ -46,13 +55,21 @@ function subjectsByTable(tables: Table[], given: string[]): Map<Table, string> {
       const table = tables.find(({ name }) => text.startsWith(`${name}=`));
       if (table) return [table, text.slice(table.name.length + 1)];
       if (tables.length === 1) return [tables[0]!, text];
-      throw new UserError(`--subject ${text} does not say which table it is for`, `write --subject ${tables[0]!.name}=${text}`);
+      throw new UserError(
+        `--subject ${text} does not say which table it is for`,
+        `write --subject ${tables[0]!.name}=${text}`,
+      );
     }),
   );
 }
 
 /** The comparison is made here, because a registry passes any schema against a subject that it does not have. */
-async function compareHistory(registry: RegistryClient, table: Table, given: string | undefined, all: string[]): Promise<Finding[]> {
+async function compareHistory(
+  registry: RegistryClient,
+  table: Table,
+  given: string | undefined,
+  all: string[],
+): Promise<Finding[]> {
   const [subject, at] = [given ?? tableSubject(table), keywordOf(table.at, 'TABLE')];
   const versions = await historyOf(registry, subject);
   if (versions === undefined) {
@@ -82,7 +99,8 @@ async function compareHistory(registry: RegistryClient, table: Table, given: str
 }
 
 async function avroOf(registry: RegistryClient, version: VersionedSchema): Promise<AvroType> {
-  if (version.schemaType !== 'AVRO') throw new SchemaError(`it is ${version.schemaType}, and a table's schema is Avro`);
+  if (version.schemaType !== 'AVRO')
+    throw new SchemaError(`it is ${version.schemaType}, and a table's schema is Avro`);
   const known = new Map<string, AvroType>();
   for (const { schema } of await referencesOf(registry, version)) parseAvroSchema(schema, known);
   return parseAvroSchema(version.schema, known);

@@ -8,7 +8,7 @@ import { commitAll, edit, git, read, write } from './project.ts';
 const PARCELS = 'mappings/parcels.map';
 const checkStepOf = (workflow) => /run: \|\n((?: +(?:allow=|eventfold check).*\n)+)/.exec(workflow)[1];
 
-test("the workflow that init writes fails a harmful pull request, until a label allows it", () => {
+test('the workflow that init writes fails a harmful pull request, until a label allows it', () => {
   const dir = scratch();
   initProject(dir);
   git(commitAll(dir), 'update-ref', 'refs/remotes/origin/main', 'HEAD');
@@ -19,7 +19,8 @@ test("the workflow that init writes fails a harmful pull request, until a label 
 
   const script = `eventfold() { "$NODE" "$BIN" "$@"; }\n${checkStepOf(workflow)}`;
   const env = { ...process.env, NODE: process.execPath, BIN: join(ROOT, 'dist/src/cli/bin.cjs') };
-  const step = (BASE, LABELS) => spawnSync('bash', ['-ec', script], { cwd: dir, env: { ...env, BASE, LABELS }, encoding: 'utf8' });
+  const step = (BASE, LABELS) =>
+    spawnSync('bash', ['-ec', script], { cwd: dir, env: { ...env, BASE, LABELS }, encoding: 'utf8' });
   expect(step('main', 'bug')).toMatchObject({
     status: 1,
     stdout: expect.stringMatching(/^::error file=mappings\/parcels.map,.*title=breaks-old-readers::/),
@@ -39,7 +40,8 @@ test('a comparison that cannot be made exits with 2', async () => {
 test('--watch checks again after each save, outside the project too', async () => {
   const schema = (name) => JSON.stringify({ type: 'record', name: 'A', fields: [{ name, type: 'int' }] });
   const top = scratch({
-    'project/mappings/a.map': "SOURCE s SCHEMAS '../../schemas/*.avsc'; TABLE t (id INT NOT NULL); FROM A EMIT ...;",
+    'project/mappings/a.map':
+      "SOURCE s SCHEMAS '../../schemas/*.avsc'; TABLE t (id INT NOT NULL); FROM A EMIT ...;",
     'schemas/a.avsc': schema('id'),
   });
   const { child, output, exited } = startCli(join(top, 'project'), ['check', '--watch']);

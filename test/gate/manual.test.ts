@@ -24,7 +24,8 @@ function applyDiffs(dir, heading) {
 
 const shown = (heading) => blocks(heading, 'console')[0].replace(/^\$.*\n/, '');
 const check = (projectDir) => checkProject({ projectDir, against: 'main' });
-const rowOf = (dir, type, event) => messageAdapter(loadPlan(dir))({ type, value: JSON.stringify(event) })[0].rows[0];
+const rowOf = (dir, type, event) =>
+  messageAdapter(loadPlan(dir))({ type, value: JSON.stringify(event) })[0].rows[0];
 const RIDE = { timestamp: 1767268800000, driverId: '4821', rideId: 'r', cityId: 'paris' };
 
 test('adding a ride type is safe, and readers on the old schema decode its records', async (context) => {

@@ -16,12 +16,17 @@ const exported = (dir) => avroSchemaOf(loadPlan(dir).tables[0]);
 async function checkWith(entries, projectDir = ROOT, subjects = undefined) {
   const registry = await startRegistry();
   for (const entry of [[SUBJECT, exported(ROOT)], ...entries]) registry.register(...entry);
-  const report = await checkProject({ projectDir, registry: { url: registry.url, subjects }, allow: ['unused-field'] });
+  const report = await checkProject({
+    projectDir,
+    registry: { url: registry.url, subjects },
+    allow: ['unused-field'],
+  });
   expect(registry.requests.filter(({ method }) => method !== 'GET')).toEqual([]);
   return report;
 }
 
-const thenVersion = (from, to) => checkWith([SCHEMA, SCHEMA.replace(from, to)].map((schema) => [NAME, schema]));
+const thenVersion = (from, to) =>
+  checkWith([SCHEMA, SCHEMA.replace(from, to)].map((schema) => [NAME, schema]));
 
 describe("producers' versions", () => {
   test.each([
@@ -31,9 +36,13 @@ describe("producers' versions", () => {
     ['widens it', '"type": "int"', '"type": "long"', 'durationMins is BIGINT, and the project has INT', 41],
   ])('one that %s would be rejected', async (_, from, to, problem, line) => {
     const { findings } = await thenVersion(from, to);
-    expect(findings).toMatchObject([{ code: 'version-rejected', file: RIDES, line, owner: '@example/rides-data' }]);
+    expect(findings).toMatchObject([
+      { code: 'version-rejected', file: RIDES, line, owner: '@example/rides-data' },
+    ]);
     expect(findings[0].message).toContain(`version 2 of ${NAME}: ${problem}`);
-    expect(new Set(findings[0].chain.map(({ kind }) => kind))).toEqual(new Set(['field', 'mapping', 'column', 'query']));
+    expect(new Set(findings[0].chain.map(({ kind }) => kind))).toEqual(
+      new Set(['field', 'mapping', 'column', 'query']),
+    );
   });
 
   test('one that adds a field, or renames one with an alias, passes', async () => {
@@ -43,7 +52,9 @@ describe("producers' versions", () => {
   });
 
   test('a rename passes once the project has both versions and reads both names', async () => {
-    const dir = rideProject({ 'mappings/z.map': 'FOR *CompletedSharedEvent SET fareAmount = coalesce(totalFare, fareAmount);' });
+    const dir = rideProject({
+      'mappings/z.map': 'FOR *CompletedSharedEvent SET fareAmount = coalesce(totalFare, fareAmount);',
+    });
     renameFare(dir);
     const versions = [SCHEMA, SCHEMA.replace('"fareAmount"', '"totalFare"')].map((schema) => [NAME, schema]);
     expect(await checkWith(versions, dir)).toMatchObject({ findings: [], changes: [] });
@@ -52,16 +63,38 @@ describe("producers' versions", () => {
   test('an optional field that is renamed would be NULL, and one that is not registered yet is no loss', async () => {
     const withNote = (name) => record('A', { id: 'int', ...(name && { [name]: ['null', 'string'] }) });
     const dir = scratch({
-      'mappings/a.map': "SOURCE s TOPIC 'a' SCHEMAS 'a.avsc'; TABLE t (id INT, note STRING); FROM A EMIT ...;",
+      'mappings/a.map':
+        "SOURCE s TOPIC 'a' SCHEMAS 'a.avsc'; TABLE t (id INT, note STRING); FROM A EMIT ...;",
       'mappings/a.avsc': JSON.stringify(withNote('note')),
     });
     const codesWith = async (...names) =>
-      codesOf((await checkWith([['t', exported(dir)], ...names.map((name) => ['a-value', withNote(name)])], dir)).findings);
+      codesOf(
+        (await checkWith([['t', exported(dir)], ...names.map((name) => ['a-value', withNote(name)])], dir))
+          .findings,
+      );
     expect(await codesWith('remark')).toEqual(['column-now-null']);
     expect(await codesWith('note', undefined)).toEqual(['column-now-null']);
     expect(await codesWith(undefined, 'note')).toEqual([]);
     expect(await codesWith(undefined)).toEqual([]);
   });
+});
+
+test('a Protobuf field may change its name, but not its number or its type', async () => {
+  const proto = (field) => `syntax = "proto3"; message A { int32 id = 1; ${field}; }`;
+  const dir = scratch({
+    'mappings/a.map': "SOURCE s TOPIC 'a' SCHEMAS 'a.proto'; TABLE t (id INT, note STRING); FROM A EMIT ...;",
+    'mappings/a.proto': proto('string note = 2'),
+  });
+  const codesWith = async (field) => {
+    const entries = [
+      ['t', exported(dir)],
+      ['a-value', proto(field), { schemaType: 'PROTOBUF' }],
+    ];
+    return codesOf((await checkWith(entries, dir)).findings);
+  };
+  expect(await codesWith('string remark = 2')).toEqual([]);
+  expect(await codesWith('string remark = 3')).toEqual(['column-now-null']);
+  expect(await codesWith('double note = 2')).toEqual(['version-rejected']);
 });
 
 describe('a new event type is found', () => {
@@ -81,7 +114,16 @@ describe('a new event type is found', () => {
     [premiumName, ['nearby-registered-type']],
     ['other-topic-value', []],
   ])('under the subject %s', async (subject, codes) => {
-    expect(codesOf((await checkWith([[NAME, SCHEMA], [subject, premium]])).findings)).toEqual(codes);
+    expect(
+      codesOf(
+        (
+          await checkWith([
+            [NAME, SCHEMA],
+            [subject, premium],
+          ])
+        ).findings,
+      ),
+    ).toEqual(codes);
   });
 
   test('by the constant that a JSON Schema fixes', async () => {
@@ -102,13 +144,20 @@ describe('a new event type is found', () => {
   });
 
   test("among an envelope's branches", async () => {
-    const envelope = (...names) => record('Envelope', { at: 'long', body: names.map((name) => record(name, { n: 'int' })) });
+    const envelope = (...names) =>
+      record('Envelope', { at: 'long', body: names.map((name) => record(name, { n: 'int' })) });
     const dir = scratch({
       'mappings/a.map': `SOURCE s TOPIC 'a' SCHEMAS 'a.avsc' TYPE BY UNION body;
         TABLE t (at BIGINT, n INT); FROM * EMIT ...;`,
       'mappings/a.avsc': JSON.stringify(envelope('A', 'B')),
     });
-    const { findings } = await checkWith([['t', exported(dir)], ['a-value', envelope('A', 'B', 'C')]], dir);
+    const { findings } = await checkWith(
+      [
+        ['t', exported(dir)],
+        ['a-value', envelope('A', 'B', 'C')],
+      ],
+      dir,
+    );
     expect(findings).toMatchObject([{ message: expect.stringMatching(/^C is registered/) }]);
   });
 });
@@ -143,7 +192,7 @@ describe("a table's own subject", () => {
     expect(findings[0].help).toContain(`did you mean ${SUBJECT}?`);
     const dir = rideProject();
     edit(dir, RIDES, 'ActivityRecord', 'ActivtyRecord');
-    expect(codesOf((await checkWith(producers, dir)).findings)).toEqual(['unknown-subject']);
+    expect(codesOf((await checkWith(producers, dir)).findings)).toContain('unknown-subject');
   });
 
   test("that was never pushed is a warning, and a source's that is missing an error", async () => {

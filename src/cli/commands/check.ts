@@ -35,7 +35,12 @@ export function register(program: Command): void {
     .addOption(
       setting('--allow <code>', 'accept the findings of this code; may be repeated').argParser(listed),
     )
-    .addOption(new Option('--subject <[table=]name>', "with --registry, the subject of a table's schema (default: its RECORD)").argParser((text, earlier: string[] | undefined) => [...(earlier ?? []), text]))
+    .addOption(
+      new Option(
+        '--subject <[table=]name>',
+        "with --registry, the subject of a table's schema (default: its RECORD)",
+      ).argParser((text, earlier: string[] | undefined) => [...(earlier ?? []), text]),
+    )
     .addOption(setting('--strict', 'fail on warnings too'))
     .addOption(new Option('--watch', 'check again whenever a file changes'))
     .addOption(formatOption('text', 'json', 'github', 'sarif'))

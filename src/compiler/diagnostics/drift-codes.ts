@@ -17,10 +17,14 @@ export const DRIFT_CODES = {
   'incompatible-schema': error("The table's Avro schema breaches its COMPATIBILITY in some other way."),
   'unknown-registered-type': error('The registry has an event type on a topic whose source lacks it.'),
   'version-rejected': error('Messages written with a registered version would be rejected.'),
-  'unknown-subject': error('The registry has no subject for a source, or the subject of a table is mistyped.'),
+  'unknown-subject': error(
+    'The registry has no subject for a source, or the subject of a table is mistyped.',
+  ),
   'superseded-mappings': error('The live table had these mappings once, and has moved on.'),
   'unregistered-table': warning("The registry has no subject for a table's own schema."),
-  'nearby-registered-type': warning("A subject that no source reads is named after a record in the namespace of a source's types."),
+  'nearby-registered-type': warning(
+    "A subject that no source reads is named after a record in the namespace of a source's types.",
+  ),
   'not-deployed': warning("The warehouse holds none of the project's tables."),
   'incomplete-comparison': warning(
     'Part of what `check` compares with has errors or cannot be read, and is left out.',
