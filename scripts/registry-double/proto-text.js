@@ -7,17 +7,11 @@ function typeOf({ type, typeName }) {
   return typeName || type.slice('TYPE_'.length).toLowerCase();
 }
 
-function fieldText(field, message, isProto3) {
-  const entry = message.nestedType.find(
-    ({ name, options }) => options?.mapEntry && field.typeName?.endsWith(`.${message.name}.${name}`),
-  );
+function fieldText(field, isProto3) {
   const label = field.label.slice('LABEL_'.length).toLowerCase();
   const isBare =
     label === 'optional' && !field.proto3Optional && (isProto3 || field.oneofIndex !== undefined);
-  const type = entry
-    ? `map<${entry.field.map(typeOf).join(', ')}>`
-    : `${isBare ? '' : `${label} `}${typeOf(field)}`;
-  return `${type} ${field.name} = ${field.number};`;
+  return `${isBare ? '' : `${label} `}${typeOf(field)} ${field.name} = ${field.number};`;
 }
 
 function block(head, lines) {
@@ -35,15 +29,15 @@ function messageLines(message, isProto3) {
   const fieldsOf = (index) =>
     message.field
       .filter((field) => (field.proto3Optional ? undefined : field.oneofIndex) === index)
-      .map((field) => fieldText(field, message, isProto3));
+      .map((field) => fieldText(field, isProto3));
   return block(`message ${message.name}`, [
+    ...(message.options?.mapEntry ? ['option map_entry = true;'] : []),
     ...fieldsOf(undefined),
     ...message.oneofDecl.flatMap(({ name }, i) =>
       fieldsOf(i).length > 0 ? block(`oneof ${name}`, fieldsOf(i)) : [],
     ),
-    ...message.nestedType
-      .filter(({ options }) => !options?.mapEntry)
-      .flatMap((each) => messageLines(each, isProto3)),
+    // A map's entry stays a message, since the client's message indexes count it.
+    ...message.nestedType.flatMap((each) => messageLines(each, isProto3)),
     ...message.enumType.flatMap(enumLines),
   ]);
 }

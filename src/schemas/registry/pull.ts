@@ -1,4 +1,5 @@
 // Registered schemas as files, laid out so that their references are found among them.
+import { memberOf, parseJsonTree } from '../json-tree.ts';
 import { memoryFolder, type SchemaText } from '../memory-folder.ts';
 import type { SchemaFile } from '../reader.ts';
 import { languageOf } from '../readers.ts';
@@ -30,9 +31,16 @@ export function extensionOf({ schemaType }: RegisteredSchema): string {
   return extension;
 }
 
+/** A JSON Schema with no title takes its name from its file or, where that is a version, from its folder. */
+function isUntitled({ schema, schemaType }: RegisteredSchema): boolean {
+  const root = schemaType === 'JSON' ? parseJsonTree(schema) : undefined;
+  return root !== undefined && memberOf(root, 'properties') !== undefined && !memberOf(root, 'title');
+}
+
 /** Versions sort by their names, so the last is the current one. */
 export function versionPath(schema: VersionedSchema): string {
-  return `${safeName(schema.subject.replace(/\.(?:avsc|proto|json)$/, ''))}.v${Number(schema.version)}${extensionOf(schema)}`;
+  const stem = safeName(schema.subject.replace(/(?<=.)\.(?:avsc|proto|json)$/, ''));
+  return `${stem}${isUntitled(schema) ? '/' : '.'}v${Number(schema.version)}${extensionOf(schema)}`;
 }
 
 /** Avro finds a reference by the names inside it, and the others by its path. */
