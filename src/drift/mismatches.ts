@@ -15,9 +15,10 @@ const TEXTS: Kind[] = ['string', 'enum', 'uuid', 'bytes'];
 
 /** What the decoders read as each type, besides the type itself. */
 const READS: Partial<Record<Kind, Kind[]>> = {
+  int: ['date'],
   bigint: ['int', ...TIMES],
-  float: ['int', 'bigint'],
-  double: ['int', 'bigint', 'float'],
+  float: ['int', 'bigint', ...TIMES],
+  double: ['int', 'bigint', 'float', ...TIMES],
   string: TEXTS,
   enum: TEXTS,
   uuid: TEXTS,
