@@ -68,10 +68,17 @@ export class JsonDocument {
       } catch (error) {
         if (error !== NEEDS_EVERY_DIGIT) throw error;
       }
+    }
+    return reader(this.withEveryDigit());
+  }
+
+  /** Every number in it is a LosslessNumber. */
+  withEveryDigit(): unknown {
+    if (this.exact === undefined) {
       this.requireShallow();
       this.exact = parse(this.source, null, { onDuplicateKey: ({ newValue }) => newValue });
     }
-    return reader(this.exact);
+    return this.exact;
   }
 
   /** For whatever goes on to walk the whole document by recursion. */

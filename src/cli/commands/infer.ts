@@ -1,0 +1,92 @@
+import { Option, type Command } from 'commander';
+import { counted } from '../../model/counted.ts';
+import { UserError } from '../../model/errors.ts';
+import { formatOption, setting, settingsOf, wholeNumber, type Settings } from '../settings.ts';
+
+const EXAMPLES = `
+Examples:
+  eventfold infer schemas/
+  eventfold infer samples.jsonl --table orders --type-by meta.kind
+  eventfold infer --topic ride-events --brokers localhost:9092 --registry http://localhost:8081`;
+
+interface Flags {
+  topic?: string[];
+  typeBy?: string;
+  layout: 'consolidated' | 'nested';
+  table: string;
+  sample: number;
+  force?: boolean;
+  dryRun?: boolean;
+  format: string;
+}
+
+const moreTopics = (text: string, earlier: string[] = []): string[] => [
+  ...new Set([...earlier, ...text.split(/[\s,]+/).filter(Boolean)]),
+];
+
+export function register(program: Command): void {
+  const command = program
+    .command('infer')
+    .description('draft mappings from schemas, sample events or a live topic')
+    .argument('[path...]', 'Avro, Protobuf or JSON Schema files, sample events, folders of them, or -')
+    .addOption(setting('--topic <name>', "the events' topic; with no path, it is read").argParser(moreTopics))
+    .addOption(setting('--type-by <expr>', "what names an event's type (default: it is looked for)"))
+    .addOption(
+      setting('--layout <layout>', 'shared columns and blocks, or a block for each type')
+        .choices(['consolidated', 'nested'])
+        .default('consolidated'),
+    )
+    .addOption(setting('--table <name>', 'the name of the table and of its map file').default('events'))
+    .addOption(
+      setting('--sample <count>', 'the most events to read from each file or topic')
+        .argParser(wholeNumber(1, 1e9))
+        .default(100_000),
+    )
+    .option('--dry-run', 'print the draft, and write nothing')
+    .option('--force', 'replace files that exist')
+    .addOption(formatOption('text', 'json'))
+    .addHelpText('after', EXAMPLES);
+  command.action(async (paths: string[], { topic: topics = [], typeBy, ...flags }: Flags) => {
+    if (paths.length + topics.length === 0) {
+      throw new UserError(
+        'there is nothing to draft from',
+        'give schema files, sample events, a folder or --topic NAME',
+      );
+    }
+    const settings = settingsOf(command);
+    const { projectDir } = settings;
+    const { infer } = await import('../../infer/infer.ts');
+    const { reportJson, reportText } = await import('../../infer/report.ts');
+    const kafka = paths.length > 0 ? undefined : await topicAccess(settings);
+    const draft = await infer({ ...flags, projectDir, paths, topics, typeBy, kafka });
+    if (!flags.dryRun)
+      (await import('../../infer/write.ts')).writeDraft(projectDir, draft, flags.force ?? false);
+
+    if (flags.format === 'json') console.log(JSON.stringify(reportJson(draft), null, 2));
+    else if (flags.dryRun) {
+      process.stdout.write(draft.text);
+      console.error(`\n${reportText(draft)}`);
+    } else {
+      const copies =
+        draft.schemas.size > 0
+          ? `, and ${counted(draft.schemas.size, 'schema')} in mappings/schemas/${draft.table}/`
+          : '';
+      console.log(
+        `${reportText(draft)}\n\nWrote ${draft.mapPath}${copies}. Read it, edit it, and run \`eventfold check\`.`,
+      );
+    }
+    // The draft compiles alone, but may clash with the project's other files.
+    if (!flags.dryRun) (await import('../../project/load.ts')).loadPlan(projectDir);
+  });
+}
+
+async function topicAccess({ brokers, kafkaAccess, registry: url, registryAccess: access }: Settings) {
+  const { registryClient } = await import('../../schemas/registry/client.ts');
+  const warn = (message: string): void => console.error(`warning: ${message}`);
+  return {
+    brokers,
+    kafkaAccess,
+    warn,
+    registry: url ? registryClient({ url, access, warn, maxAttempts: 4 }) : undefined,
+  };
+}

@@ -1,0 +1,115 @@
+// Sorts the paths that a user gives into schemas and sample events, and reads the samples.
+import { statSync } from 'node:fs';
+import { dirname, join, resolve, sep } from 'node:path';
+import { parse, type ParseError } from 'jsonc-parser';
+import { counted } from '../../model/counted.ts';
+import { UserError } from '../../model/errors.ts';
+import { readTextFile } from '../../model/text-file.ts';
+import { findFiles } from '../../project/files.ts';
+import { isObject, JsonDocument } from '../../runtime/decode/json/document.ts';
+import { listInputs } from '../../runtime/sources/files/inputs.ts';
+import { sampleEvents } from '../../runtime/sources/files/samples.ts';
+import { MAX_SCHEMA_CHARACTERS } from '../../schemas/json-tree.ts';
+import { languageOf } from '../../schemas/readers.ts';
+import { observe } from '../samples/observed.ts';
+import { canSpell } from '../spelling.ts';
+import type { Gathered } from './gathered.ts';
+
+/** An Avro container's schema says nearly all. Its values only show which numbers are times. */
+const RECORDS_OF_A_CONTAINER = 100;
+const SAYS_NOTHING = /^(?:\P{L}*|\d.*|part|data|events?|export|output|[\da-f-]{16,})$/iu;
+const SCHEMA_MARK = /"\$schema"\s*:\s*"[^"]*json-schema\.org/;
+
+/** A `.json` file may be a JSON Schema, an Avro schema, events, or some other document with an `$id`. */
+export function contentOf(path: string): 'schema' | 'avro' | 'events' | 'other' {
+  if (!/\.json$/i.test(path)) return languageOf(path) ? 'schema' : 'events';
+  let text: string;
+  let json: unknown;
+  const errors: ParseError[] = [];
+  try {
+    if (statSync(path).size > MAX_SCHEMA_CHARACTERS) return 'events';
+    text = readTextFile(path);
+    json = parse(text, errors);
+  } catch (error) {
+    // The reader of events will say what is wrong with it.
+    if (error instanceof UserError || error instanceof RangeError) return 'events';
+    throw error;
+  }
+  if (!isObject(json)) return 'events';
+  if (json.type === 'record' && Array.isArray(json.fields)) return 'avro';
+  const { type = 'object', properties, $defs, definitions, oneOf, anyOf, allOf } = json;
+  const holdsSchemas = (value: unknown): boolean =>
+    typeof value === 'object' &&
+    value !== null &&
+    Object.values(value).some(isObject) &&
+    Object.values(value).every((each) => isObject(each) || typeof each === 'boolean');
+  const describes =
+    type === 'object' && [properties, $defs, definitions, oneOf, anyOf, allOf].some(holdsSchemas);
+  if (describes || SCHEMA_MARK.test(text.slice(0, 4096))) return 'schema';
+  return typeof json.$id === 'string' && errors.length === 0 ? 'other' : 'events';
+}
+
+/** What a file of one type's events calls them: its name less a date or number, or else its folder's. */
+function typeNameOf(path: string, [stem]: string[]): string | undefined {
+  const folders = dirname(resolve(path))
+    .split(sep)
+    .filter((folder) => !folder.includes('='));
+  return (stem === undefined ? [] : [stem, ...folders.reverse()])
+    .map((name) => name.replace(/[-_. ]+(?:part[-_]?)?\(?\d.*/is, ''))
+    .find((name) => !SAYS_NOTHING.test(name) && canSpell(name));
+}
+
+function addAvroSchema({ schemaTexts }: Gathered, schema: string): void {
+  const json: unknown = parse(schema);
+  const name = (isObject(json) && typeof json.name === 'string' ? json.name : 'events').replace(
+    /[^\p{L}\p{N}_.]/gu,
+    '_',
+  );
+  const text = `${schema.trim()}\n`;
+  let path = `${name}.avsc`;
+  for (let version = 2; (schemaTexts.get(path) ?? text) !== text; version++)
+    path = `${name}.v${version}.avsc`;
+  schemaTexts.set(path, text);
+}
+
+async function readEvents(path: string, most: number, gathered: Gathered): Promise<void> {
+  let count = 0;
+  for await (const { path: from, names, format, json, schema } of sampleEvents([path], most + 1)) {
+    if (++count > most) {
+      gathered.notes.push(
+        `Only the first ${counted(most, 'event')} of ${from} were read; --sample reads more.`,
+      );
+    } else if (schema === undefined) {
+      gathered.samples.add(json, { from, name: typeNameOf(from, names), format, headers: [] });
+    } else {
+      if (count === 1) addAvroSchema(gathered, schema);
+      observe(gathered.values, new JsonDocument(json).withEveryDigit(), false);
+      if (count === RECORDS_OF_A_CONTAINER) return;
+    }
+  }
+}
+
+async function filesAt(path: string): Promise<string[]> {
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
+  const isWanted = (file: string): boolean => !file.split(/[\\/]/).includes('node_modules');
+  const schemas = findFiles(path, '**/*.{avsc,proto,json}').filter(isWanted);
+  const data = await listInputs([path]).catch((error) => {
+    if (!(error instanceof UserError)) throw error;
+    if (schemas.length > 0) return [];
+    throw new UserError(error.message, error.help ?? 'schemas end in .avsc, .proto or .json');
+  });
+  const found = data.map((input) => input.path).filter((file) => isWanted(file.slice(path.length)));
+  return [...schemas.map((file) => join(path, file)), ...found];
+}
+
+export async function gatherFiles(paths: string[], most: number, gathered: Gathered): Promise<void> {
+  const files = new Set<string>();
+  for (const path of paths) for (const file of await filesAt(path)) files.add(file);
+  for (const file of files) {
+    const isFile = file !== '-' && statSync(file, { throwIfNoEntry: false })?.isFile();
+    const content = isFile ? contentOf(file) : 'events';
+    if (content === 'schema') gathered.schemaPaths.push(resolve(file));
+    else if (content === 'avro') addAvroSchema(gathered, readTextFile(file));
+    else if (content === 'events' || paths.includes(file)) await readEvents(file, most, gathered);
+  }
+}

@@ -1,0 +1,126 @@
+// Reads a little of a live topic: the schemas that its messages name, and those messages that name none.
+import { isUtf8 } from 'node:buffer';
+import { counted } from '../../model/counted.ts';
+import { UserError } from '../../model/errors.ts';
+import { nearestName } from '../../model/names.ts';
+import { Rejection } from '../../model/rejects.ts';
+import { schemaIdOf } from '../../runtime/decode/framing.ts';
+import { connectKafka, type KafkaClient, type KafkaOptions } from '../../runtime/sources/kafka/client.ts';
+import type { MessageCursor, Stream } from '../../runtime/sources/message.ts';
+import type { RegistryClient, SchemaId } from '../../schemas/registry/client.ts';
+import { schemaFilesOf } from '../../schemas/registry/pull.ts';
+import { SchemaError } from '../../schemas/schema-error.ts';
+import type { Gathered } from './gathered.ts';
+
+export interface TopicAccess extends KafkaOptions {
+  registry: RegistryClient | undefined;
+}
+
+const FETCH = { maxWaitMs: 200, maxBytes: 4 * 2 ** 20 };
+const MAX_SCHEMAS = 5000;
+
+type Visit = (message: MessageCursor) => void;
+
+async function readRange(
+  kafka: KafkaClient,
+  stream: Stream,
+  from: number,
+  to: number,
+  visit: Visit,
+): Promise<void> {
+  for (let offset = from; offset < to;) {
+    const [fetched] = await kafka.fetch([{ stream, offset }], FETCH);
+    if (!fetched) continue;
+    for (const { messages } of fetched.segments)
+      while (messages.next() && messages.offset < to) visit(messages);
+    offset = fetched.nextOffset >= fetched.endOffset ? to : fetched.nextOffset;
+  }
+}
+
+/** Both ends of each partition, to meet old types and versions as well as new. Gives whether that was all of it. */
+async function readTopic(kafka: KafkaClient, name: string, most: number, visit: Visit): Promise<boolean> {
+  const [topic] = await kafka.topics([name]);
+  if (!topic) {
+    const near = nearestName(
+      name,
+      (await kafka.topics()).map((each) => each.name),
+    );
+    throw new UserError(`the topic ${name} does not exist`, near && `did you mean ${near}?`);
+  }
+  const streams = topic.partitions.map((partition) => ({ id: topic.id, name, partition }));
+  const [starts, ends] = await Promise.all([
+    kafka.offsets(streams, 'earliest'),
+    kafka.offsets(streams, 'latest'),
+  ]);
+  const isWhole = ends.reduce((sum, end, i) => sum + end - starts[i]!, 0) <= most;
+  const atEachEnd = isWhole ? Infinity : Math.ceil(most / streams.length / 2);
+  for (const [i, stream] of streams.entries()) {
+    const middle = Math.min(ends[i]!, starts[i]! + atEachEnd);
+    await readRange(kafka, stream, starts[i]!, middle, visit);
+    await readRange(kafka, stream, Math.max(middle, ends[i]! - atEachEnd), ends[i]!, visit);
+  }
+  return isWhole;
+}
+
+async function pullSchemas(
+  ids: Set<SchemaId>,
+  registry: RegistryClient | undefined,
+  gathered: Gathered,
+): Promise<void> {
+  if (ids.size === 0 || (!registry && gathered.schemaPaths.length > 0)) return;
+  if (!registry)
+    throw new UserError(
+      'the messages name schemas in a registry',
+      'add --registry URL, or give the schema files',
+    );
+  // A later schema has a higher id, and its references replace those of earlier ones.
+  for (const id of [...ids].sort((a, b) => Number(a) - Number(b) || 0)) {
+    try {
+      const files = await schemaFilesOf(registry, id);
+      if (!files) throw new SchemaError('the registry does not have it');
+      for (const { path, text } of files) gathered.schemaTexts.set(path, text);
+    } catch (error) {
+      if (!(error instanceof SchemaError)) throw error;
+      gathered.notes.push(`Passed over the messages of schema ${id}: ${error.message}.`);
+    }
+  }
+}
+
+/** It commits no offset and joins no group. */
+export async function gatherTopics(
+  topics: string[],
+  access: TopicAccess,
+  most: number,
+  gathered: Gathered,
+): Promise<void> {
+  const ids = new Set<SchemaId>();
+  const visit = (topic: string, message: MessageCursor): void => {
+    const { bytes, valueStart, valueEnd } = message;
+    if (valueStart < 0) return;
+    try {
+      const id = schemaIdOf(message);
+      if (id !== undefined) return void (ids.size < MAX_SCHEMAS && ids.add(id));
+    } catch (error) {
+      if (!(error instanceof Rejection)) throw error;
+    }
+    const headers = message
+      .headers()
+      .flatMap(({ key, value }): [string, string][] =>
+        value && isUtf8(value) ? [[key, Buffer.from(value).toString()]] : [],
+      );
+    const text = bytes.toString('utf8', valueStart, valueEnd).replace(/^\uFEFF/, '');
+    gathered.samples.add(text, { from: topic, name: topic, format: 'json', headers });
+  };
+  const kafka = await connectKafka(access);
+  try {
+    for (const topic of topics) {
+      if (await readTopic(kafka, topic, most, (message) => visit(topic, message))) continue;
+      gathered.notes.push(
+        `Only ${counted(most, 'message')} of ${topic} were read, so a rare type may be missing; --sample reads more.`,
+      );
+    }
+  } finally {
+    await kafka.close();
+  }
+  await pullSchemas(ids, access.registry, gathered);
+}

@@ -1,0 +1,82 @@
+// One column for one fact: its type, its name and its comment.
+import { canAssign } from '../../compiler/check/expr/assign.ts';
+import type { EventType } from '../../model/plan.ts';
+import type { Field, SqlType } from '../../model/types.ts';
+import { mergeTypes } from '../../schemas/versions.ts';
+import { declarable, JSON_TYPE } from '../spelling.ts';
+import { commonest, folded, groupedBy, inStyle, wordsOf, type Namer, type Style } from '../words.ts';
+import type { Fact, Leaf } from './facts.ts';
+
+/** A column, or a member of a block. */
+export interface DraftColumn extends Field {
+  leaves: Map<EventType, Leaf>;
+}
+
+const MAX_COMMENT_LENGTH = 90;
+
+const needsCast = ({ type }: Leaf, to: SqlType): boolean => type.kind === 'bigint' && to.kind === 'double';
+
+/** The narrowest type that holds every leaf. Whole numbers beside fractions are cast, as JSON would hide them. */
+export function typeFor(fact: Fact): SqlType {
+  const types = fact.map(({ type }) => declarable(type));
+  const choices = [
+    declarable(mergeTypes(types.toReversed())),
+    ...types.filter(({ kind }) => kind === 'timestamptz'),
+  ];
+  const holdsAll = (to: SqlType): boolean =>
+    fact.every((leaf) => canAssign(leaf.type, to) || needsCast(leaf, to));
+  return choices.find((type) => type.kind !== 'json' && holdsAll(type)) ?? JSON_TYPE;
+}
+
+/** Whether only JSON holds it, although some type knows better. */
+export function isIrreconcilable(fact: Fact): boolean {
+  return typeFor(fact).kind === 'json' && fact.some(({ type }) => declarable(type).kind !== 'json');
+}
+
+/** `among` is the number of types that have a row, or the block, with this column in it. */
+export function columnFor(fact: Fact, name: string, among: number): DraftColumn {
+  const type = typeFor(fact);
+  const leaves = fact.map((leaf) =>
+    needsCast(leaf, type) ? { ...leaf, expr: `CAST(${leaf.expr} AS DOUBLE)` } : leaf,
+  );
+  return {
+    name,
+    type,
+    nullable: fact.length < among || fact.some((leaf) => leaf.nullable),
+    leaves: new Map(leaves.map((leaf) => [leaf.owner, leaf])),
+  };
+}
+
+/** The first sentence of what most types say of it. That of a converted number no longer holds. */
+export function commentFor(fact: Fact): string | undefined {
+  const said = fact.map(({ field, type }) =>
+    type === field.type
+      ? field.doc
+          ?.replace(/[\s\p{Cc}]+/gu, ' ')
+          .trim()
+          .split(/(?<=\w\w\.) (?=\p{Lu})/u)[0]
+      : undefined,
+  );
+  const text = commonest(said);
+  const isAgreed = said.filter((each) => each === text).length * 2 > said.length;
+  return text && isAgreed && text.length <= MAX_COMMENT_LENGTH
+    ? text.toWellFormed().replace(/\.$/, '')
+    : undefined;
+}
+
+/** A field's own name where that is clear, else with those of the structs around it: `contextId`, `subjectId`. */
+export function nameFacts(facts: Fact[], namer: Namer, style: Style): Map<Fact, string> {
+  const ownName = (fact: Fact): string => commonest(fact.map(({ field }) => field.name));
+  const rivals = groupedBy(facts, (fact) => folded(ownName(fact)));
+  const names = new Map<Fact, string>();
+  const isTidy = (name: string): boolean => /^\p{L}[\p{L}\p{N}_]*$/u.test(name);
+  const rank = (fact: Fact): number => fact[0]!.path.length * 2 + Number(!isTidy(ownName(fact)));
+  for (const fact of facts.toSorted((a, b) => rank(a) - rank(b))) {
+    const [own, { path }] = [ownName(fact), fact[0]!];
+    const joined = (parts: string[]): string => inStyle(parts.flatMap(wordsOf), style) || 'field';
+    const qualified = path.slice(1).map((_, i) => joined(path.slice(-2 - i)));
+    const isShared = path.length > 1 && rivals.get(folded(own))!.length > 1;
+    names.set(fact, namer.take(...(isShared ? [] : [isTidy(own) ? own : joined([own])]), ...qualified));
+  }
+  return names;
+}

@@ -1,0 +1,86 @@
+// Names as the words in them, whatever their style.
+import { addTo } from '../model/groups.ts';
+
+const WORD = /\p{Lu}+(?![\p{Ll}\p{M}])\p{N}*|\p{Lu}?[\p{Ll}\p{Lt}\p{Lo}\p{Lm}\p{M}]+\p{N}*|\p{N}+/gu;
+
+export type Style = 'camel' | 'snake';
+
+/** In lower case. */
+export function wordsOf(name: string): string[] {
+  return (name.match(WORD) ?? []).map((word) => word.toLowerCase());
+}
+
+/** The same for `driver_id`, `driverId` and `DRIVER-ID`. */
+export function folded(name: string): string {
+  return wordsOf(name).join('') || name;
+}
+
+const capitalised = (word: string): string => word.replace(/^./u, (letter) => letter.toUpperCase());
+
+export function pascalCase(words: string[]): string {
+  return words.map(capitalised).join('');
+}
+
+export function inStyle(words: string[], style: Style): string {
+  return style === 'snake' ? words.join('_') : (words[0] ?? '') + pascalCase(words.slice(1));
+}
+
+/** The style of most of the names that show one. */
+export function styleOf(names: string[]): Style {
+  const count = (mark: RegExp): number => names.filter((name) => mark.test(name)).length;
+  return count(/\p{L}_\p{L}/u) > count(/\p{Ll}\p{Lu}/u) ? 'snake' : 'camel';
+}
+
+export const isVersion = (word: string): boolean => /^v?\d+$/.test(word);
+
+/** The items that all the lists begin with. */
+export function commonStart<T>([first = [], ...others]: T[][]): T[] {
+  const end = first.findIndex((item, i) => others.some((list) => list[i] !== item));
+  return end < 0 ? first : first.slice(0, end);
+}
+
+export function commonEnd<T>(lists: T[][]): T[] {
+  return commonStart(lists.map((list) => list.toReversed())).toReversed();
+}
+
+/** Less the words that all begin or end with, as long as each keeps one. */
+export function trimmed(labels: string[][]): { before: string[]; after: string[]; rest: string[][] } {
+  const before = commonStart(labels.map((words) => words.slice(0, -1)));
+  const after = commonEnd(labels.map((words) => words.slice(before.length + 1)));
+  return {
+    before,
+    after,
+    rest: labels.map((words) => words.slice(before.length, words.length - after.length)),
+  };
+}
+
+/** Hands out names that differ in more than letter case. */
+export class Namer {
+  private readonly taken: Set<string>;
+
+  constructor(taken: Iterable<string> = []) {
+    this.taken = new Set([...taken].map((name) => name.toLowerCase()));
+  }
+
+  /** The first that is free, else the last with a number. */
+  take(...wishes: string[]): string {
+    const isFree = (name: string): boolean => !this.taken.has(name.toLowerCase());
+    let name = wishes.find(isFree) ?? wishes.at(-1)!;
+    for (let number = 2; !isFree(name); number++) name = `${wishes.at(-1)!}_${number}`;
+    this.taken.add(name.toLowerCase());
+    return name;
+  }
+}
+
+/** The most frequent, and among those the first. */
+export function commonest<T>(items: T[]): T {
+  const counts = new Map<T, number>();
+  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
+  return [...counts].reduce((best, each) => (each[1] > best[1] ? each : best))[0];
+}
+
+export function groupedBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) addTo(groups, keyOf(item), item);
+  return groups;
+}
