@@ -1,4 +1,4 @@
-import { Option, type Command } from 'commander';
+import type { Command } from 'commander';
 import { counted } from '../../model/counted.ts';
 import { UserError } from '../../model/errors.ts';
 import { formatOption, setting, settingsOf, wholeNumber, type Settings } from '../settings.ts';
