@@ -26,56 +26,80 @@ export const JAVA_FLAGS = [
 /**
  * Runs one KRaft node on loopback with fresh data. It ends with this process at the latest.
  * `settings` are added to its server.properties. Given another node's `cluster`, it is that cluster's broker 2.
+ * `listeners` are further ones, as security protocols by name, and `formatArgs` go to Kafka's storage tool.
  * In the result, `brokers` is its address, and `exited` gives the end of its log once it has gone.
+ * `restart` kills it, and starts it again on the same data.
  */
-export async function startKafka({ port = 0, settings = {}, cluster: existing } = {}) {
+export async function startKafka({ port = 0, settings = {}, cluster: existing, listeners = {}, formatArgs = [] } = {}) {
   const missing = missingForKafka();
   if (missing) throw new Error(missing);
   const classPath = await installKafka();
-  const [brokerPort, controllerPort] = await freePorts([port, 0]);
+  const names = Object.keys(listeners);
+  const ports = await freePorts([port, 0, ...names.map(() => 0)]);
+  const [brokers, controller, ...others] = ports.map((each) => `${HOST}:${each}`);
+  const addresses = Object.fromEntries(names.map((name, index) => [name, others[index]]));
   const dir = mkdtempSync(join(tmpdir(), 'eventfold-kafka-'));
-  const brokers = `${HOST}:${brokerPort}`;
-  const cluster = existing ?? {
-    id: randomBytes(16).toString('base64url'),
-    controller: `${HOST}:${controllerPort}`,
-  };
-  const properties = Object.entries({
-    ...nodeSettings(dir, brokers, cluster.controller),
-    ...(existing && { 'node.id': 2, 'process.roles': 'broker', listeners: `PLAINTEXT://${brokers}` }),
+  const cluster = existing ?? { id: randomBytes(16).toString('base64url'), controller };
+  const listening = { PLAINTEXT: brokers, ...addresses, ...(!existing && { CONTROLLER: controller }) };
+  const protocols = { PLAINTEXT: 'PLAINTEXT', CONTROLLER: 'PLAINTEXT', ...listeners };
+  const properties = {
+    ...nodeSettings(dir, cluster.controller),
+    listeners: joined(listening, '://', ','),
+    'listener.security.protocol.map': joined(protocols, ':', ','),
+    ...(existing && { 'node.id': 2, 'process.roles': 'broker' }),
     ...settings,
-  });
-  writeFileSync(join(dir, 'server.properties'), properties.map((entry) => entry.join('=')).join('\n'));
+  };
+  writeFileSync(join(dir, 'server.properties'), joined(properties, '=', '\n'));
 
   const program = fileURLToPath(new URL('kafka-node.java', import.meta.url));
-  // In its own process group, Ctrl-C reaches it only as a closed pipe, and it removes its data.
-  const child = spawn('java', [...JAVA_FLAGS, '-cp', classPath, program, dir, cluster.id], {
-    detached: true,
-  });
-  let log = '';
-  child.stderr.setEncoding('utf8').on('data', (text) => (log = (log + text).slice(-KEPT_LOG_CHARS)));
-  const exited = once(child, 'close').then(() => {
-    rmSync(dir, { recursive: true, force: true });
-    return log;
-  });
-  const stop = async () => {
-    child.kill('SIGKILL');
-    await exited;
+  const args = [...JAVA_FLAGS, '-cp', classPath, program, dir, cluster.id, ...formatArgs];
+  let node;
+  let onExit;
+  const exited = new Promise((resolve) => (onExit = resolve)).finally(() => rmSync(dir, { recursive: true, force: true }));
+  async function start() {
+    const started = (node = launch(args));
+    void started.exited.then((log) => started.isRestarting || onExit(log));
+    if (!(await started.ready)) throw new Error(`Kafka did not start:\n${await exited}`);
+  }
+  await start();
+  return {
+    ...{ brokers, addresses, cluster, exited },
+    async stop() {
+      node.kill();
+      await exited;
+    },
+    async restart() {
+      node.isRestarting = true;
+      node.kill();
+      await node.exited;
+      await start();
+    },
   };
-
-  const timer = setTimeout(stop, START_TIMEOUT_MS);
-  const ready = new Promise((resolve) =>
-    child.stdout.setEncoding('utf8').on('data', (text) => /^ready/m.test(text) && resolve(true)),
-  );
-  const started = await Promise.race([ready, exited.then(() => false)]).finally(() => clearTimeout(timer));
-  if (!started) throw new Error(`Kafka did not start:\n${log}`);
-  return { brokers, cluster, exited, stop };
 }
 
-function nodeSettings(dir, brokers, controller) {
+function joined(pairs, within, between) {
+  return Object.entries(pairs).map((pair) => pair.join(within)).join(between);
+}
+
+function launch(args) {
+  // In its own process group, Ctrl-C reaches it only as a closed pipe, and it removes its data.
+  const child = spawn('java', args, { detached: true });
+  let log = '';
+  child.stderr.setEncoding('utf8').on('data', (text) => (log = (log + text).slice(-KEPT_LOG_CHARS)));
+  const exited = once(child, 'close').then(() => log);
+  const kill = () => child.kill('SIGKILL');
+  const timer = setTimeout(kill, START_TIMEOUT_MS);
+  const saysReady = new Promise((resolve) =>
+    child.stdout.setEncoding('utf8').on('data', (text) => /^ready/m.test(text) && resolve(true)),
+  );
+  const ready = Promise.race([saysReady, exited.then(() => false)]).finally(() => clearTimeout(timer));
+  return { kill, exited, ready };
+}
+
+function nodeSettings(dir, controller) {
   return {
     'node.id': 1,
     'process.roles': 'broker,controller',
-    listeners: `PLAINTEXT://${brokers},CONTROLLER://${controller}`,
     'controller.listener.names': 'CONTROLLER',
     'controller.quorum.voters': `1@${controller}`,
     'log.dirs': join(dir, 'data').replaceAll('\\', '/'),

@@ -1,6 +1,8 @@
 import java.io.File;
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.util.ArrayList;
+import java.util.List;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
 import kafka.tools.StorageTool;
@@ -14,8 +16,9 @@ class KafkaNode {
     new Thread(() -> haltWithParent(dir)).start();
     try {
       var config = new File(dir, "server.properties").getPath();
-      var format = new String[] {"format", "--config", config, "--cluster-id=" + args[1]};
-      StorageTool.execute(format, new PrintStream(OutputStream.nullOutputStream()));
+      var format = new ArrayList<>(List.of("format", "--ignore-formatted", "--config", config, "--cluster-id=" + args[1]));
+      format.addAll(List.of(args).subList(2, args.length));
+      StorageTool.execute(format.toArray(String[]::new), new PrintStream(OutputStream.nullOutputStream()));
       new KafkaRaftServer(KafkaConfig.fromProps(Utils.loadProps(config)), Time.SYSTEM).startup();
       System.out.println("ready");
     } catch (Throwable error) {
