@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import type { Admin } from 'kafkajs';
+import type { Admin, Message } from 'kafkajs';
 import type { TestContext } from 'vitest';
 import { installKafka, JAVA_FLAGS, missingForKafka } from '../../scripts/kafka-broker.js';
 import { ensureTopic, kafkaClient, withAdmin as withClientAdmin } from '../../scripts/ride-topic.js';
@@ -39,6 +39,15 @@ export function deleteBefore(brokers: string, topic: string, offset: number) {
     await admin.fetchTopicOffsets(topic);
     await admin.deleteTopicRecords({ topic, partitions: [{ partition: 0, offset: String(offset) }] });
   });
+}
+
+/** Quick, where it does not matter who produces. A message's partition is 0 unless it says. */
+export async function produce(brokers: string, topic: string, messages: Message[]) {
+  const producer = kafkaClient(brokers).producer({ allowAutoTopicCreation: false });
+  await producer.connect();
+  await producer
+    .send({ topic, messages: messages.map((message) => ({ partition: 0, ...message })) })
+    .finally(() => producer.disconnect());
 }
 
 type Bytes = string | Uint8Array | null;

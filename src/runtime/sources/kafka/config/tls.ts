@@ -35,7 +35,7 @@ function openStore(file: Properties, store: StoreFile, password = '', keyPasswor
   } catch {
     throw file.error(
       `cannot open ${store.path} as PEM, PKCS12 or JKS`,
-      `check ${store.key.replace(/location$/, 'password')}; or convert it to PEM with: ` +
+      `check ${store.key.replace(/location$/, 'password')}${store.key.includes('keystore') ? ` and ${store.key.replace(/keystore.*/, 'key.password')}` : ''}; or convert it to PEM with: ` +
         `keytool -importkeystore -srckeystore ${store.path} -destkeystore store.p12 && openssl pkcs12 -in store.p12 -nodes -out store.pem`,
     );
   }

@@ -1,0 +1,77 @@
+import { randomUUID } from 'node:crypto';
+import { expect, test, vi } from 'vitest';
+import { readStatus } from '../../src/operate/status.ts';
+import { startCli } from '../support/cli.ts';
+import { createTopic, withAdmin } from '../support/kafka.ts';
+import { numbers, upTo, WAIT } from './loading.ts';
+
+test('a process that joins takes half, with nothing read twice, and one that leaves hands its half back', async (context) => {
+  const { send, start, untilLoaded, ids, options } = await numbers(context, { partitions: 4 });
+  // With these times, only the rebalance can commit, and only a goodbye can end a membership.
+  const slow = { commitIntervalMs: 3_600_000, sessionTimeoutMs: 600_000 };
+  await send(40);
+  const first = start({ ...slow, workers: 2 });
+  await vi.waitUntil(() => first.monitor.offsetsRead === 40 && first.monitor.rebalances > 0, WAIT);
+  const second = start(slow);
+  await Promise.all([first.untilHolds(2), second.untilHolds(2), untilLoaded()]);
+  const { group } = await readStatus(options());
+  expect(group.processes.map(({ partitions }) => partitions.length)).toEqual([2, 2]);
+
+  await send(40);
+  await vi.waitUntil(() => first.monitor.offsetsRead >= 60 && second.monitor.offsetsRead >= 20, WAIT);
+  expect((await first.stop()).get('t').counts.rows).toBe(60);
+  await second.untilHolds(4);
+  const read = second.monitor.offsetsRead;
+  await send(40);
+  await vi.waitUntil(() => second.monitor.offsetsRead === read + 40, WAIT);
+  expect((await second.stop()).get('t').counts.rows).toBe(60);
+  expect(await ids()).toEqual(upTo(120));
+});
+
+test('a process that stalls loses its partitions, and is fenced when it wakes', async (context) => {
+  const { send, start, untilLoaded, ids, dir, brokers } = await numbers(context, { partitions: 2 });
+  const flags = ['--brokers', brokers, '--workers', '1', '--session-timeout', '6s', '--commit-interval', '1h'];
+  const stalling = startCli(dir, ['run', ...flags]);
+  const steady = start();
+  await vi.waitUntil(() => stalling.output.stderr.includes('1 of 2 partitions'), WAIT);
+  await steady.untilHolds(1);
+  stalling.child.kill('SIGSTOP');
+  await send(20);
+  await untilLoaded();
+  expect(steady.monitor.places.size).toBe(2);
+
+  stalling.child.kill('SIGCONT');
+  await steady.untilHolds(1);
+  await send(20);
+  // A third process makes it commit what it has, and ends only when the others' partitions are in.
+  await vi.waitUntil(() => steady.monitor.offsetsRead >= 30, WAIT);
+  expect(await startCli(dir, ['run', ...flags, '--until-caught-up']).exited).toMatchObject({ status: 0 });
+  expect(await ids()).toEqual(upTo(40));
+  stalling.child.kill('SIGTERM');
+  expect(await stalling.exited).toMatchObject({ status: 0, stderr: expect.stringContaining('another process has written') });
+  expect(await ids()).toEqual(upTo(40));
+});
+
+test('two warehouses each get every message, even in one group', async (context) => {
+  const { send, start, dir } = await numbers(context, { partitions: 2 });
+  const group = randomUUID();
+  const runs = [start({ group }), start({ group, warehouse: `${dir}/other` })];
+  await vi.waitUntil(() => runs.every(({ monitor }) => monitor.rebalances > 0), WAIT);
+  await send(10);
+  const rows = () => runs.map(({ monitor }) => monitor.table('t').tally.counts.rows);
+  await expect.poll(rows, WAIT).toEqual([10, 10]);
+});
+
+test('topics and partitions that appear later are shared out and read whole, whatever START says', async (context) => {
+  const { send, start, untilLoaded, ids, brokers, topic } = await numbers(context, {
+    source: (name) => `TOPIC MATCHING '${name}.*' START LATEST`,
+  });
+  const runs = [start(), start()];
+  const held = () => runs.map(({ monitor }) => monitor.places.size).sort();
+  await vi.waitUntil(() => runs.every(({ monitor }) => monitor.rebalances > 0), WAIT);
+  await withAdmin(brokers, (admin) => admin.createPartitions({ topicPartitions: [{ topic, count: 3 }] }));
+  await send(3, await createTopic(brokers, { name: `${topic}-later` }));
+  await untilLoaded();
+  await expect.poll(held, WAIT).toEqual([2, 2]);
+  expect(await ids()).toEqual(upTo(3));
+});
