@@ -70,6 +70,7 @@ export function runMetrics(monitor: Monitor): Registry {
   byPlace('lag_offsets', "Offsets not yet committed, in this process's partitions", (place) =>
     monitor.lag(place),
   );
+  metric('read_offsets_total', 'Offsets read, committed or not', [], () => [[{}, monitor.offsetsRead]]);
   metric('rebalances_total', 'Shares that the group has given this process', [], () => [
     [{}, monitor.rebalances],
   ]);

@@ -129,6 +129,11 @@ export class Pipeline {
     });
   }
 
+  /** Where the table's next batch from this stream would begin. */
+  sealedAt(stream: Stream, tableName: string): number {
+    return this.taps.get(stream)!.find(({ batch }) => batch.target.table.name === tableName)!.from;
+  }
+
   /** Gives up these streams. Their rows are mixed with the others', so all go back to the last seal. */
   async release(streams: Stream[]): Promise<void> {
     const hasMoved = streams.some((stream) => this.taps.get(stream)?.some((tap) => tap.next > tap.from));

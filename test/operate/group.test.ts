@@ -29,26 +29,26 @@ test('a process that joins takes half, with nothing read twice, and one that lea
 });
 
 test('a process that stalls loses its partitions, and is fenced when it wakes', async (context) => {
-  const { send, start, untilLoaded, ids, dir, brokers } = await numbers(context, { partitions: 2 });
+  const { send, start, untilLoaded, catchUp, ids, dir, brokers } = await numbers(context, { partitions: 2 });
   const flags = ['--brokers', brokers, '--workers', '1', '--session-timeout', '6s', '--commit-interval', '1h'];
-  const stalling = startCli(dir, ['run', ...flags]);
+  const stalling = startCli(dir, ['run', ...flags, '--metrics-port', '0']);
   const steady = start();
   await vi.waitUntil(() => stalling.output.stderr.includes('1 of 2 partitions'), WAIT);
   await steady.untilHolds(1);
-  stalling.child.kill('SIGSTOP');
+  const metrics = async () => (await fetch(`${/http:\S+/.exec(stalling.output.stderr)[0]}/metrics`)).text();
   await send(20);
+  await expect.poll(metrics, WAIT).toContain('eventfold_read_offsets_total 10\n');
+  stalling.child.kill('SIGSTOP');
   await untilLoaded();
   expect(steady.monitor.places.size).toBe(2);
 
   stalling.child.kill('SIGCONT');
+  await expect.poll(metrics, WAIT).toContain('eventfold_fenced_total{table="t"} 1\n');
   await steady.untilHolds(1);
   await send(20);
-  // A third process makes it commit what it has, and ends only when the others' partitions are in.
-  await vi.waitUntil(() => steady.monitor.offsetsRead >= 30, WAIT);
-  expect(await startCli(dir, ['run', ...flags, '--until-caught-up']).exited).toMatchObject({ status: 0 });
-  expect(await ids()).toEqual(upTo(40));
-  stalling.child.kill('SIGTERM');
-  expect(await stalling.exited).toMatchObject({ status: 0, stderr: expect.stringContaining('another process has written') });
+  await expect.poll(metrics, WAIT).toContain('eventfold_read_offsets_total 20\n');
+  // A third process ends only when the others' partitions are in too.
+  await catchUp();
   expect(await ids()).toEqual(upTo(40));
 });
 

@@ -50,7 +50,7 @@ export class Consumer {
     }
   }
 
-  /** Takes effect between two fetches: these become all that it reads. It stays where it is in those that it had. */
+  /** Takes effect between two fetches: these become all that it reads. It keeps its place in those that it had, unless the table is further. */
   reassign(places: Goal[]): void {
     this.reassigned = places;
     this.wake?.();
@@ -86,11 +86,17 @@ export class Consumer {
   }
 
   private async takeReassigned(): Promise<void> {
+    const { pipeline } = this.options;
     for (let places; (places = this.reassigned);) {
       this.reassigned = undefined;
       const kept = new Set(places.map(({ stream }) => streamKey(stream)));
+      for (const { stream, table, offset } of places) {
+        const held = this.streams.get(streamKey(stream));
+        // Another process has read on meanwhile, so a batch from here would only be fenced.
+        if (held && pipeline.sealedAt(held, table) < offset) kept.delete(streamKey(stream));
+      }
       const lost = [...this.streams.values()].filter((stream) => !kept.has(streamKey(stream)));
-      if (lost.length > 0) await this.options.pipeline.release(lost);
+      if (lost.length > 0) await pipeline.release(lost);
       for (const stream of lost) this.streams.delete(streamKey(stream));
       const gained = places.filter(({ stream }) => !this.streams.has(streamKey(stream)));
       if (lost.length + gained.length > 0) this.seekAgain(gained);

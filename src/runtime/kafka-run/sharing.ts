@@ -85,11 +85,13 @@ export class Sharing {
   }
 
   #take(share: Share | 'all' | undefined): void {
+    const isNew = share !== this.#share;
     this.#share = share;
-    this.#dealing = this.#dealing.then(() => this.#deal()).catch(this.#context.fail);
+    this.#dealing = this.#dealing.then(() => this.#deal(isNew)).catch(this.#context.fail);
   }
 
-  async #deal(): Promise<void> {
+  /** A new share is dealt even if it is the same, since others may have had it in between. */
+  async #deal(isNew: boolean): Promise<void> {
     const { tables, monitor, log, signal } = this.#context;
     const share = this.#share;
     if (share === undefined || signal.aborted) return;
@@ -97,14 +99,15 @@ export class Sharing {
       ({ stream }) => share === 'all' || share.get(stream.name)?.includes(stream.partition),
     );
     const keys = mine.map(placeKey).join();
-    if (keys === this.#dealt) return;
+    const isSame = keys === this.#dealt;
+    if (isSame && !isNew) return;
     const places = await currentPlaces(tables, mine);
     if (signal.aborted) return;
     this.#dealt = keys;
     this.#pool.assign(places);
     monitor.places = new Map(places.map((place) => [placeKey(place), { ...place }]));
     monitor.isStarted = true;
-    if (this.#found.length > 0) log(this.#describe(mine));
+    if (!isSame && this.#found.length > 0) log(this.#describe(mine));
   }
 
   #describe(mine: Goal[]): string {

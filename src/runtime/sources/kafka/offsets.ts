@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../../model/errors.ts';
+import { groupBy } from '../../../model/groups.ts';
 import type { Stream } from '../message.ts';
 import { describeStream, topicNames, type Cluster } from './cluster.ts';
 import { coordinatorOf } from './group/describe.ts';
@@ -92,15 +93,4 @@ export async function commitOffsets(cluster: Cluster, groupId: string, positions
       await sleep(COMMIT_RETRY_MS);
     }
   }
-}
-
-/** Map.groupBy, which Node 20 lacks. */
-function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key)!.push(item);
-  }
-  return groups;
 }

@@ -1,3 +1,5 @@
+import { groupBy } from '../../../../model/groups.ts';
+
 export interface Card<Hand> {
   partition: number;
   /** Who may take it. Never empty. */
@@ -26,14 +28,13 @@ export function deal<Hand>(cards: Card<Hand>[]): Hand[] {
   for (const [index, card] of cards.entries()) if (!(index in hands)) give(index, lightest(card));
   // Taking the topics in turn spreads a busy one, and does not hand it over whole.
   const inTurn = [...cards.entries()].sort(([, a], [, b]) => a.partition - b.partition);
-  for (let moved = true; moved;) {
-    moved = false;
-    for (const [index, card] of inTurn) {
-      const hand = lightest(card);
-      if (loadOf(hands[index]!) - loadOf(hand) < 2) continue;
-      give(index, hand);
-      moved = true;
-    }
-  }
+  const held = groupBy(inTurn, ([index]) => hands[index]!);
+  const lightenHeaviest = (): boolean =>
+    [...held].sort(([a], [b]) => loadOf(b) - loadOf(a)).some(([hand, own]) => {
+      const at = own.findIndex(([, card]) => loadOf(hand) - loadOf(lightest(card)) > 1);
+      for (const [index, card] of at < 0 ? [] : own.splice(at, 1)) give(index, lightest(card));
+      return at >= 0;
+    });
+  while (lightenHeaviest());
   return hands;
 }
