@@ -2,6 +2,7 @@
 import { messageOf, UserError } from '../model/errors.ts';
 import { groupOf, streamedTables } from '../runtime/kafka-run/group-name.ts';
 import { recreated } from '../runtime/kafka-run/subscriptions.ts';
+import { parseAddress } from '../runtime/sources/kafka/address.ts';
 import { connectKafka, type KafkaClient } from '../runtime/sources/kafka/client.ts';
 import { OffsetsExpired } from '../runtime/sources/kafka/offsets.ts';
 import type { Status, StatusOptions, TableStatus } from './status-model.ts';
@@ -63,6 +64,7 @@ async function groupStatus(
 
 /** Fills in what it can. An outage is the time when a status is most wanted, so it is only a warning. */
 export async function askKafka(options: StatusOptions, status: Status): Promise<void> {
+  options.brokers!.forEach(parseAddress);
   const signal = AbortSignal.timeout(PATIENCE_MS);
   let kafka: KafkaClient | undefined;
   signal.addEventListener('abort', () => void kafka?.close());

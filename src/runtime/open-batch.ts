@@ -4,11 +4,13 @@ import { REJECT_COLUMNS, storedColumns } from '../model/stored-columns.ts';
 import type { Field } from '../model/types.ts';
 import type { Struct } from '../model/values.ts';
 import type { FileLayout, WrittenFile } from '../warehouse/store.ts';
+import type { Undeclared } from '../warehouse/undeclared.ts';
 import { ColumnBatch } from './batch/column-batch.ts';
 import { setValue } from './batch/column-values.ts';
 import type { Column } from './batch/column.ts';
 import type { ParquetWriter } from './batch/parquet-writer.ts';
 import { hasTimestamp, type CurrentMessage } from './decode/current-message.ts';
+import { Sightings } from './sightings.ts';
 import type { MessageCursor, Stream } from './sources/message.ts';
 
 const MAX_REJECT_MESSAGE_LENGTH = 2000;
@@ -33,6 +35,7 @@ export class OpenBatch {
   files: WrittenFile[] = [];
   rejectFiles: WrittenFile[] = [];
   private readonly rejects = new ColumnBatch(REJECT_COLUMNS);
+  private readonly sightings = new Map<string, Sightings>();
   private readonly origin: Record<'source' | 'id' | 'partition' | 'offset' | 'timestamp', Column>;
 
   constructor(target: Target) {
@@ -93,10 +96,20 @@ export class OpenBatch {
     for (const column of this.rejects.columns) setValue(column, row, reject[column.name]!);
   }
 
+  sightingsOf(source: string): Sightings {
+    if (!this.sightings.has(source)) this.sightings.set(source, new Sightings(source));
+    return this.sightings.get(source)!;
+  }
+
+  takeUndeclared(): Undeclared[] {
+    return [...this.sightings.values()].flatMap((each) => each.take());
+  }
+
   /** Empties it. Returns the files that are now to be deleted. */
   discard(): WrittenFile[] {
     this.rows.clear();
     this.rejects.clear();
+    this.takeUndeclared();
     return [...this.files.splice(0), ...this.rejectFiles.splice(0)];
   }
 

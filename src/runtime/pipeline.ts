@@ -4,12 +4,14 @@
 import type { EventType, Source } from '../model/plan.ts';
 import { Rejection } from '../model/rejects.ts';
 import type { Counts, WrittenFile } from '../warehouse/store.ts';
+import type { Undeclared } from '../warehouse/undeclared.ts';
 import type { ParquetWriter } from './batch/parquet-writer.ts';
 import { removeFiles } from './batch/remove-files.ts';
 import { CurrentMessage } from './decode/current-message.ts';
 import { SchemaNeeded, type WriterSchemas } from './decode/framing.ts';
 import { TableDecoder } from './decode/table-decoder.ts';
 import { OpenBatch, type Target } from './open-batch.ts';
+import type { Sightings } from './sightings.ts';
 import type { MessageCursor, Segment, Stream } from './sources/message.ts';
 import { addTally, noCounts, type Tally } from './tally.ts';
 
@@ -31,6 +33,7 @@ export interface SealedBatch {
   stretches: { stream: Stream; from: number; to: number; counts: Counts }[];
   files: WrittenFile[];
   rejectFiles: WrittenFile[];
+  undeclared: Undeclared[];
   tally: Tally;
 }
 
@@ -40,6 +43,7 @@ interface Tap extends Tally {
   batch: OpenBatch;
   decoder: TableDecoder;
   message: CurrentMessage;
+  sightings: Sightings;
   writeOrigin: (firstRow: number, message: MessageCursor) => void;
   from: number;
   next: number;
@@ -64,19 +68,20 @@ export class Pipeline {
 
   /** The table takes the stream from `offset` on. To move it later, seal first. */
   seek(stream: Stream, sourceName: string, tableName: string, offset: number): void {
-    const { sources, schemas, givenType } = this.options;
+    const { sources, givenType } = this.options;
     const batch = this.batches.find(({ target }) => target.table.name === tableName)!;
     const source = sources.find(({ name }) => name === sourceName)!;
     const key = JSON.stringify([sourceName, tableName]);
     const decoder =
       this.decoders.get(key) ??
-      new TableDecoder({ source, table: batch.target.table, batch: batch.rows, schemas, givenType });
+      new TableDecoder({ source, table: batch.target.table, batch: batch.rows, givenType });
     this.decoders.set(key, decoder);
     const tap: Tap = {
       stream,
       batch,
       decoder,
       message: this.messages.get(sourceName)!,
+      sightings: batch.sightingsOf(sourceName),
       writeOrigin: batch.originWriter(stream),
       from: offset,
       next: offset,
@@ -122,6 +127,7 @@ export class Pipeline {
         stretches: taps.map(({ stream, from, next, counts }) => ({ stream, from, to: next, counts })),
         files: batch.files.splice(0),
         rejectFiles: batch.rejectFiles.splice(0),
+        undeclared: batch.takeUndeclared(),
         tally: taps.reduce<Tally | undefined>(addTally, undefined)!,
       };
       for (const tap of taps) [tap.from, tap.counts, tap.examples] = [tap.next, noCounts(), {}];
@@ -190,6 +196,7 @@ function take(tap: Tap, cursor: MessageCursor): number {
   } catch (error) {
     batch.rows.truncate(firstRow);
     if (!(error instanceof Rejection)) throw error;
+    tap.sightings.note(decoder, error);
     batch.addReject(error, decoder.type?.name, message);
     counts.rejected[error.reason] = (counts.rejected[error.reason] ?? 0) + 1;
     const { name, partition } = tap.stream;
@@ -197,6 +204,7 @@ function take(tap: Tap, cursor: MessageCursor): number {
     return -1;
   }
   const rowCount = batch.rows.rowCount - firstRow;
+  tap.sightings.note(decoder);
   tap.writeOrigin(firstRow, cursor);
   counts.rows += rowCount;
   if (rowCount > 0) counts.mapped++;

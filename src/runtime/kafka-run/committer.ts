@@ -15,7 +15,7 @@ import { advanceOf, currentPlaces, recreated } from './subscriptions.ts';
 export async function commitBatch(
   kafka: KafkaClient,
   { store }: RunTable,
-  { table, stretches, files, rejectFiles }: SealedBatch,
+  { table, stretches, files, rejectFiles, undeclared }: SealedBatch,
 ): Promise<CommitOutcome> {
   try {
     const topics = await kafka.topics(stretches.map(({ stream }) => stream.name));
@@ -25,7 +25,7 @@ export async function commitBatch(
     await removeFiles([...files, ...rejectFiles]);
     throw error;
   }
-  const outcome = await store.commit({ advances: stretches.map(advanceOf), files, rejectFiles });
+  const outcome = await store.commit({ advances: stretches.map(advanceOf), files, rejectFiles, undeclared });
   if (outcome === 'committed') {
     const positions = stretches.map(({ stream, to }) => ({ stream, offset: to }));
     await kafka.commitGroupOffsets(`eventfold-${table}`, positions);

@@ -1,0 +1,59 @@
+import { UNDECLARED } from '../model/plan.ts';
+import { MAX_UNDECLARED, type Undeclared } from '../warehouse/undeclared.ts';
+import type { TableDecoder } from './decode/table-decoder.ts';
+import { UnknownType } from './decode/type-names.ts';
+
+const MAX_NAME_LENGTH = 200;
+
+/** Counts the types and fields of one source that a table has met since its last commit, and that are not declared. */
+export class Sightings {
+  readonly #source: string;
+  /** By type, and then by field, which is undefined for the type itself. */
+  readonly #counts = new Map<string, Map<string | undefined, number>>();
+  #size = 0;
+
+  constructor(source: string) {
+    this.#source = source;
+  }
+
+  /** Takes a decoder that has just decoded a message, or rejected it. */
+  note({ type, newFields }: TableDecoder, rejection?: Error): void {
+    if (rejection instanceof UnknownType) this.#add(rejection.typeName, undefined);
+    else if (type?.fullName === UNDECLARED) this.#add(type.name, undefined);
+    else if (type) for (let i = 0; i < newFields.length; i++) this.#add(type.name, newFields[i]);
+  }
+
+  /** Gives them, and starts again. */
+  take(): Undeclared[] {
+    const [source, lastSeenMs] = [this.#source, Date.now()];
+    const seen = [...this.#counts].flatMap(([type, fields]) =>
+      [...fields].map(([field, count]) => ({
+        source,
+        type: shortened(type),
+        ...(field !== undefined && { field: shortened(field) }),
+        count,
+        lastSeenMs,
+      })),
+    );
+    this.#counts.clear();
+    this.#size = 0;
+    return seen;
+  }
+
+  #add(type: string, field: string | undefined): void {
+    const fields = this.#counts.get(type);
+    const count = fields?.get(field);
+    if (count !== undefined) return void fields!.set(field, count + 1);
+    if (type.length + (field?.length ?? 0) > 2 * MAX_NAME_LENGTH) {
+      return this.#add(shortened(type), field && shortened(field));
+    }
+    if (this.#size >= MAX_UNDECLARED) return;
+    this.#size++;
+    this.#counts.set(type, (fields ?? new Map<string | undefined, number>()).set(field, 1));
+  }
+}
+
+/** Through a buffer, so that it does not keep a long message's text alive. */
+function shortened(name: string): string {
+  return Buffer.from(name.slice(0, MAX_NAME_LENGTH)).toString();
+}
