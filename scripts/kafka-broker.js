@@ -30,7 +30,13 @@ export const JAVA_FLAGS = [
  * In the result, `brokers` is its address, and `exited` gives the end of its log once it has gone.
  * `restart` kills it, and starts it again on the same data.
  */
-export async function startKafka({ port = 0, settings = {}, cluster: existing, listeners = {}, formatArgs = [] } = {}) {
+export async function startKafka({
+  port = 0,
+  settings = {},
+  cluster: existing,
+  listeners = {},
+  formatArgs = [],
+} = {}) {
   const missing = missingForKafka();
   if (missing) throw new Error(missing);
   const classPath = await installKafka();
@@ -55,7 +61,9 @@ export async function startKafka({ port = 0, settings = {}, cluster: existing, l
   const args = [...JAVA_FLAGS, '-cp', classPath, program, dir, cluster.id, ...formatArgs];
   let node;
   let onExit;
-  const exited = new Promise((resolve) => (onExit = resolve)).finally(() => rmSync(dir, { recursive: true, force: true }));
+  const exited = new Promise((resolve) => (onExit = resolve)).finally(() =>
+    rmSync(dir, { recursive: true, force: true }),
+  );
   async function start() {
     const started = (node = launch(args));
     void started.exited.then((log) => started.isRestarting || onExit(log));
@@ -78,7 +86,9 @@ export async function startKafka({ port = 0, settings = {}, cluster: existing, l
 }
 
 function joined(pairs, within, between) {
-  return Object.entries(pairs).map((pair) => pair.join(within)).join(between);
+  return Object.entries(pairs)
+    .map((pair) => pair.join(within))
+    .join(between);
 }
 
 function launch(args) {

@@ -24,12 +24,31 @@ const MAPPINGS = `SOURCE ticks TOPIC '${TOPIC}' SCHEMAS 'tick.avsc'; TABLE soak 
 
 const { events, faults, seed } = parseOptions(
   new Command('npm run soak --')
-    .option('--events <n>', 'how many are committed, of which 1% are bad', wholeNumber(1000, 100_000_000), 5_000_000)
-    .option('--faults <n>', 'how many times a run gets kill -9 or SIGSTOP, in turn', wholeNumber(2, 100_000), 100)
+    .option(
+      '--events <n>',
+      'how many are committed, of which 1% are bad',
+      wholeNumber(1000, 100_000_000),
+      5_000_000,
+    )
+    .option(
+      '--faults <n>',
+      'how many times a run gets kill -9 or SIGSTOP, in turn',
+      wholeNumber(2, 100_000),
+      100,
+    )
     .option('--seed <n>', 'chooses the victims and the moments', wholeNumber(1, 2 ** 30), 1),
 );
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-const report = { events, kills: 0, stalls: 0, commits: 0, fenced: 0, compactions: 0, queries: 0, problems: [] };
+const report = {
+  events,
+  kills: 0,
+  stalls: 0,
+  commits: 0,
+  fenced: 0,
+  compactions: 0,
+  queries: 0,
+  problems: [],
+};
 let state = seed;
 const random = () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
 
@@ -42,7 +61,8 @@ async function succeeds(name, { ended }) {
 async function nextCommit() {
   const [before, startMs] = [report.commits, performance.now()];
   while (report.commits === before) {
-    if (performance.now() - startMs > PATIENCE_MS) throw new Error(`nothing was committed for ${PATIENCE_MS / 1000} s`);
+    if (performance.now() - startMs > PATIENCE_MS)
+      throw new Error(`nothing was committed for ${PATIENCE_MS / 1000} s`);
     await sleep(20);
   }
 }
@@ -62,7 +82,8 @@ async function abuse(kafka, runners, producer) {
     else await victim.kill(random() * 500);
     report[round % 2 === 0 ? 'stalls' : 'kills']++;
     if (round === Math.ceil(faults / 2)) await kafka.restart();
-    if (round % 10 === 0) console.error(`${round} faults, ${report.commits} commits, ${report.fenced} fenced`);
+    if (round % 10 === 0)
+      console.error(`${round} faults, ${report.commits} commits, ${report.fenced} fenced`);
     await roundOver;
   }
   await Promise.all(stalls);
@@ -78,7 +99,10 @@ async function soak(dir, kafka, registry) {
   const run = ['run', ...settings, '--commit-interval', '250ms', '--session-timeout', `${SESSION_MS}ms`];
 
   const producer = start(PYTHON, [here('produce.py'), kafka.brokers, TOPIC, String(PARTITIONS), String(id)]);
-  const runners = Array.from({ length: PROCESSES }, (_, i) => new Runner([...run, '--workers', String(1 + (i % 2))], report));
+  const runners = Array.from(
+    { length: PROCESSES },
+    (_, i) => new Runner([...run, '--workers', String(1 + (i % 2))], report),
+  );
   const loaded = new AbortController();
   const querying = keepQuerying(settings, report, loaded.signal);
   await abuse(kafka, runners, producer);
@@ -93,13 +117,16 @@ async function soak(dir, kafka, registry) {
   await querying;
 
   const env = { PYTHONPATH: here('../../test/python') };
-  const verify = start(PYTHON, [here('verify.py'), join(dir, '.eventfold/warehouse'), String(events)], { env });
+  const verify = start(PYTHON, [here('verify.py'), join(dir, '.eventfold/warehouse'), String(events)], {
+    env,
+  });
   const { lost, twice, strays } = (report.pyiceberg = JSON.parse(await succeeds('PyIceberg', verify)));
   if (lost + twice + strays > 0) report.problems.push('PyIceberg reads something else than was produced');
   const audit = JSON.parse(await succeeds('audit', eventfold(['audit', ...settings, '--format', 'json'])));
   const unverified = audit.tables.flatMap(({ streams }) => streams.flatMap((stream) => stream.unverified));
   report.audit = { ok: audit.ok, unverified: unverified.length };
-  if (!audit.ok || unverified.length > 0) report.problems.push(`audit does not prove the table: ${JSON.stringify(audit)}`);
+  if (!audit.ok || unverified.length > 0)
+    report.problems.push(`audit does not prove the table: ${JSON.stringify(audit)}`);
 }
 
 for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => process.exit(2));
@@ -108,12 +135,18 @@ const dir = mkdtempSync(join(tmpdir(), 'eventfold-soak-'));
 const registry = await startRegistryDouble();
 // A restarted node is let in only when the session of its last life has ended.
 const kafka = await startKafka({
-  settings: { 'group.min.session.timeout.ms': SESSION_MS, 'broker.session.timeout.ms': 6000, 'broker.heartbeat.interval.ms': 500 },
+  settings: {
+    'group.min.session.timeout.ms': SESSION_MS,
+    'broker.session.timeout.ms': 6000,
+    'broker.heartbeat.interval.ms': 500,
+  },
 });
 const startMs = performance.now();
 await soak(dir, kafka, registry).catch((error) => report.problems.push(error.message));
 await kafka.stop();
-console.log(JSON.stringify({ seconds: Math.round((performance.now() - startMs) / 1000), ...report }, null, 2));
+console.log(
+  JSON.stringify({ seconds: Math.round((performance.now() - startMs) / 1000), ...report }, null, 2),
+);
 if (report.problems.length === 0) rmSync(dir, { recursive: true });
 else console.error(`The soak failed. Its project and warehouse are in ${dir}`);
 process.exit(report.problems.length === 0 ? 0 : 1);

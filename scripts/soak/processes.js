@@ -6,7 +6,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
 const BIN = fileURLToPath(new URL('../../dist/src/cli/bin.cjs', import.meta.url));
-const QUERY = 'SELECT count(*) AS n, count(DISTINCT id) AS ids, count(*) FILTER (id < 0) AS aborted FROM soak';
+const QUERY =
+  'SELECT count(*) AS n, count(DISTINCT id) AS ids, count(*) FILTER (id < 0) AS aborted FROM soak';
 const QUERY_PAUSE_MS = 500;
 
 const children = new Set();
@@ -94,7 +95,10 @@ export async function keepQuerying(args, report, signal) {
   const server = eventfold(['serve', '--port', '0', ...args], { onLine });
   const url = await Promise.race([listening, server.ended.then(() => undefined)]);
   for (let before = 0; !signal.aborted; await sleep(QUERY_PAUSE_MS)) {
-    const text = await fetch(`${url}/v1/query`, { method: 'POST', body: QUERY }).then((response) => response.text(), String);
+    const text = await fetch(`${url}/v1/query`, { method: 'POST', body: QUERY }).then(
+      (response) => response.text(),
+      String,
+    );
     const [row] = text.startsWith('{"columns"') ? JSON.parse(text).rows : [];
     report.queries++;
     if (!row || row.n !== row.ids || row.aborted > 0 || row.n < before)

@@ -35,14 +35,20 @@ test.for([
 ])('reads a client.properties %s', ([, content]) => {
   expect(withFile(content)).toMatchObject({
     brokers: ['a:1', 'SASL_SSL://b:2'],
-    kafkaAccess: { tls: {}, sasl: { mechanism: 'SCRAM-SHA-512', username: 'ann', password: `username='x'; "=é` } },
+    kafkaAccess: {
+      tls: {},
+      sasl: { mechanism: 'SCRAM-SHA-512', username: 'ann', password: `username='x'; "=é` },
+    },
     registry: 'https://r:1,https://r:2',
     registryAccess: { headers: { authorization: `Basic ${btoa('key:secret')}` } },
   });
 });
 
 test('a flag goes before the file', () => {
-  expect(withFile(FILE, '--brokers', 'c:3', '--registry', 'http://s')).toMatchObject({ brokers: ['c:3'], registry: 'http://s' });
+  expect(withFile(FILE, '--brokers', 'c:3', '--registry', 'http://s')).toMatchObject({
+    brokers: ['c:3'],
+    registry: 'http://s',
+  });
 });
 
 test("takes librdkafka's keys, variables, and each way into the registry", () => {
@@ -50,12 +56,22 @@ test("takes librdkafka's keys, variables, and each way into the registry", () =>
   onTestFinished(() => void vi.unstubAllEnvs());
   const user = `${SASL}sasl.username=ann\nsasl.password=\${env:KAFKA_PASSWORD}\n`;
   const registryOf = (lines: string) => withFile(user + lines).registryAccess;
-  expect(withFile(user).kafkaAccess).toEqual({ sasl: { mechanism: 'PLAIN', username: 'ann', password: 'p$&' } });
+  expect(withFile(user).kafkaAccess).toEqual({
+    sasl: { mechanism: 'PLAIN', username: 'ann', password: 'p$&' },
+  });
   expect(registryOf('')).toEqual({ headers: {} });
-  expect(registryOf('basic.auth.credentials.source=SASL_INHERIT').headers).toEqual({ authorization: `Basic ${btoa('ann:p$&')}` });
+  expect(registryOf('basic.auth.credentials.source=SASL_INHERIT').headers).toEqual({
+    authorization: `Basic ${btoa('ann:p$&')}`,
+  });
   expect(registryOf('schema.registry.bearer.auth.token=t').headers).toEqual({ authorization: 'Bearer t' });
-  expect(registryOf('bearer.auth.issuer.endpoint.url=http://i\nbearer.auth.client.id=a\nbearer.auth.client.secret=b').oauth).toEqual({
-    tokenUrl: 'http://i', clientId: 'a', clientSecret: 'b',
+  expect(
+    registryOf(
+      'bearer.auth.issuer.endpoint.url=http://i\nbearer.auth.client.id=a\nbearer.auth.client.secret=b',
+    ).oauth,
+  ).toEqual({
+    tokenUrl: 'http://i',
+    clientId: 'a',
+    clientSecret: 'b',
   });
 });
 
@@ -77,8 +93,14 @@ test.for([
 
 test('a warehouse is a folder, an S3 address or a catalog', () => {
   expect(settings('--warehouse', 's3://b/p').warehouse).toBe('s3://b/p');
-  expect(settings('--catalog', 'http://c', '--warehouse', 'w', '--namespace', 'n', '--catalog-credential', 'a:b').warehouse).toEqual({
-    catalog: 'http://c', warehouse: 'w', namespace: 'n', credential: 'a:b',
+  expect(
+    settings('--catalog', 'http://c', '--warehouse', 'w', '--namespace', 'n', '--catalog-credential', 'a:b')
+      .warehouse,
+  ).toEqual({
+    catalog: 'http://c',
+    warehouse: 'w',
+    namespace: 'n',
+    credential: 'a:b',
   });
   expect(() => settings('--namespace', 'n')).toThrow('need a catalog');
 });

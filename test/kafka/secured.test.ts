@@ -20,12 +20,18 @@ async function startSecured() {
   makeCertificates(dir);
   const scram = 'org.apache.kafka.common.security.scram.ScramLoginModule required;';
   const logins = ['sasl', 'both'].flatMap((name) => [
-    [`listener.name.${name}.plain.sasl.jaas.config`, `org.apache.kafka.common.security.plain.PlainLoginModule required user_ann="${PASSWORD}";`],
+    [
+      `listener.name.${name}.plain.sasl.jaas.config`,
+      `org.apache.kafka.common.security.plain.PlainLoginModule required user_ann="${PASSWORD}";`,
+    ],
     ...[256, 512].map((bits) => [`listener.name.${name}.scram-sha-${bits}.sasl.jaas.config`, scram]),
   ]);
   const kafka = await startKafka({
     listeners: { TLS: 'SSL', MUTUAL: 'SSL', SASL: 'SASL_PLAINTEXT', BOTH: 'SASL_SSL' },
-    formatArgs: [256, 512].flatMap((bits) => ['--add-scram', `SCRAM-SHA-${bits}=[name=ann,password=${PASSWORD}]`]),
+    formatArgs: [256, 512].flatMap((bits) => [
+      '--add-scram',
+      `SCRAM-SHA-${bits}=[name=ann,password=${PASSWORD}]`,
+    ]),
     settings: {
       ...Object.fromEntries(logins),
       ...{ 'ssl.keystore.type': 'PEM', 'ssl.keystore.location': join(dir, 'broker.pem') },
@@ -50,7 +56,10 @@ function secured(context) {
 }
 
 afterAll(async () => {
-  await starting?.then((kafka) => kafka.stop(), () => {});
+  await starting?.then(
+    (kafka) => kafka.stop(),
+    () => {},
+  );
   rmSync(dir, { recursive: true });
 });
 
@@ -72,7 +81,10 @@ async function read(context, listener: string, lines: string[] | (() => string[]
 }
 
 const TLS = ['security.protocol=SSL', 'ssl.truststore.location=ca.crt'];
-const store = (kind: string, name: string, password = STORE_PASSWORD) => [`ssl.${kind}.location=${name}`, `ssl.${kind}.password=${password}`];
+const store = (kind: string, name: string, password = STORE_PASSWORD) => [
+  `ssl.${kind}.location=${name}`,
+  `ssl.${kind}.password=${password}`,
+];
 const inline = (name: string) => readFileSync(join(dir, name), 'utf8').trim().replaceAll('\n', ' \\\n  ');
 const sasl = (protocol: string, mechanism: string, password = PASSWORD) => [
   ...[`security.protocol=${protocol}`, `sasl.mechanism=${mechanism}`, 'ssl.truststore.location=ca.crt'],
@@ -86,8 +98,27 @@ test.for([
   ['MUTUAL', 'a PEM store', [...TLS, 'ssl.keystore.location=client.pem']],
   ['MUTUAL', 'a PKCS12 store', [...TLS, ...store('keystore', 'client.p12')]],
   ['MUTUAL', 'a JKS store', [...TLS, ...store('keystore', 'client.jks'), `ssl.key.password=${KEY_PASSWORD}`]],
-  ['MUTUAL', "librdkafka's keys", ['security.protocol=ssl', 'ssl.ca.location=ca.crt', 'ssl.certificate.location=client.crt', 'ssl.key.location=locked.key', `ssl.key.password=${KEY_PASSWORD}`]],
-  ['MUTUAL', 'PEM in the file', () => ['security.protocol=SSL', `ssl.truststore.certificates=${inline('ca.crt')}`, `ssl.keystore.certificate.chain=${inline('client.crt')}`, `ssl.keystore.key=${inline('client.key')}`]],
+  [
+    'MUTUAL',
+    "librdkafka's keys",
+    [
+      'security.protocol=ssl',
+      'ssl.ca.location=ca.crt',
+      'ssl.certificate.location=client.crt',
+      'ssl.key.location=locked.key',
+      `ssl.key.password=${KEY_PASSWORD}`,
+    ],
+  ],
+  [
+    'MUTUAL',
+    'PEM in the file',
+    () => [
+      'security.protocol=SSL',
+      `ssl.truststore.certificates=${inline('ca.crt')}`,
+      `ssl.keystore.certificate.chain=${inline('client.crt')}`,
+      `ssl.keystore.key=${inline('client.key')}`,
+    ],
+  ],
   ['SASL', 'PLAIN', sasl('SASL_PLAINTEXT', 'PLAIN')],
   ['SASL', 'SCRAM-SHA-256', sasl('SASL_PLAINTEXT', 'SCRAM-SHA-256')],
   ['BOTH', 'PLAIN', sasl('SASL_SSL', 'PLAIN')],
@@ -100,7 +131,9 @@ test("the broker's host name is checked, unless the file says not to", async (co
   await expect(read(context, 'TLS', TLS, 'localhost')).rejects.toThrow('ALTNAME');
   const anyName = 'ssl.endpoint.identification.algorithm=';
   expect(await read(context, 'TLS', [...TLS, anyName], 'localhost')).toHaveLength(1);
-  await expect(read(context, 'TLS', [...TLS, anyName, 'ssl.truststore.location=stranger.crt'])).rejects.toThrow('not accepted');
+  await expect(
+    read(context, 'TLS', [...TLS, anyName, 'ssl.truststore.location=stranger.crt']),
+  ).rejects.toThrow('not accepted');
 });
 
 test.for([
@@ -108,16 +141,46 @@ test.for([
   ['PLAINTEXT', 'TLS', TLS, 'security.protocol is SSL'],
   ['TLS', 'no authority', ['security.protocol=SSL'], 'certificate of its issuer'],
   ['MUTUAL', 'no certificate', TLS, 'client certificate'],
-  ['MUTUAL', "a stranger's certificate", [...TLS, 'ssl.certificate.location=stranger.crt', 'ssl.key.location=stranger.key'], 'client certificate'],
-  ['MUTUAL', "another's key", [...TLS, 'ssl.certificate.location=client.crt', 'ssl.key.location=stranger.key'], 'belongs to'],
-  ['MUTUAL', 'a wrong PKCS12 password', [...TLS, ...store('keystore', 'client.p12', 'bad-s3cret')], 'check ssl.keystore.password'],
+  [
+    'MUTUAL',
+    "a stranger's certificate",
+    [...TLS, 'ssl.certificate.location=stranger.crt', 'ssl.key.location=stranger.key'],
+    'client certificate',
+  ],
+  [
+    'MUTUAL',
+    "another's key",
+    [...TLS, 'ssl.certificate.location=client.crt', 'ssl.key.location=stranger.key'],
+    'belongs to',
+  ],
+  [
+    'MUTUAL',
+    'a wrong PKCS12 password',
+    [...TLS, ...store('keystore', 'client.p12', 'bad-s3cret')],
+    'check ssl.keystore.password',
+  ],
   ['MUTUAL', 'no JKS key password', [...TLS, ...store('keystore', 'client.jks')], 'ssl.key.password'],
-  ['TLS', 'a wrong JKS password', [...TLS, ...store('truststore', 'trust.jks', 'bad-s3cret')], 'check ssl.truststore.password'],
+  [
+    'TLS',
+    'a wrong JKS password',
+    [...TLS, ...store('truststore', 'trust.jks', 'bad-s3cret')],
+    'check ssl.truststore.password',
+  ],
   ['SASL', 'no SASL', [], 'needs --kafka-config'],
   ['PLAINTEXT', 'SASL', sasl('SASL_PLAINTEXT', 'PLAIN'), 'does not use SASL'],
   ['SASL', 'a wrong PLAIN password', sasl('SASL_PLAINTEXT', 'PLAIN', 'bad-s3cret'), 'user name or password'],
-  ['BOTH', 'a wrong SCRAM password', sasl('SASL_SSL', 'SCRAM-SHA-512', 'bad-s3cret'), 'user name or password'],
-  ['SASL', 'a mechanism that is off', sasl('SASL_PLAINTEXT', 'SCRAM-SHA-512'), 'does not offer SASL SCRAM-SHA-512'],
+  [
+    'BOTH',
+    'a wrong SCRAM password',
+    sasl('SASL_SSL', 'SCRAM-SHA-512', 'bad-s3cret'),
+    'user name or password',
+  ],
+  [
+    'SASL',
+    'a mechanism that is off',
+    sasl('SASL_PLAINTEXT', 'SCRAM-SHA-512'),
+    'does not offer SASL SCRAM-SHA-512',
+  ],
 ])('listener %s with %s says what to mend, and no secret', async ([listener, , lines, advice], context) => {
   const { message, help } = await read(context, listener, lines).catch((error) => error);
   expect(`${message} ${help}`).toContain(advice);
@@ -128,7 +191,11 @@ test('run and status need nothing but the file, and run does without a group tha
   const { addresses, brokers } = await secured(context);
   const authorization = `Basic ${btoa('ann:registry-s3cret')}`;
   const registry = await startRegistry({ authorization });
-  const { id } = registry.register('E', { type: 'record', name: 'E', fields: [{ name: 'id', type: 'long' }] });
+  const { id } = registry.register('E', {
+    type: 'record',
+    name: 'E',
+    fields: [{ name: 'id', type: 'long' }],
+  });
   const topic = await createTopic(brokers);
   await produce(brokers, topic, [{ value: framed(id, Buffer.of(2)) }]);
   const project = scratch({
@@ -136,18 +203,33 @@ test('run and status need nothing but the file, and run does without a group tha
   });
   const file = config([
     ...sasl('SASL_SSL', 'SCRAM-SHA-512'),
-    ...[`bootstrap.servers=${addresses.BOTH}`, `schema.registry.url=${registry.url}`, 'basic.auth.user.info=ann:registry-s3cret'],
+    ...[
+      `bootstrap.servers=${addresses.BOTH}`,
+      `schema.registry.url=${registry.url}`,
+      'basic.auth.user.info=ann:registry-s3cret',
+    ],
   ]);
   const { AclResourceTypes, AclOperationTypes, AclPermissionTypes, ResourcePatternTypes } = kafkajs;
   const rule = {
-    ...{ resourceType: AclResourceTypes.GROUP, resourceName: 'closed', resourcePatternType: ResourcePatternTypes.LITERAL },
-    ...{ principal: 'User:ann', host: '*', operation: AclOperationTypes.ALL, permissionType: AclPermissionTypes.DENY },
+    ...{
+      resourceType: AclResourceTypes.GROUP,
+      resourceName: 'closed',
+      resourcePatternType: ResourcePatternTypes.LITERAL,
+    },
+    ...{
+      principal: 'User:ann',
+      host: '*',
+      operation: AclOperationTypes.ALL,
+      permissionType: AclPermissionTypes.DENY,
+    },
   };
   await withAdmin(brokers, (admin) => admin.createAcls({ acl: [rule] }));
 
   const run = await cli(project, 'run', '--until-caught-up', '--kafka-config', file, '--group', 'closed');
   expect(run).toMatchObject({ status: 0, stderr: expect.stringContaining('1 event, 1 row') });
-  expect(run.stderr).toMatch(/GROUP_AUTHORIZATION_FAILED for group closed, so this process reads every partition/);
+  expect(run.stderr).toMatch(
+    /GROUP_AUTHORIZATION_FAILED for group closed, so this process reads every partition/,
+  );
   const status = await cli(project, 'status', '--kafka-config', file, '--format', 'json');
   expect(JSON.parse(status.stdout).tables).toMatchObject([{ rows: 1, lag: 0 }]);
   expect(JSON.stringify([run, status])).not.toContain('s3cret');

@@ -38,12 +38,24 @@ test('a topic that was created again stops the run, and once accepted is read wh
   const running = start();
   await untilLoaded();
   await withAdmin(brokers, (admin) => admin.deleteTopics({ topics: [topic] }));
-  await vi.waitFor(() => createTopic(brokers, { name: topic }).then(() => expect(readStatus(options())).resolves.toMatchObject({ tables: [{ problems: [expect.stringContaining('created again')] }] })), WAIT);
+  await vi.waitFor(
+    () =>
+      createTopic(brokers, { name: topic }).then(() =>
+        expect(readStatus(options())).resolves.toMatchObject({
+          tables: [{ problems: [expect.stringContaining('created again')] }],
+        }),
+      ),
+    WAIT,
+  );
   await send(8);
-  await expect(running.ended).rejects.toMatchObject({ help: expect.stringContaining(`--accept-recreated ${topic}`) });
+  await expect(running.ended).rejects.toMatchObject({
+    help: expect.stringContaining(`--accept-recreated ${topic}`),
+  });
   await expect(catchUp({ acceptRecreated: ['another'] })).rejects.toThrow('created again');
 
-  expect(await cli(dir, 'run', '--until-caught-up', '--accept-recreated', topic, '--brokers', brokers)).toMatchObject({ status: 0 });
+  expect(
+    await cli(dir, 'run', '--until-caught-up', '--accept-recreated', topic, '--brokers', brokers),
+  ).toMatchObject({ status: 0 });
   expect((await catchUp()).size).toBe(0);
   expect(await ids()).toEqual(upTo(13));
 });
@@ -52,14 +64,21 @@ test('offsets that compaction removed are no gap', async (context) => {
   const config = { 'cleanup.policy': 'compact', 'segment.ms': '1000', 'min.cleanable.dirty.ratio': '0' };
   const { catchUp, ids, brokers, topic } = await numbers(context, { config });
   const send = (timestamp, keyOf, ...sent) =>
-    produce(brokers, topic, sent.map((id) => ({ key: keyOf(id), value: `{"id": ${id}}`, timestamp })));
+    produce(
+      brokers,
+      topic,
+      sent.map((id) => ({ key: keyOf(id), value: `{"id": ${id}}`, timestamp })),
+    );
   await send('1', String, 0, 1);
   await catchUp();
   await send('1', () => 'x', ...upTo(14).slice(2));
   await send('60000', String, 14);
   const { client } = await connectClient(brokers);
   const [stream] = await streamsOf(client, topic);
-  await vi.waitUntil(async () => (await readToEnd(client, stream)).values.length === 4, { ...WAIT, interval: 200 });
+  await vi.waitUntil(async () => (await readToEnd(client, stream)).values.length === 4, {
+    ...WAIT,
+    interval: 200,
+  });
   const warnings = [];
   await catchUp({ warn: (text) => warnings.push(text) });
   expect([await ids(), warnings]).toEqual([[0, 1, 13, 14], []]);
@@ -74,7 +93,12 @@ test('a table that is rolled back stops a live run, which names the snapshot to 
   const catalog = openCatalog(warehouse);
   const { snapshots } = (await catalog.load('t')).metadata;
   const [older, newest] = snapshots.slice(-2).map((snapshot) => snapshot['snapshot-id']);
-  const goTo = (id) => catalog.commit('t', [], [{ action: 'set-snapshot-ref', 'ref-name': 'main', type: 'branch', 'snapshot-id': id }]);
+  const goTo = (id) =>
+    catalog.commit(
+      't',
+      [],
+      [{ action: 'set-snapshot-ref', 'ref-name': 'main', type: 'branch', 'snapshot-id': id }],
+    );
   await goTo(older);
   await send(1);
   await expect(running.ended).rejects.toMatchObject({ help: expect.stringContaining(`snapshot ${newest}`) });
@@ -113,7 +137,11 @@ test('no broker at the start stops a first run, and is waited out by a later one
   let isUp = false;
   const door = createServer((socket) => {
     const [host, port] = brokers.split(':');
-    if (isUp) socket.pipe(connect(Number(port), host).on('error', () => {})).pipe(socket).on('error', () => {});
+    if (isUp)
+      socket
+        .pipe(connect(Number(port), host).on('error', () => {}))
+        .pipe(socket)
+        .on('error', () => {});
     else socket.destroy();
   }).listen(0, '127.0.0.1');
   onTestFinished(() => void door.close());

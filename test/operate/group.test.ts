@@ -30,7 +30,16 @@ test('a process that joins takes half, with nothing read twice, and one that lea
 
 test('a process that stalls loses its partitions, and is fenced when it wakes', async (context) => {
   const { send, start, untilLoaded, catchUp, ids, dir, brokers } = await numbers(context, { partitions: 2 });
-  const flags = ['--brokers', brokers, '--workers', '1', '--session-timeout', '6s', '--commit-interval', '1h'];
+  const flags = [
+    '--brokers',
+    brokers,
+    '--workers',
+    '1',
+    '--session-timeout',
+    '6s',
+    '--commit-interval',
+    '1h',
+  ];
   const stalling = startCli(dir, ['run', ...flags, '--metrics-port', '0']);
   const steady = start();
   await vi.waitUntil(() => stalling.output.stderr.includes('1 of 2 partitions'), WAIT);

@@ -11,7 +11,10 @@ import { queryRows } from '../support/query-rows.ts';
 export const WAIT = { timeout: 90_000, interval: 20 };
 
 /** A topic of numbered events, and a project that loads it into table `t`. */
-export async function numbers(context, { partitions = 1, config = {}, source = (topic) => `TOPIC '${topic}'` } = {}) {
+export async function numbers(
+  context,
+  { partitions = 1, config = {}, source = (topic) => `TOPIC '${topic}'` } = {},
+) {
   const brokers = kafkaBrokers(context);
   const topic = await createTopic(brokers, { partitions, config });
   const dir = scratch({
@@ -19,23 +22,46 @@ export async function numbers(context, { partitions = 1, config = {}, source = (
   });
   const warehouse = join(dir, '.eventfold/warehouse');
   const options = () => ({ plan: loadPlan(dir), warehouse, brokers: [brokers], workers: 1 });
-  const rowCount = async () => (await readTable(warehouse, 't'))?.files.reduce((sum, file) => sum + file.rowCount, 0) ?? 0;
+  const rowCount = async () =>
+    (await readTable(warehouse, 't'))?.files.reduce((sum, file) => sum + file.rowCount, 0) ?? 0;
   let sent = 0;
   return {
     ...{ brokers, topic, dir, warehouse, options, rowCount },
     send: (count: number, to = topic) =>
-      produce(brokers, to, Array.from({ length: count }, () => ({ partition: sent % partitions, value: `{"id": ${sent++}}` }))),
+      produce(
+        brokers,
+        to,
+        Array.from({ length: count }, () => ({ partition: sent % partitions, value: `{"id": ${sent++}}` })),
+      ),
     untilLoaded: () => vi.waitUntil(async () => (await rowCount()) >= sent, WAIT),
     ids: async () => (await queryRows(dir, 'SELECT id FROM t ORDER BY id')).map(({ id }) => id),
     catchUp: (more = {}) => run({ ...options(), untilCaughtUp: true, ...more }),
     /** A run in this process, which is stopped when the test ends. */
     start(more = {}) {
       const [stopping, monitor, log] = [new AbortController(), new Monitor(), [] as string[]];
-      const ended = run({ ...options(), commitIntervalMs: 100, signal: stopping.signal, monitor, log: (line) => log.push(line), ...more });
+      const ended = run({
+        ...options(),
+        commitIntervalMs: 100,
+        signal: stopping.signal,
+        monitor,
+        log: (line) => log.push(line),
+        ...more,
+      });
       ended.catch(() => {});
       const stop = () => (stopping.abort(), ended);
-      onTestFinished(() => stop().then(() => {}, () => {}));
-      return { monitor, log, ended, stop, untilHolds: (count) => vi.waitUntil(() => monitor.isStarted && monitor.places.size === count, WAIT) };
+      onTestFinished(() =>
+        stop().then(
+          () => {},
+          () => {},
+        ),
+      );
+      return {
+        monitor,
+        log,
+        ended,
+        stop,
+        untilHolds: (count) => vi.waitUntil(() => monitor.isStarted && monitor.places.size === count, WAIT),
+      };
     },
   };
 }

@@ -30,11 +30,13 @@ export function deal<Hand>(cards: Card<Hand>[]): Hand[] {
   const inTurn = [...cards.entries()].sort(([, a], [, b]) => a.partition - b.partition);
   const held = groupBy(inTurn, ([index]) => hands[index]!);
   const lightenHeaviest = (): boolean =>
-    [...held].sort(([a], [b]) => loadOf(b) - loadOf(a)).some(([hand, own]) => {
-      const at = own.findIndex(([, card]) => loadOf(hand) - loadOf(lightest(card)) > 1);
-      for (const [index, card] of at < 0 ? [] : own.splice(at, 1)) give(index, lightest(card));
-      return at >= 0;
-    });
+    [...held]
+      .sort(([a], [b]) => loadOf(b) - loadOf(a))
+      .some(([hand, own]) => {
+        const at = own.findIndex(([, card]) => loadOf(hand) - loadOf(lightest(card)) > 1);
+        for (const [index, card] of at < 0 ? [] : own.splice(at, 1)) give(index, lightest(card));
+        return at >= 0;
+      });
   while (lightenHeaviest());
   return hands;
 }
