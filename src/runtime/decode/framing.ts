@@ -84,6 +84,12 @@ export function schemaIdOf(cursor: MessageCursor): SchemaId | undefined {
   return header ? idAt(header, 0, header.length) : idAt(cursor.bytes, cursor.valueStart, cursor.valueEnd);
 }
 
+/** For advice only: a bare body may begin with two zero bytes too. */
+export function looksFramed({ bytes, valueStart, valueEnd }: MessageCursor): boolean {
+  const id = idAt(bytes, valueStart, valueEnd);
+  return typeof id === 'number' && id > 0 && id < 2 ** 24;
+}
+
 /** A value or a key, taken apart. It is filled anew for each, so that a message costs no allocation. */
 export class Frame {
   /** Undefined for what is not framed. */

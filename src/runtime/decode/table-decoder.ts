@@ -5,7 +5,7 @@ import { NO_NEW_FIELDS } from '../new-fields.ts';
 import { avroBodyReader } from './avro/body.ts';
 import type { BodyReader, EventPlace } from './body-reader.ts';
 import type { CurrentMessage } from './current-message.ts';
-import type { JsonSchema, Writer, WriterSchemas } from './framing.ts';
+import { looksFramed, type JsonSchema, type Writer, type WriterSchemas } from './framing.ts';
 import { JsonDecoder } from './json/decoder.ts';
 import { protoBodyReader } from './protobuf/body.ts';
 import { typeByExpr } from './type-by.ts';
@@ -71,10 +71,7 @@ export class TableDecoder {
     if (message.cursor.valueEnd - message.cursor.valueStart > MAX_MESSAGE_BYTES) {
       throw new Rejection('too_large', `the message is over the limit of ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
     }
-    if (message.isBare) {
-      const given = this.givenType(message);
-      return this.decodeBinary(message, message.openBare(given), given);
-    }
+    if (message.isBare) return this.decodeBare(message);
     const writer = message.open();
     if (writer === undefined || writer.kind === 'json-schema') this.decodeJson(message, writer);
     else this.decodeBinary(message, writer, this.givenType(message));
@@ -82,6 +79,16 @@ export class TableDecoder {
 
   private givenType(message: CurrentMessage): EventType | undefined {
     return this.options.givenType ?? this.typeByMeta?.(undefined, message);
+  }
+
+  private decodeBare(message: CurrentMessage): void {
+    const given = this.givenType(message);
+    try {
+      this.decodeBinary(message, message.openBare(given), given);
+    } catch (error) {
+      if (!(error instanceof Rejection && error.reason === 'undecodable' && looksFramed(message.cursor))) throw error;
+      throw new Rejection('undecodable', `${error.message}; it looks framed by a Schema Registry, so leave FORMAT out`);
+    }
   }
 
   private decodeJson(message: CurrentMessage, schema: JsonSchema | undefined): void {

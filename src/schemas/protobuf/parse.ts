@@ -39,6 +39,8 @@ function parseText(text: string): protobuf.IParserResult {
     return library().parse(text, { keepCase: true, alternateCommentMode: true });
   } catch (error) {
     const [, problem = '', line] = /^(.*?)(?: \(line (\d+)\))?$/s.exec(messageOf(error))!;
+    if (problem === 'max depth exceeded')
+      throw new SchemaError(`it is nested deeper than the limit of ${library().util.nestingLimit} levels`);
     throw new SchemaError(
       `this is not valid Protobuf: ${problem.replace(/^illegal/, 'unexpected').replace(" 'null'", '')}`,
       /\b(?:syntax|edition)\s*=/.test(text)

@@ -59,8 +59,9 @@ function historyIn(messages: Iterable<ProtoMessage>): History {
 function describer(files: LinkedProto[]): (message: ProtoMessage) => RecordSchema {
   const homes = new Map<ProtoMessage, { path: string; text: string; find: ReturnType<typeof placeFinder> }>();
   for (const { path, text = '', declared } of files) {
+    if (!declared) continue;
     const home = { path, text, find: placeFinder(text) };
-    for (const each of declared?.defined.values() ?? []) if (each.kind === 'message') homes.set(each, home);
+    for (const each of declared.defined.values()) if (each.kind === 'message') homes.set(each, home);
   }
   const history = historyIn(homes.keys());
   const described = new Map<ProtoMessage, RecordSchema>();
