@@ -77,7 +77,8 @@ function prepare({ extension, textOf, parse, encoder }) {
       message.moveTo(undefined, cursor);
       decoder.decode(message);
     }
-    if (batch.rowCount !== events.length) throw new Error(`${batch.rowCount} rows from ${events.length} events`);
+    if (batch.rowCount !== events.length)
+      throw new Error(`${batch.rowCount} rows from ${events.length} events`);
     batch.clear();
   };
 }
@@ -90,8 +91,13 @@ function eventsPerCpuSecond(decodeAll) {
   return (passes * events.length * 1e6) / (user + system);
 }
 
-const runs = Object.entries(FORMATS).map(([name, format]) => ({ name, decodeAll: prepare(format), rates: [] }));
-for (let round = 0; round < ROUNDS; round++) for (const run of runs) run.rates.push(eventsPerCpuSecond(run.decodeAll));
+const runs = Object.entries(FORMATS).map(([name, format]) => ({
+  name,
+  decodeAll: prepare(format),
+  rates: [],
+}));
+for (let round = 0; round < ROUNDS; round++)
+  for (const run of runs) run.rates.push(eventsPerCpuSecond(run.decodeAll));
 const medians = runs.map(({ rates }) => rates.sort((a, b) => a - b)[ROUNDS >> 1]);
 for (const [i, { name }] of runs.entries()) {
   const share = Math.round((100 * medians[i]) / medians[0]);

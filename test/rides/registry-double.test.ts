@@ -95,6 +95,21 @@ test("Confluent's serializers frame and read back a schema with a reference, by 
   expect(registry.requests.map(({ path }) => path)).toContain(`/schemas/guids/${guid}`);
 });
 
+test("Confluent's client sets a level, and is told what that refuses", async (context) => {
+  const found = await withClient(
+    context,
+    await startRegistry(),
+    `
+  old, new = Schema(record("A", x="int")), Schema(record("A", x="long"))
+  client().register_schema("s", old)
+  before = client().test_compatibility("s", new)
+  client().set_compatibility("s", "FULL")
+  print(json.dumps([before, client().get_compatibility("s"), client().test_compatibility("s", new),
+      code_of(lambda: client().register_schema("s", new))]))`,
+  );
+  expect(found).toEqual([true, 'FULL', false, [409, 40901]]);
+});
+
 test("scripted failures come in turn: Confluent's client retries 429 and 503, and gives up on 401", async (context) => {
   const registry = await startRegistry();
   registry.register('a', '"int"');

@@ -5,7 +5,8 @@ import { compileWith, planOf } from '../checker/project.ts';
 import { proto3 } from '../runtime/proto-writer.ts';
 import { sharedData } from '../support/shared-data.ts';
 
-const mapOf = (clauses = "SCHEMAS '**/*.proto'") => `SOURCE s ${clauses}; TABLE t (n INT); FROM * EMIT n = 1;`;
+const mapOf = (clauses = "SCHEMAS '**/*.proto'") =>
+  `SOURCE s ${clauses}; TABLE t (n INT); FROM * EMIT n = 1;`;
 
 /** Each event type's fields, as SQL would declare them. */
 function typesOf(files, clauses?: string) {
@@ -27,13 +28,20 @@ test('a name means the innermost type that has it, here or in an import', () => 
     'lib/unit.proto': proto3('package shop; enum Unit { EACH = 0; }'),
   };
   expect(typesOf(files)).toEqual({
-    Order: ['a ENUM(NEW) NOT NULL', 'b STRUCT(outer BOOLEAN)', 'c STRUCT(cents DECIMAL(20,0))', 'd ENUM(EACH) NOT NULL'],
+    Order: [
+      'a ENUM(NEW) NOT NULL',
+      'b STRUCT(outer BOOLEAN)',
+      'c STRUCT(cents DECIMAL(20,0))',
+      'd ENUM(EACH) NOT NULL',
+    ],
   });
 });
 
 test('each version of a file takes the import beside it', () => {
   const event = proto3('import "part.proto"; message E { Part part = 1; }');
-  const [one, two] = ['int32 a = 1;', 'int64 a = 1; bool b = 2;'].map((fields) => proto3(`message Part { ${fields} }`));
+  const [one, two] = ['int32 a = 1;', 'int64 a = 1; bool b = 2;'].map((fields) =>
+    proto3(`message Part { ${fields} }`),
+  );
   const files = { 'v1/e.proto': event, 'v1/part.proto': one, 'v2/e.proto': event, 'v2/part.proto': two };
   expect(typesOf(files)).toEqual({ E: ['part STRUCT(a BIGINT, b BOOLEAN)'] });
 });
@@ -45,18 +53,30 @@ test('a oneof with two members of one type is no wrapper, since the type would n
 
 test('a byte-order mark, CRLF and comments change nothing', () => {
   const text = proto3('/* message X {} */\nmessage E { // note\n  repeated string tags = 1;\n}\n');
-  expect(typesOf({ 'e.proto': `\uFEFF${text.replaceAll('\n', '\r\n')}` })).toEqual({ E: ['tags STRING[] NOT NULL'] });
+  expect(typesOf({ 'e.proto': `\uFEFF${text.replaceAll('\n', '\r\n')}` })).toEqual({
+    E: ['tags STRING[] NOT NULL'],
+  });
 });
 
 test.each([
   ['message E {\n  int32 a = 1\n}', 4, /unexpected token '}', ';' expected/, undefined],
   ['message E {\n  strng a = 1;\n}', 3, /the type strng is not defined/, /did you mean string/],
-  ['import "b.proto";\nmessage E {\n  B a = 1;\n}', 4, /the type B is not defined/, /b.proto, which is imported/],
+  [
+    'import "b.proto";\nmessage E {\n  B a = 1;\n}',
+    4,
+    /the type B is not defined/,
+    /b.proto, which is imported/,
+  ],
   ['message E { int32 a = 0; }', 1, /number outside/, undefined],
   ['message E {'.repeat(5000), 1, /nested deeper than the limit of \d+/, undefined],
 ])('mistake %# is one error, in its file', (body, line, message, help) => {
-  const { diagnostics } = compileWith(mapOf(), { 'e.proto': proto3(body), 'user.proto': proto3('import "e.proto"; message U { E e = 1; }') });
-  expect(diagnostics).toMatchObject([{ code: 'bad-schema', file: 'mappings/e.proto', line, message: expect.stringMatching(message) }]);
+  const { diagnostics } = compileWith(mapOf(), {
+    'e.proto': proto3(body),
+    'user.proto': proto3('import "e.proto"; message U { E e = 1; }'),
+  });
+  expect(diagnostics).toMatchObject([
+    { code: 'bad-schema', file: 'mappings/e.proto', line, message: expect.stringMatching(message) },
+  ]);
   if (help) expect(diagnostics[0].help).toMatch(help);
 });
 
@@ -69,11 +89,20 @@ test('messages that double at each level are refused, not spelled out', () => {
 test("Confluent's tutorial and the CloudEvents envelope compile", (context) => {
   const read = (path) => readFileSync(sharedData(context, path), 'utf8');
   const names = ['customer-event', 'pageview', 'purchase'];
-  const tutorial = Object.fromEntries(names.map((name) => [`${name}.proto`, read(`confluent-tutorials/proto/${name}.proto`)]));
+  const tutorial = Object.fromEntries(
+    names.map((name) => [`${name}.proto`, read(`confluent-tutorials/proto/${name}.proto`)]),
+  );
   expect(typesOf(tutorial, "SCHEMAS '*.proto' TYPE BY UNION action")).toMatchObject({
-    Purchase: ['item STRING NOT NULL', 'amount DOUBLE NOT NULL', 'customer_id STRING NOT NULL', 'id STRING NOT NULL'],
+    Purchase: [
+      'item STRING NOT NULL',
+      'amount DOUBLE NOT NULL',
+      'customer_id STRING NOT NULL',
+      'id STRING NOT NULL',
+    ],
     Pageview: expect.arrayContaining(['id STRING NOT NULL']),
   });
   const { CloudEventBatch } = typesOf({ 'e.proto': read('cloudevents-envelope/cloudevents.proto') });
-  expect(CloudEventBatch[0]).toMatch(/^events STRUCT\(id STRING.*attributes MAP\(STRING, STRUCT\(.*ce_timestamp TIMESTAMPTZ/);
+  expect(CloudEventBatch[0]).toMatch(
+    /^events STRUCT\(id STRING.*attributes MAP\(STRING, STRUCT\(.*ce_timestamp TIMESTAMPTZ/,
+  );
 });

@@ -56,7 +56,10 @@ test('an id or a GUID names the schema, before the body or in the last header', 
   const { register, run } = await setUp();
   const { id, guid } = register('a.A', A);
   const body = hex('02 78');
-  const inHeader = (value, ...blocks) => ({ value, headers: blocks.map((block) => header('__value_schema_id', block)) });
+  const inHeader = (value, ...blocks) => ({
+    value,
+    headers: blocks.map((block) => header('__value_schema_id', block)),
+  });
   const messages = [
     framed(id, body),
     inHeader(body, byGuid(guid)),
@@ -77,7 +80,9 @@ test('message indexes choose among the messages of a Protobuf file', async () =>
   const { register, run } = await setUp();
   const { id, guid } = register('t-value', AB_PROTO, PROTOBUF);
   const messages = [
-    ...['00', '02 00', '02 02', '', '02 01', '02 0a', 'fe ff ff ff 0f'].map((indexes) => framed(id, hex(`${indexes} 0a 01 78`))),
+    ...['00', '02 00', '02 02', '', '02 01', '02 0a', 'fe ff ff ff 0f'].map((indexes) =>
+      framed(id, hex(`${indexes} 0a 01 78`)),
+    ),
     framed(id, hex('')),
     { value: '', headers: [header('__value_schema_id', byGuid(guid, '02 02'))] },
   ];
@@ -90,7 +95,9 @@ test('message indexes choose among the messages of a Protobuf file', async () =>
 
 test('indexes count the messages that are written out, and no enum or map', async () => {
   const { register, run } = await setUp();
-  const text = proto3('enum E { X = 0; } message O { string id = 1; map<string, E> m = 2; enum F { Y = 0; } message I { string id = 1; } }');
+  const text = proto3(
+    'enum E { X = 0; } message O { string id = 1; map<string, E> m = 2; enum F { Y = 0; } message I { string id = 1; } }',
+  );
   const { id } = register('t-value', text, PROTOBUF);
   const plan = planOf(mapOf(), { 's/o.proto': text });
   expect(await run(plan, [framed(id, hex('04 00 00 0a 01 78'))], '_type')).toEqual([['I']]);
@@ -102,9 +109,17 @@ test('an import is read at the version referred to, and a well-known one needs n
   for (const text of common) register('common', text, PROTOBUF);
   const text = proto3(`import "common.proto"; import "google/protobuf/timestamp.proto";
     message E { Common common = 1; google.protobuf.Timestamp at = 2; }`);
-  const { id } = register('t-value', text, { ...PROTOBUF, references: [{ name: 'common.proto', subject: 'common', version: 1 }] });
-  const plan = planOf(mapOf('', 'id STRING, at TIMESTAMPTZ', '...common'), { 's/e.proto': text, 's/common.proto': common[1] });
-  expect(await run(plan, [framed(id, hex('00 0a 03 0a 01 78 12 02 08 01'))], 'id', 'at')).toEqual([['x', 1_000_000n]]);
+  const { id } = register('t-value', text, {
+    ...PROTOBUF,
+    references: [{ name: 'common.proto', subject: 'common', version: 1 }],
+  });
+  const plan = planOf(mapOf('', 'id STRING, at TIMESTAMPTZ', '...common'), {
+    's/e.proto': text,
+    's/common.proto': common[1],
+  });
+  expect(await run(plan, [framed(id, hex('00 0a 03 0a 01 78 12 02 08 01'))], 'id', 'at')).toEqual([
+    ['x', 1_000_000n],
+  ]);
 });
 
 test('a registry that is away delays, an id that it lacks or cannot explain rejects, and a refusal stops', async () => {
@@ -128,7 +143,12 @@ const decimal = (precision, scale) => logical('bytes', 'decimal', { precision, s
 const UUID = '89791762-2336-4186-9674-299b90a802e2';
 
 test.each([
-  ['TIMESTAMPTZ', logical('long', 'timestamp-micros'), encodeAvro('long', 1731508712229224n).toString('hex'), 1731508712229224n],
+  [
+    'TIMESTAMPTZ',
+    logical('long', 'timestamp-micros'),
+    encodeAvro('long', 1731508712229224n).toString('hex'),
+    1731508712229224n,
+  ],
   ['TIMESTAMPTZ', logical('long', 'timestamp-millis'), '02', 1000n],
   ['TIMESTAMP', logical('long', 'local-timestamp-micros'), '01', -1n],
   ['DATE', logical('int', 'date'), '04', 2],
@@ -158,7 +178,13 @@ test('a key is framed in any format, and Avro bytes go with no length', async ()
     Buffer.from('k'),
   ];
   const plan = planOf(mapOf('', 'id STRING', 'id = $key'), { 's/a.avsc': A });
-  expect(await run(plan, keys.map((key) => ({ key, value: '{}' })), 'id')).toEqual(Array(4).fill(['k']));
+  expect(
+    await run(
+      plan,
+      keys.map((key) => ({ key, value: '{}' })),
+      'id',
+    ),
+  ).toEqual(Array(4).fill(['k']));
 });
 
 describe('a bare body', () => {
@@ -172,8 +198,18 @@ describe('a bare body', () => {
     ['a union', 'FORMAT AVRO', { ...avro, 's/all.avsc': ['a.A', 'a.B'] }, hex('02 02 78')],
     ['an envelope', 'FORMAT AVRO TYPE BY UNION payload', { 's/e.avsc': envelope }, hex('00 02 02 78')],
     ['an Avro header', "FORMAT AVRO TYPE BY header('type')", avro, typed('a.B', '02 78')],
-    ['a wrapper', 'FORMAT PROTOBUF', { 's/any.proto': wrapper, 's/in/ab.proto': AB_PROTO }, hex('12 03 0a 01 78')],
-    ['a Protobuf header', "FORMAT PROTOBUF TYPE BY header('type')", { 's/ab.proto': AB_PROTO }, typed('B', '0a 01 78')],
+    [
+      'a wrapper',
+      'FORMAT PROTOBUF',
+      { 's/any.proto': wrapper, 's/in/ab.proto': AB_PROTO },
+      hex('12 03 0a 01 78'),
+    ],
+    [
+      'a Protobuf header',
+      "FORMAT PROTOBUF TYPE BY header('type')",
+      { 's/ab.proto': AB_PROTO },
+      typed('B', '0a 01 78'),
+    ],
   ])('takes its type from %s', async (_, clauses, files, message) => {
     const { run, requests } = await setUp();
     const plan = structuredClone(planOf(mapOf(clauses), files));
@@ -199,6 +235,8 @@ describe('a bare body', () => {
     ['FORMAT AVRO TYPE BY id', /cannot read id before/],
     ['FORMAT PROTOBUF', /needs a .proto file for A/],
   ])('under %s cannot be told, which is an error in the mapping', (clauses, message) => {
-    expect(compileWith(mapOf(clauses), avro).diagnostics).toMatchObject([{ code: 'unsupported-schema', message: like(message) }]);
+    expect(compileWith(mapOf(clauses), avro).diagnostics).toMatchObject([
+      { code: 'unsupported-schema', message: like(message) },
+    ]);
   });
 });

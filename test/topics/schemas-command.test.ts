@@ -11,11 +11,15 @@ import { proto3 } from '../runtime/proto-writer.ts';
 import { cli, scratch } from '../support/cli.ts';
 import { startRegistry } from '../support/registry.ts';
 
-const version = (name, ...fields) => record(name, Object.fromEntries(fields.map((field) => [field, 'int'])), { namespace: 'a' });
+const version = (name, ...fields) =>
+  record(name, Object.fromEntries(fields.map((field) => [field, 'int'])), { namespace: 'a' });
 
 async function setUp(clauses: string, files = {}) {
   const registry = await startRegistry();
-  const dir = scratch({ 'mappings/t.map': `SOURCE s ${clauses}; TABLE t (n INT); FROM * EMIT n = 1;`, ...files });
+  const dir = scratch({
+    'mappings/t.map': `SOURCE s ${clauses}; TABLE t (n INT); FROM * EMIT n = 1;`,
+    ...files,
+  });
   async function pull(request = {}) {
     const { files: written } = await pullSchemas(registryClient(registry), { projectDir: dir, ...request });
     return written.map(({ path }) => path.replace('mappings/', ''));
@@ -46,14 +50,26 @@ test('a new version goes beside the file that the project has, and becomes the c
   expect(loadPlan(dir).sources[0].types[0].versions.at(-1).file).toBe('mappings/s/order.v3.avsc');
 });
 
+test('versions of a JSON Schema with no title share a folder, which names their type', async () => {
+  const { register, dir, pull } = await setUp("TOPIC 't' SCHEMAS 's/**/*.json'");
+  for (const name of 'ab')
+    register('t-value', { properties: { [name]: { type: 'string' } } }, { schemaType: 'JSON' });
+  expect(await pull()).toEqual(['s/t-value/v1.json', 's/t-value/v2.json']);
+  expect(loadPlan(dir).sources[0].types).toMatchObject([{ name: 't-value', versions: [{}, {}] }]);
+});
+
 test('an import is kept up to date at its path, unless it was edited', async () => {
   const { register, dir, pull } = await setUp("TOPIC 't' SCHEMAS 's/*.proto'");
   function publish(number: number) {
     register('part', proto3(`message Part { int32 f${number} = ${number}; }`), { schemaType: 'PROTOBUF' });
-    register('t-value', proto3(`import "lib/part.proto"; message E { Part p = 1; int32 f${number} = ${number + 1}; }`), {
-      schemaType: 'PROTOBUF',
-      references: [{ name: 'lib/part.proto', subject: 'part', version: number }],
-    });
+    register(
+      't-value',
+      proto3(`import "lib/part.proto"; message E { Part p = 1; int32 f${number} = ${number + 1}; }`),
+      {
+        schemaType: 'PROTOBUF',
+        references: [{ name: 'lib/part.proto', subject: 'part', version: number }],
+      },
+    );
   }
   const part = join(dir, 'mappings/s/lib/part.proto');
   for (const number of [1, 2]) {
@@ -79,7 +95,9 @@ test('names from the registry stay inside the folder', async () => {
 test('a push registers under the level that the table asks for, and a refused one changes nothing', async () => {
   const client = registryClient(await startRegistry());
   async function push(columns: string, clauses = '', request = {}) {
-    const plan = planOf(`SOURCE s TOPIC 'in'; EVENT E (id INT NOT NULL); TABLE t (${columns}) ${clauses}; FROM E EMIT ...;`);
+    const plan = planOf(
+      `SOURCE s TOPIC 'in'; EVENT E (id INT NOT NULL); TABLE t (${columns}) ${clauses}; FROM E EMIT ...;`,
+    );
     const pushed = [];
     for await (const each of pushSchemas(client, plan, request)) pushed.push(each);
     return pushed[0];
@@ -90,7 +108,10 @@ test('a push registers under the level that the table asks for, and a refused on
   expect(await push('id INT')).toMatchObject({ outcome: 'unchanged', level: undefined });
   expect(await push('id BIGINT', 'COMPATIBILITY FORWARD')).toMatchObject({ outcome: 'incompatible' });
   expect(await client.level('t')).toBe('FULL_TRANSITIVE');
-  expect(await push('id BIGINT', 'COMPATIBILITY BACKWARD')).toMatchObject({ outcome: 'registered', version: 2 });
+  expect(await push('id BIGINT', 'COMPATIBILITY BACKWARD')).toMatchObject({
+    outcome: 'registered',
+    version: 2,
+  });
   await expect(push('id INT', '', { subject: 'in-value' })).rejects.toThrow(/belongs to the producers/);
 });
 
@@ -103,7 +124,10 @@ test('the commands say what they did, and exit 1 for an incompatible schema', as
     stdout: 'mappings/schemas/in-value.v1.avsc  (in-value, version 1)\n',
     stderr: "1 subject: wrote 1 file\nhelp: add 'schemas/*.avsc' to the SCHEMAS of source s\n",
   });
-  writeFileSync(join(dir, 'mappings/t.map'), "SOURCE s SCHEMAS 'schemas/*.avsc'; TABLE t (n INT); FROM A EMIT n = x;");
+  writeFileSync(
+    join(dir, 'mappings/t.map'),
+    "SOURCE s SCHEMAS 'schemas/*.avsc'; TABLE t (n INT); FROM A EMIT n = x;",
+  );
   expect(await cli(dir, 'schemas', 'push', '--registry', url)).toMatchObject({
     status: 1,
     stdout: expect.stringMatching(/^t is incompatible with t/),

@@ -14,7 +14,10 @@ test('topics that fit a pattern feed one table from a time on, each as its own t
   context.onTestFinished(() => producer.disconnect());
   for (const suffix of ['opened', 'closed', 'closed.retry']) {
     const topic = await createTopic(brokers, { name: `${prefix}.${suffix}` });
-    const messages = [-1, 0, 1].map((id) => ({ value: JSON.stringify({ id }), timestamp: String(startMs + id) }));
+    const messages = [-1, 0, 1].map((id) => ({
+      value: JSON.stringify({ id }),
+      timestamp: String(startMs + id),
+    }));
     await producer.send({ topic, messages });
   }
   const dir = scratch({
@@ -23,8 +26,12 @@ test('topics that fit a pattern feed one table from a time on, each as its own t
       EVENT Opened (id INT); EVENT Closed (id INT);
       TABLE t (id INT); FROM * EMIT ...;`,
   });
-  expect(await cli(dir, 'run', '--until-caught-up', '--workers', '1', '--brokers', brokers)).toMatchObject({ status: 0 });
-  expect(await queryRows(dir, 'SELECT _type, list(id ORDER BY id) AS ids FROM t GROUP BY 1 ORDER BY 1')).toEqual([
+  expect(await cli(dir, 'run', '--until-caught-up', '--workers', '1', '--brokers', brokers)).toMatchObject({
+    status: 0,
+  });
+  expect(
+    await queryRows(dir, 'SELECT _type, list(id ORDER BY id) AS ids FROM t GROUP BY 1 ORDER BY 1'),
+  ).toEqual([
     { _type: 'Closed', ids: [0, 1] },
     { _type: 'Opened', ids: [0, 1] },
   ]);

@@ -86,8 +86,12 @@ export class TableDecoder {
     try {
       this.decodeBinary(message, message.openBare(given), given);
     } catch (error) {
-      if (!(error instanceof Rejection && error.reason === 'undecodable' && looksFramed(message.cursor))) throw error;
-      throw new Rejection('undecodable', `${error.message}; it looks framed by a Schema Registry, so leave FORMAT out`);
+      if (!(error instanceof Rejection && error.reason === 'undecodable' && looksFramed(message.cursor)))
+        throw error;
+      throw new Rejection(
+        'undecodable',
+        `${error.message}; it looks framed by a Schema Registry, so leave FORMAT out`,
+      );
     }
   }
 

@@ -4,10 +4,8 @@ import { UserError } from '../../model/errors.ts';
 import type { SchemaText } from '../memory-folder.ts';
 import { SchemaError } from '../schema-error.ts';
 import type { RegistryClient, VersionedSchema } from './client.ts';
-import { extensionOf, fileTextOf, referencePath, versionPath } from './pull.ts';
+import { extensionOf, fileTextOf, isUntitled, referencePath, versionPath } from './pull.ts';
 import { referencesOf, type Referenced } from './references.ts';
-
-const VERSIONED = /(?:\.v\d+)?\.\w+$/;
 
 export interface PulledFile extends SchemaText {
   subject: string;
@@ -39,6 +37,12 @@ function essenceOf(text: string): string {
   }
 }
 
+/** A name that sorts after the type's own file, so that the latest version is the current one. */
+function pathBeside(own: string, schema: VersionedSchema): string {
+  const [, stem, mark = isUntitled(schema) ? '/' : '.'] = /^(.*?)(?:([./])v\d+)?\.\w+$/s.exec(own)!;
+  return `${stem}${mark}v${Number(schema.version)}${extensionOf(schema)}`;
+}
+
 async function versionsOf(
   registry: RegistryClient,
   subject: string,
@@ -65,8 +69,8 @@ export async function planPull(registry: RegistryClient, options: PullOptions): 
   for (const subject of subjects) {
     const versions = await versionsOf(registry, subject, latestOnly);
     const held = versions.findLastIndex(holderOf);
-    // New versions are named after the type's file, so that they sort after it and the last is current.
     const own = held < 0 ? fileOfType(subject) : holderOf(versions[held]!);
+    // Older versions would sort after a file that has no number.
     const isNumbered = /(?:\.|\/)v\d+\.\w+$/.test(own ?? '');
     try {
       for (const schema of versions.slice(isNumbered ? 0 : Math.max(held, 0))) {
@@ -76,11 +80,7 @@ export async function planPull(registry: RegistryClient, options: PullOptions): 
           else if (each.version > (imports.get(path)?.version ?? 0)) imports.set(path, each);
         }
         if (holderOf(schema)) continue;
-        const ending = `v${Number(schema.version)}${extensionOf(schema)}`;
-        const beside = /\/v\d+\.\w+$/.test(own ?? '')
-          ? own!.replace(/[^/]+$/, ending)
-          : own?.replace(VERSIONED, `.${ending}`);
-        const path = beside ?? inFolder(schema, versionPath(schema));
+        const path = own === undefined ? inFolder(schema, versionPath(schema)) : pathBeside(own, schema);
         wanted.set(path, schema);
         holders.set(essenceOf(schema.schema), path);
       }

@@ -32,7 +32,7 @@ export function extensionOf({ schemaType }: RegisteredSchema): string {
 }
 
 /** A JSON Schema with no title takes its name from its file or, where that is a version, from its folder. */
-function isUntitled({ schema, schemaType }: RegisteredSchema): boolean {
+export function isUntitled({ schema, schemaType }: RegisteredSchema): boolean {
   const root = schemaType === 'JSON' ? parseJsonTree(schema) : undefined;
   return root !== undefined && memberOf(root, 'properties') !== undefined && !memberOf(root, 'title');
 }
