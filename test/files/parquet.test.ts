@@ -56,8 +56,10 @@ test('a file that is cut, or damaged in a late row group, is refused and never s
   expect(await rows('big')).toEqual([]);
 });
 
-test('a compression bomb is refused by its footer', async () => {
+test('a compression bomb is refused by its footer, or as its dictionary is spelled out', async () => {
   const { copy, load } = project(MAP);
   await copy("SELECT repeat('x', 70000000) AS text", 'a.parquet', '(COMPRESSION zstd)');
   await expect(load('a.parquet')).rejects.toThrow('500 times its size');
+  await copy("SELECT repeat('x', 4000) AS text FROM range(20000)", 'b.parquet', '(COMPRESSION zstd)');
+  await expect(load('b.parquet', { commitIntervalMs: Infinity })).rejects.toThrow('10,000 times its size');
 });

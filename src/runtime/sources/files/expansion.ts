@@ -4,9 +4,9 @@ import { FileError, type Input } from './records.ts';
 export const MAX_EXPANSION = 500;
 export const FREE_BYTES = 64 * 2 ** 20;
 
-export function expandsTooFar({ shownAs }: Input): FileError {
+export function expandsTooFar({ shownAs }: Input, limit = MAX_EXPANSION): FileError {
   return new FileError(
-    `${shownAs} unpacks to more than the limit of ${MAX_EXPANSION} times its size`,
+    `${shownAs} unpacks to more than the limit of ${limit.toLocaleString('en-US')} times its size`,
     'if it does hold events, save it without compression and ingest that',
   );
 }

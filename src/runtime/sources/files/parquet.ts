@@ -1,4 +1,5 @@
 // Parquet through DuckDB. A record is a row as JSON, with times as text and bytes as base64.
+import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { DuckDBInstance, DuckDBTypeId, type DuckDBConnection, type DuckDBType } from '@duckdb/node-api';
 import { quoteName, quoteText } from '../../../model/duckdb-sql.ts';
@@ -12,19 +13,21 @@ const SETTINGS = {
   threads: '1',
   memory_limit: '1GiB',
   temp_directory: '',
+  enable_external_file_cache: 'false',
   autoinstall_known_extensions: 'false',
   autoload_known_extensions: 'false',
 };
 
-async function connect(): Promise<{ connection: DuckDBConnection; close: () => void }> {
-  const database = await DuckDBInstance.create(':memory:', SETTINGS);
-  const connection = await database.connect();
+/** Rows repeat their columns' names, and a dictionary spells a value once, so they may far outgrow the file. */
+const MAX_JSON_EXPANSION = 10_000;
+
+/** Kept for the life of the process: opening one takes longer than reading a small file. */
+let database: Promise<DuckDBInstance> | undefined;
+
+async function connect(): Promise<DuckDBConnection> {
+  const connection = await (await (database ??= DuckDBInstance.create(':memory:', SETTINGS))).connect();
   await connection.run("SET TimeZone = 'UTC'; SET Calendar = 'gregorian'");
-  const close = (): void => {
-    connection.closeSync();
-    database.closeSync();
-  };
-  return { connection, close };
+  return connection;
 }
 
 /** `value`, changed wherever to_json would not write what the JSON readers take. */
@@ -73,14 +76,16 @@ async function* readRows(
   rows: number,
   watcher?: Watcher,
 ): AsyncGenerator<RecordBlock> {
-  const { connection, close } = await connect();
+  const connection = await connect();
   let count = 0;
+  let bytesLeft = Math.max(FREE_BYTES, (await stat(input.path)).size * MAX_JSON_EXPANSION);
   try {
     const result = await connection.stream(sql);
     for (let chunk; (chunk = await result.fetchChunk())?.rowCount;) {
       const block = textBlock(chunk.getColumnValues(0) as string[], count);
       // Or its text would stay until the collector noticed.
       chunk.reset();
+      if ((bytesLeft -= block.bytes.length) < 0) throw expandsTooFar(input, MAX_JSON_EXPANSION);
       count = endOf(block);
       watcher?.onProgress?.(count / rows);
       yield block;
@@ -90,7 +95,7 @@ async function* readRows(
   } catch (error) {
     throw unreadable(input, error);
   } finally {
-    close();
+    connection.closeSync();
   }
 }
 
@@ -98,7 +103,7 @@ export async function openParquet(input: Input): Promise<RecordFile> {
   // DuckDB would take these characters for a pattern.
   const path = quoteText(resolve(input.path).replace(/[*?[]/g, '[$&]'));
   const from = `FROM read_parquet(${path}, hive_partitioning = false)`;
-  const { connection, close } = await connect();
+  const connection = await connect();
   try {
     const facts = await connection.runAndReadAll(`
       SELECT num_rows, EXISTS (
@@ -124,6 +129,6 @@ export async function openParquet(input: Input): Promise<RecordFile> {
   } catch (error) {
     throw unreadable(input, error);
   } finally {
-    close();
+    connection.closeSync();
   }
 }

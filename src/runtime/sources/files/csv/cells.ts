@@ -10,6 +10,9 @@ const PLAIN_NUMBER = /^-?\d+(?:\.\d+)?$/;
 /** 1,234 could be either, so a lone comma before three digits is left alone. */
 const DECIMAL_COMMA = /^-?(?:0,\d+|\d{4,},\d+|\d+,(?:\d\d?|\d{4,})|\d{1,3}(?:\.\d{3})+,\d+)$/;
 const GROUPED = /^-?[1-9]\d{0,2}(?:(?:,\d{3})+\.\d+|(?:,\d{3}){2,}|(?:[ '\u00a0\u202f]\d{3})+(?:[.,]\d+)?)$/;
+const PLAIN_TIME = /^\d+$|^\d{4}-.*\S$/;
+const NUMBERS = new Set(['int', 'bigint', 'float', 'double', 'decimal']);
+const TIMES = new Set(['date', 'timestamp', 'timestamptz']);
 const NOT_FINITE: Record<string, string> = { nan: 'NaN', inf: 'Infinity', '-inf': '-Infinity' };
 
 function numberText(cell: string): string {
@@ -30,6 +33,13 @@ export function isRounded(cell: string, type: SqlType): boolean {
   return isExact && /^-?\d(?:[.,]\d+)?E\+\d\d$/.test(cell);
 }
 
+/** Whether the field's reader takes the text as it is. Most cells are so, and this is the quick way to know. */
+export function isPlain(cell: string, { kind }: SqlType): boolean {
+  if (kind === 'string') return cell !== NULL_MARK;
+  if (NUMBERS.has(kind)) return PLAIN_NUMBER.test(cell);
+  return TIMES.has(kind) && PLAIN_TIME.test(cell);
+}
+
 export function cellJson(cell: string, type: SqlType): string {
   if (cell === NULL_MARK) return 'null';
   if (type.kind === 'string') return JSON.stringify(cell);
@@ -39,12 +49,6 @@ export function cellJson(cell: string, type: SqlType): string {
   switch (type.kind) {
     case 'boolean':
       return JSON.stringify(parseBoolean(text) ?? text);
-    case 'int':
-    case 'bigint':
-    case 'float':
-    case 'double':
-    case 'decimal':
-      return JSON.stringify(numberText(text));
     case 'timestamp':
       return JSON.stringify(type.wireUnit && GROUPED.test(text) ? numberText(text) : text);
     case 'json':
@@ -53,6 +57,6 @@ export function cellJson(cell: string, type: SqlType): string {
     case 'map':
       return parseJson(text) ?? JSON.stringify(cell);
     default:
-      return JSON.stringify(text);
+      return JSON.stringify(NUMBERS.has(type.kind) ? numberText(text) : text);
   }
 }

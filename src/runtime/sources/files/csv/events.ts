@@ -6,10 +6,20 @@ import { Rejection } from '../../../../model/rejects.ts';
 import type { Field } from '../../../../model/types.ts';
 import { mismatch } from '../../../decode/mismatch.ts';
 import { fieldNamed, type FieldFinder } from '../record-type.ts';
-import { cellJson, isRounded } from './cells.ts';
+import { cellJson, isPlain, isRounded } from './cells.ts';
 
 interface Cells {
   [name: string]: Cells | string | null;
+}
+
+type Row = Record<string, string | null>;
+
+interface Header {
+  columns: string[];
+  /** Where each column lies in the event. */
+  paths: string[][];
+  /** Each column has its field's own name. */
+  isExact: boolean;
 }
 
 const folded = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, '');
@@ -32,34 +42,17 @@ function pathsOf(columns: string[], known: Set<string>): string[][] {
   });
 }
 
-/** Parses a record, and nests its cells. Throws a Rejection. */
-export function cellReader(source: Source): (record: Buffer) => Cells {
-  const known = allNames(source);
-  let last: { key: string; paths: string[][] } | undefined;
-  return (record) => {
-    const row = JSON.parse(record.toString()) as Record<string, string | null> | [string[], string[]];
-    if (Array.isArray(row)) {
-      const problem = `the row has ${counted(row[1].length, 'cell')}, but the header has ${row[0].length}`;
-      throw new Rejection('undecodable', problem);
+function nested(row: Row, { columns, paths }: Header): Cells {
+  const cells = noCells();
+  paths.forEach((path, i) => {
+    let parent = cells;
+    for (const name of path.slice(0, -1)) {
+      const child = parent[name];
+      parent = child && typeof child === 'object' ? child : (parent[name] = noCells());
     }
-    const columns = Object.keys(row);
-    const key = columns.join('\0');
-    if (last?.key !== key) last = { key, paths: pathsOf(columns, known) };
-    if (known.size > 0 && !last.paths.some(([name]) => known.has(name!))) {
-      const problem = `no column of the header ${shown(columns.join())} is a field of source ${source.name}`;
-      throw new Rejection('schema_mismatch', `${problem}; begin the file with a row of field names`);
-    }
-    const cells = noCells();
-    last.paths.forEach((path, i) => {
-      let parent = cells;
-      for (let depth = 0; depth < path.length - 1; depth++) {
-        const child = parent[path[depth]!];
-        parent = child && typeof child === 'object' ? child : (parent[path[depth]!] = noCells());
-      }
-      parent[path.at(-1)!] ??= row[columns[i]!]!;
-    });
-    return cells;
-  };
+    parent[path.at(-1)!] ??= row[columns[i]!]!;
+  });
+  return cells;
 }
 
 function valueJson(value: Cells[string], field: Field | undefined): string {
@@ -88,10 +81,37 @@ function objectJson(cells: Cells, fields: Field[]): string {
   return `{${members.slice(1)}}`;
 }
 
+function isReady(row: Row, columns: string[], fields: Field[]): boolean {
+  return columns.every((name) => {
+    const [cell, field] = [row[name] as string | null, fieldNamed(fields, name)];
+    return !field || (cell === null ? field.nullable : isPlain(cell, field.type));
+  });
+}
+
+/** The function that it gives throws a Rejection. */
 export function csvEvents(source: Source, fieldsOf: FieldFinder): (record: Buffer) => string {
-  const read = cellReader(source);
+  const known = allNames(source);
+  const headerOf = (columns: string[]): Header => {
+    const paths = pathsOf(columns, known);
+    if (known.size > 0 && !paths.some(([name]) => known.has(name!))) {
+      const problem = `no column of the header ${shown(columns.join())} is a field of source ${source.name}`;
+      throw new Rejection('schema_mismatch', `${problem}; begin the file with a row of field names`);
+    }
+    return { columns, paths, isExact: paths.every((path, i) => path[0] === columns[i]) };
+  };
+  let header: Header | undefined;
   return (record) => {
-    const cells = read(record);
-    return objectJson(cells, fieldsOf(cells));
+    const text = record.toString();
+    const row = JSON.parse(text) as Row | [string[], string[]];
+    if (Array.isArray(row)) {
+      const problem = `the row has ${counted(row[1].length, 'cell')}, but the header has ${row[0].length}`;
+      throw new Rejection('undecodable', problem);
+    }
+    const columns = Object.keys(row);
+    const last = header?.columns;
+    if (last?.length !== columns.length || columns.some((name, i) => name !== last[i])) header = headerOf(columns);
+    const cells = header!.isExact ? row : nested(row, header!);
+    const fields = fieldsOf(cells);
+    return cells === row && isReady(row, columns, fields) ? text : objectJson(cells, fields);
   };
 }

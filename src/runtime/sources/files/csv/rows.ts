@@ -15,6 +15,8 @@ interface Row {
 }
 
 const CLOSE_THE_QUOTE = 'close the quote, and write a quote inside a quoted cell twice';
+/** The parser makes all the rows of a chunk at once, and few enough of them die young. */
+const PARSED_BYTES = 2 ** 16;
 const LINE_END = /[\r\n]/;
 
 /** The parser would put U+FFFD for what is not UTF-8, without a word. */
@@ -23,7 +25,7 @@ async function* checkedText(input: Input, watcher: Watcher): AsyncGenerator<Buff
   try {
     for await (const chunk of utf8Chunks(input, watcher)) {
       decoder.decode(chunk, { stream: true });
-      yield chunk;
+      for (let at = 0; at < chunk.length; at += PARSED_BYTES) yield chunk.subarray(at, at + PARSED_BYTES);
     }
     decoder.decode();
   } catch (cause) {
@@ -49,7 +51,8 @@ function quotedCells({ record, raw }: Row): boolean[] {
 
 /** An empty cell is NULL. So is `""` in a row that quotes everything, but elsewhere that is empty text. */
 function valuesOf(row: Row): (string | null)[] {
-  if (!row.raw.includes('"')) return row.record.map((cell) => cell || null);
+  if (!row.raw.includes('""') && !row.record.some((cell) => cell.includes('\r')))
+    return row.record.map((cell) => cell || null);
   const quoted = quotedCells(row);
   const tellsApart = quoted.includes(false);
   return row.record.map((cell, i) => cell.replace(/\r\n?/g, '\n') || (tellsApart && quoted[i] ? '' : null));
@@ -74,15 +77,17 @@ function namesOf({ record }: Row, { shownAs }: Input): string[] {
 }
 
 function recordWriter(names: string[], input: Input): (row: Row) => string {
-  const member = (name: string): string => `${JSON.stringify(name)}:`;
+  const member = (name: string): string => `,${JSON.stringify(name)}:`;
   // A column with no name is a spreadsheet's margin or a data frame's index.
   const members = names.flatMap((name, at) => (name ? [{ at, start: member(name) }] : []));
-  const fixed = folderColumns(input, names).map(([name, value]) => member(name) + JSON.stringify(value));
+  const fixed = folderColumns(input, names).map(([name, value]) => member(name) + JSON.stringify(value)).join('');
   return (row) => {
     const cells = valuesOf(row);
     if (cells.length < names.length || cells.slice(names.length).some(Boolean))
       return JSON.stringify([names, cells]);
-    return `{${[...members.map(({ at, start }) => start + JSON.stringify(cells[at])), ...fixed].join()}}`;
+    let json = '';
+    for (const { at, start } of members) json += start + JSON.stringify(cells[at]);
+    return `{${(json + fixed).slice(1)}}`;
   };
 }
 
