@@ -16,8 +16,10 @@ const SCHEMAS = {
   'Person.avsc':
     '{"type": "record", "name": "shop.Person",\n"fields": [{"name": "email", "type": "string"}]}',
   'Sent.json': '{"title": "Sent", "type": "object", "properties": {\n"id": {"type": "integer"}}}',
+  'left.proto':
+    'syntax = "proto3";\nmessage Came { int64 id = 1; }\nmessage Left {\n  // id = 0\n  int64 id = 1;\n}',
 };
-const DECLARATIONS = `SOURCE shop SCHEMAS '*.avsc', '*.json';
+const DECLARATIONS = `SOURCE shop SCHEMAS '*.avsc', '*.json', '*.proto';
 EVENT Placed (id BIGINT, "user-id" STRING, items STRUCT(sku STRING, n INT)[]);
 TABLE orders (
   id BIGINT COMMENT 'Never reused',
@@ -41,7 +43,7 @@ const offered = (text: string) =>
     .join(' ');
 
 test.each([
-  ['FROM Placed, shop.P¦', 'Paid Sent Placed'],
+  ['FROM Placed, shop.P¦', 'Paid Sent Came Left Placed'],
   ['FROM Placed EMIT ¦', 'id kind pay'],
   ['FROM Placed EMIT id = 1, k¦\nFROM Paid IGNORE;', 'kind pay'],
   ['FROM Placed EMIT id = ¦', 'id "user-id" items'],
@@ -91,7 +93,7 @@ test.each([
   ['FROM Paid EMIT id = i¦d;', /^Paid.avsc:3 "id"$/],
   ['FROM Paid EMIT id = card.i¦d;', /^Paid.avsc:2 "id"$/],
   ['FROM Paid WHERE payer.ema¦il', /^Person.avsc:2 "email"$/],
-  ['FROM Sent WHERE ¦id', /^Sent.json:2 "id"$/],
+  ['FROM Sent, Left WHERE ¦id', /^Sent.json:2 "id", left.proto:5 id$/],
   ['FROM Placed WHERE items[1].¦n', /^a.map:2 n$/],
   ['FROM Paid EMIT ¦id = id;', /^a.map:4 id/],
   ['FROM Paid EMIT kind = PA¦ID;', /^a.map:5 PAID$/],

@@ -1,4 +1,5 @@
 // How a file's records are decoded. Each reject keeps this in a header, so that it can be replayed without the file.
+import { parseJson } from '../../../functions/support/json-text.ts';
 import type { EventType, Source, Table } from '../../../model/plan.ts';
 import { parseAvroSchema } from '../../../schemas/avro/parse.ts';
 import type { AvroType } from '../../../schemas/avro/schema.ts';
@@ -43,7 +44,9 @@ export interface Prepared {
 /** Undefined for a message that no file reader made. */
 export function readingOf(headers: Header[]): Reading | undefined {
   const value = headers.length === 1 && headers[0]!.key === READING_HEADER ? headers[0]!.value : null;
-  return value ? (JSON.parse(Buffer.from(value).toString()) as Reading) : undefined;
+  // A producer may have sent a header of this name too.
+  const reading = JSON.parse((value && parseJson(Buffer.from(value).toString())) ?? 'null') as Reading | null;
+  return typeof reading?.source === 'string' && typeof reading.format === 'string' ? reading : undefined;
 }
 
 /** Whether the schema is one event's record, and not a choice among several. */

@@ -109,7 +109,8 @@ export function csvEvents(source: Source, fieldsOf: FieldFinder): (record: Buffe
     }
     const columns = Object.keys(row);
     const last = header?.columns;
-    if (last?.length !== columns.length || columns.some((name, i) => name !== last[i])) header = headerOf(columns);
+    if (last?.length !== columns.length || columns.some((name, i) => name !== last[i]))
+      header = headerOf(columns);
     const cells = header!.isExact ? row : nested(row, header!);
     const fields = fieldsOf(cells);
     return cells === row && isReady(row, columns, fields) ? text : objectJson(cells, fields);

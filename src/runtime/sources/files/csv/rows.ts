@@ -80,7 +80,9 @@ function recordWriter(names: string[], input: Input): (row: Row) => string {
   const member = (name: string): string => `,${JSON.stringify(name)}:`;
   // A column with no name is a spreadsheet's margin or a data frame's index.
   const members = names.flatMap((name, at) => (name ? [{ at, start: member(name) }] : []));
-  const fixed = folderColumns(input, names).map(([name, value]) => member(name) + JSON.stringify(value)).join('');
+  const fixed = folderColumns(input, names)
+    .map(([name, value]) => member(name) + JSON.stringify(value))
+    .join('');
   return (row) => {
     const cells = valuesOf(row);
     if (cells.length < names.length || cells.slice(names.length).some(Boolean))
