@@ -25,6 +25,8 @@ export async function planExpiry(table: IcebergTable, maxAgeMs = Infinity): Prom
   // A snapshot's age counts from when the next replaced it: until then a reader could still start on it.
   let recent = Math.max(1, settingOf(metadata, 'history.expire.min-snapshots-to-keep'));
   while (recent < most && history[recent - 1]!['timestamp-ms'] > cutOffMs) recent++;
+  // To resume from a savepoint, Flink's sink walks back from the current snapshot to its own last.
+  recent = Math.max(recent, history.findIndex(({ summary }) => 'flink.job-id' in summary) + 1);
   if (recent >= history.length) return { snapshots: [], files: [] };
 
   const named = new Set(Object.values(metadata.refs).map((ref) => ref['snapshot-id']));

@@ -1,10 +1,10 @@
 // Commits a change that depends on the table's state, against other writers and through lost replies.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { UserError } from '../model/errors.ts';
+import { codeOf, messageOf, UserError } from '../model/errors.ts';
 import { type Append, stageAppend } from './append.ts';
 import type { Catalog } from './catalog/catalog.ts';
 import { planExpiry } from './expire.ts';
-import type { Snapshot } from './spec/metadata.ts';
+import { currentSnapshot, type Snapshot } from './spec/metadata.ts';
 import type { Requirement, Update } from './spec/updates.ts';
 import { discard, type IcebergTable, readNewest } from './table.ts';
 
@@ -40,15 +40,33 @@ interface Attempt<T> {
   obsolete: string[];
 }
 
+/** The change was not made and never will be, so its own files can go: a failure must not use up more space. */
+export class DiskFull extends UserError {}
+
 const MAX_ATTEMPTS = 200;
 const MAX_CATALOG_ERRORS = 3;
 const MAX_BACKOFF_MS = 250;
 
-export async function transact<T extends Change>(
+function isOutOfSpace(error: unknown): boolean {
+  return error instanceof Error && (['ENOSPC', 'EDQUOT'].includes(String(codeOf(error))) || isOutOfSpace(error.cause));
+}
+
+export async function transact<T extends Change>(catalog: Catalog, transaction: Transaction<T>): Promise<Result<T>> {
+  const doubtful: Attempt<T>[] = [];
+  try {
+    return await tryUntilSettled(catalog, transaction, doubtful);
+  } catch (cause) {
+    if (!isOutOfSpace(cause)) throw cause;
+    const help = 'Free some space and start again. Nothing that was committed is lost.';
+    throw new (doubtful.length > 0 ? UserError : DiskFull)(messageOf(cause), help, { cause });
+  }
+}
+
+async function tryUntilSettled<T extends Change>(
   catalog: Catalog,
   { load, plan }: Transaction<T>,
+  doubtful: Attempt<T>[],
 ): Promise<Result<T>> {
-  const doubtful: Attempt<T>[] = [];
   let errors = 0;
   for (let count = 1; count <= MAX_ATTEMPTS; count++) {
     const attempt = await readNewest(
@@ -61,17 +79,23 @@ export async function transact<T extends Change>(
     let outcome = 'committed';
     if (!doubtful.includes(attempt)) {
       await writeAll(table, writes);
-      outcome = await catalog.commit(table.name, requirementsOf(attempt), attempt.updates).catch((error) => {
+      doubtful.push(attempt);
+      outcome = await catalog.commit(table.name, requirementsOf(attempt), attempt.updates).catch(async (error) => {
+        // A local disk applies nothing late, so a table that has not moved settles the matter.
+        if (isOutOfSpace(error) && isBaseOf(attempt, await load())) {
+          await discard(table, [...doubtful.pop()!.writes.keys()]);
+          throw error;
+        }
         if (++errors === MAX_CATALOG_ERRORS) throw error;
         return 'unknown';
       });
+      if (outcome !== 'unknown') doubtful.pop();
     }
     if (outcome === 'committed') {
       await discard(table, attempt.obsolete);
       return { committed: attempt.change, inDoubt: doubtful.some((each) => each !== attempt) };
     }
-    if (outcome === 'unknown') doubtful.push(attempt);
-    else await discard(table, [...writes.keys()]);
+    if (outcome === 'conflict') await discard(table, [...writes.keys()]);
     await sleep(Math.random() * Math.min(MAX_BACKOFF_MS, 4 * 2 ** count));
   }
   throw new UserError(
@@ -89,6 +113,10 @@ async function writeAll(table: IcebergTable, writes: Map<string, Buffer>): Promi
   if (!failed) return;
   await discard(table, [...writes.keys()]);
   throw failed.reason;
+}
+
+function isBaseOf({ snapshot }: Attempt<unknown>, { metadata }: IcebergTable): boolean {
+  return currentSnapshot(metadata)?.['snapshot-id'] === snapshot['parent-snapshot-id'];
 }
 
 function landed({ snapshot }: Attempt<unknown>, table: IcebergTable): boolean {

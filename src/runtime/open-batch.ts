@@ -13,7 +13,7 @@ import { hasTimestamp, type CurrentMessage } from './decode/current-message.ts';
 import { Sightings } from './sightings.ts';
 import type { MessageCursor, Stream } from './sources/message.ts';
 
-const MAX_REJECT_MESSAGE_LENGTH = 2000;
+export const MAX_REJECT_MESSAGE_LENGTH = 2000;
 const FEW_VALUES = ['_type', '_source', '_sourceId'];
 
 /** A table, and where its files go. */

@@ -1,13 +1,13 @@
 // Commits files in the place of others: a compaction of either table, or a replay. The fence is that
 // the old files must still be there, so of two rewrites of one file only the first counts.
 import { discard, type IcebergTable } from '../iceberg/table.ts';
-import type { Change } from '../iceberg/transaction.ts';
+import { type Change, DiskFull } from '../iceberg/transaction.ts';
 import { PROPERTY, setJsonProperties } from './format.ts';
 import { enqueue } from './rejects-queue.ts';
 import type { CommitOutcome, WrittenFile } from './store.ts';
 import type { TablePair } from './table-pair.ts';
 import { upkeepSummary } from './upkeep-summary.ts';
-import { describeFiles, mayBeSwept } from './written-files.ts';
+import { describeFiles } from './written-files.ts';
 
 export interface Exchange {
   /** The version whose schema `add` was written with. */
@@ -25,7 +25,7 @@ export interface Rewrite {
 
 async function changeOf(pair: TablePair, main: IcebergTable, rewrite: Rewrite): Promise<Change | undefined> {
   const { main: rows, rejects: rejected, recount } = rewrite;
-  if (mayBeSwept(main, [...(rows?.add ?? []), ...(rejected?.add ?? [])])) return undefined;
+  if (pair.mayBeSwept(main, [...(rows?.add ?? []), ...(rejected?.add ?? [])])) return undefined;
   const remove = rows?.remove.length ? await pair.live.main.find(main, rows.remove) : [];
   if (!remove) return undefined;
 
@@ -59,12 +59,20 @@ export async function commitRewrite(pair: TablePair, rewrite: Rewrite): Promise<
   const pathsOf = ({ add }: Exchange): string[] => add.map(({ path }) => path);
   await exchanges[0]!.table.storage.publish(exchanges.flatMap(pathsOf));
 
-  const { committed, inDoubt } = await pair.change((main) => changeOf(pair, main, rewrite));
+  const abandon = async (): Promise<void> => {
+    for (const exchange of exchanges) await discard(exchange.table, pathsOf(exchange));
+  };
+  const { committed, inDoubt } = await pair
+    .change((main) => changeOf(pair, main, rewrite))
+    .catch(async (error: unknown) => {
+      if (error instanceof DiskFull) await abandon();
+      throw error;
+    });
   if (committed) {
     // If this fails, the entry stays queued for the next commit.
     if (rewrite.rejects) await Promise.allSettled([pair.loadMain().then((main) => pair.applyRejects(main))]);
     return 'committed';
   }
-  if (!inDoubt) for (const exchange of exchanges) await discard(exchange.table, pathsOf(exchange));
+  if (!inDoubt) await abandon();
   return 'fenced';
 }

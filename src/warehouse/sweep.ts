@@ -6,9 +6,8 @@ import type { StoredFile } from '../iceberg/storage/storage.ts';
 import { type IcebergTable, readNewest } from '../iceberg/table.ts';
 import { jsonProperty, PROPERTY, setJsonProperties } from './format.ts';
 import { queueOf } from './rejects-queue.ts';
-import type { Side, TablePair } from './table-pair.ts';
+import { type Side, sweptBeforeMs, type TablePair } from './table-pair.ts';
 import { emptyChange } from './tidy.ts';
-import { sweptBeforeMs } from './written-files.ts';
 
 const SIDES: Side[] = ['main', 'rejects'];
 const REMOVALS_AT_ONCE = 32;
@@ -41,7 +40,8 @@ async function survey(pair: TablePair, stored: Stored, retainMs: number): Promis
 async function claim(pair: TablePair, orphans: StoredFile[]): Promise<void> {
   const cutOffMs = orphans.reduce((latest, { path }) => Math.max(latest, (begunAtMs(path) ?? 0) + 1), 0);
   await pair.change((main) => {
-    const cutOff = setJsonProperties({ [PROPERTY.sweptBefore]: Math.max(cutOffMs, sweptBeforeMs(main)) });
+    // It always moves, because that is how a writer tells that there was another sweep.
+    const cutOff = setJsonProperties({ [PROPERTY.sweptBefore]: Math.max(cutOffMs, sweptBeforeMs(main) + 1) });
     return Promise.resolve(emptyChange(main, [cutOff]));
   });
   await pair.change((rejects) => Promise.resolve(emptyChange(rejects, [])), 'rejects');

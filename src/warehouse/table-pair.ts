@@ -1,27 +1,37 @@
 import type { Catalog } from '../iceberg/catalog/catalog.ts';
+import { begunAtMs } from '../iceberg/file-names.ts';
 import { type LiveFile, LiveFiles } from '../iceberg/live-files.ts';
 import { type IcebergTable, readNewest } from '../iceberg/table.ts';
 import { type Change, type Result, transact } from '../iceberg/transaction.ts';
 import { requireNotOnFlink } from './flink-mark.ts';
-import { reloader } from './format.ts';
+import { jsonProperty, PROPERTY, reloader } from './format.ts';
 import { requireNoRollback } from './progress.ts';
 import { applyPending } from './rejects-queue.ts';
 
 export type Side = 'main' | 'rejects';
 
+export function sweptBeforeMs(main: IcebergTable): number {
+  return jsonProperty(main, PROPERTY.sweptBefore, 0);
+}
+
 /** A table and its rejects table, as one process changes them. */
 export class TablePair {
   readonly name: string;
+  /** The versions that it was opened at. */
+  readonly opened: Record<Side, IcebergTable>;
   readonly live = { main: new LiveFiles(), rejects: new LiveFiles() };
   /** Fails if the table may no longer be written to. */
   readonly loadMain: () => Promise<IcebergTable>;
   readonly loadRejects: () => Promise<IcebergTable>;
   readonly #catalog: Catalog;
+  #lastSweep: { cutOffMs: number; seenAtMs: number };
   #lastTurn: Promise<unknown> = Promise.resolve();
 
   constructor(catalog: Catalog, main: IcebergTable, rejects: IcebergTable) {
     this.name = main.name;
+    this.opened = { main, rejects };
     this.#catalog = catalog;
+    this.#lastSweep = { cutOffMs: sweptBeforeMs(main), seenAtMs: Date.now() };
     const reload = reloader(catalog, main);
     this.loadMain = async () => {
       const newest = await reload();
@@ -57,6 +67,17 @@ export class TablePair {
     const result = this.#lastTurn.then(() => transact(this.#catalog, { load: this.loader(side), plan }));
     this.#lastTurn = result.catch(() => {});
     return result;
+  }
+
+  /**
+   * Whether a sweep has claimed any of this process's new files as an orphan, so that no commit may name it.
+   * A file begun after the claim was seen is safe, so a wrong clock elsewhere costs one batch and no more.
+   */
+  mayBeSwept(main: IcebergTable, files: { path: string }[]): boolean {
+    const cutOffMs = sweptBeforeMs(main);
+    if (cutOffMs !== this.#lastSweep.cutOffMs) this.#lastSweep = { cutOffMs, seenAtMs: Date.now() };
+    const safeFromMs = Math.min(cutOffMs, this.#lastSweep.seenAtMs + 1);
+    return files.some(({ path }) => (begunAtMs(path) ?? Infinity) < safeFromMs);
   }
 
   applyRejects(main: IcebergTable): Promise<void> {

@@ -1,16 +1,15 @@
 // Commits batches to a table and its rejects table.
 import type { NewFile } from '../iceberg/append.ts';
 import type { Catalog } from '../iceberg/catalog/catalog.ts';
-import { dataManifests, liveFiles } from '../iceberg/scan.ts';
 import type { DataFile } from '../iceberg/spec/manifest.ts';
-import { currentSchema, historyOf } from '../iceberg/spec/metadata.ts';
-import { dataFolder, discard, type IcebergTable, physicalPath, readNewest } from '../iceberg/table.ts';
-import type { Change } from '../iceberg/transaction.ts';
+import { currentSchema } from '../iceberg/spec/metadata.ts';
+import { dataFolder, discard, type IcebergTable, readNewest } from '../iceberg/table.ts';
+import { type Change, DiskFull } from '../iceberg/transaction.ts';
 import { fieldIdsOf, readDefinition } from './definition.ts';
 import { PROPERTY, setJsonProperties } from './format.ts';
 import { addSegment, allFiles, findFile, readSegments, type Segment } from './ingested-files.ts';
 import { commitsOf, partitionsOf, Progress, progressSummary } from './progress.ts';
-import { enqueue, filesOfEntry, pendingEntries, queueOf } from './rejects-queue.ts';
+import { enqueue, queueOf } from './rejects-queue.ts';
 import type {
   Batch,
   CommitOutcome,
@@ -22,7 +21,7 @@ import type {
 } from './store.ts';
 import { TablePair } from './table-pair.ts';
 import { undeclaredProperties } from './undeclared.ts';
-import { describeFiles, mayBeSwept } from './written-files.ts';
+import { describeFiles } from './written-files.ts';
 
 interface Waiting {
   batch: Batch;
@@ -51,6 +50,7 @@ export class IcebergTableStore implements TableStore {
   readonly #rejects: IcebergTable;
   /** Files that a commit has or may have taken. If their batch comes again it is fenced, and they must stay. */
   readonly #offered = new WeakSet<WrittenFile>();
+  readonly #deleted = new WeakSet<WrittenFile>();
   readonly #waiting: Waiting[] = [];
   #committing = false;
   #segments: Segment[] = [];
@@ -102,6 +102,7 @@ export class IcebergTableStore implements TableStore {
         const accepted = await this.#commitGroup(group);
         for (const each of group) each.resolve(accepted.includes(each) ? 'committed' : 'fenced');
       } catch (error) {
+        if (error instanceof DiskFull) await this.#discard(group);
         for (const each of group) each.reject(error);
       }
       for (const file of group.flatMap(writtenOf)) this.#offered.add(file);
@@ -118,7 +119,7 @@ export class IcebergTableStore implements TableStore {
       const segments = hasFiles ? await this.#segmentsOf(main) : [];
       const progress = new Progress(partitionsOf(main), (id) => findFile(segments, id));
       const accepted = (passed = group.filter(
-        (each) => !mayBeSwept(main, writtenOf(each)) && progress.accept(each.batch.advances),
+        (each) => this.#canCommit(main, writtenOf(each)) && progress.accept(each.batch.advances),
       ));
       if (!progress.moved && accepted.every((each) => each.files.length + each.rejectFiles.length === 0))
         return undefined;
@@ -127,11 +128,12 @@ export class IcebergTableStore implements TableStore {
     const accepted = committed?.accepted ?? passed;
 
     // The outcome is settled, so a failure from here on must not hide it. Rejects stay queued for the next commit.
+    for (const file of accepted.flatMap(writtenOf)) this.#offered.add(file);
     const fenced = group.filter((each) => !accepted.includes(each));
     if (accepted.some((each) => each.rejectFiles.length > 0)) {
       await Promise.allSettled([this.pair.loadMain().then((main) => this.pair.applyRejects(main))]);
     }
-    if (!inDoubt) await Promise.allSettled([this.#discardFenced(fenced.map((each) => each.batch))]);
+    if (!inDoubt) await this.#discard(fenced);
     return accepted;
   }
 
@@ -168,29 +170,18 @@ export class IcebergTableStore implements TableStore {
     };
   }
 
-  /** A batch that is handed over a second time is fenced by its own commit, so files of recent commits are spared. */
-  async #discardFenced(batches: Batch[]): Promise<void> {
-    const isNew = (file: WrittenFile): boolean => !this.#offered.has(file);
-    const files = batches.flatMap((batch) => batch.files).filter(isNew);
-    const rejectFiles = batches.flatMap((batch) => batch.rejectFiles).filter(isNew);
-    if (files.length + rejectFiles.length === 0) return;
-    const main = await this.pair.loadMain();
-    const rejects = await this.pair.loadRejects();
-    const queued = pendingEntries(main, rejects).flatMap((entry) => filesOfEntry(entry, rejects));
-    await discardUnnamed(main, files, []);
-    await discardUnnamed(rejects, rejectFiles, queued);
+  /** A batch that is handed over a second time may be fenced by its own commit, and then its files are spared. */
+  async #discard(group: Waiting[]): Promise<void> {
+    for (const { batch } of group) {
+      for (const [table, files] of [[this.#main, batch.files], [this.#rejects, batch.rejectFiles]] as const) {
+        const unused = files.filter((file) => !this.#offered.has(file));
+        for (const file of unused) this.#deleted.add(file);
+        await discard(table, unused.map(({ path }) => path));
+      }
+    }
   }
-}
 
-async function discardUnnamed(table: IcebergTable, files: WrittenFile[], queued: DataFile[]): Promise<void> {
-  if (files.length === 0) return;
-  const unnamed = new Set(files.map((file) => file.path));
-  const spare = (named: DataFile[]): void =>
-    named.forEach((file) => unnamed.delete(physicalPath(table, file.file_path)));
-  spare(queued);
-  const since = historyOf(table.metadata).at(-1)?.['sequence-number'] ?? 0;
-  for (const manifest of await dataManifests(table)) {
-    if (manifest.sequence_number >= since) spare(await liveFiles(table, manifest));
+  #canCommit(main: IcebergTable, files: WrittenFile[]): boolean {
+    return !files.some((file) => this.#deleted.has(file)) && !this.pair.mayBeSwept(main, files);
   }
-  await discard(table, [...unnamed]);
 }

@@ -1,10 +1,8 @@
-import { begunAtMs } from '../iceberg/file-names.ts';
 import type { NewFile } from '../iceberg/manifests.ts';
 import { encodeStats } from '../iceberg/spec/column-stats.ts';
 import { currentSchema } from '../iceberg/spec/metadata.ts';
 import { leavesOf } from '../iceberg/spec/schema.ts';
 import { type IcebergTable, recordedPath } from '../iceberg/table.ts';
-import { jsonProperty, PROPERTY } from './format.ts';
 import type { WrittenFile } from './store.ts';
 
 /** `table` has the schema that the files were written with. */
@@ -18,14 +16,4 @@ export function describeFiles(table: IcebergTable, files: WrittenFile[]): NewFil
     partition: file.partition,
     ...encodeStats(file.columns, leaves),
   }));
-}
-
-export function sweptBeforeMs(main: IcebergTable): number {
-  return jsonProperty(main, PROPERTY.sweptBefore, 0);
-}
-
-/** Whether a sweep has claimed any of these new files as an orphan, so that no commit may name it. */
-export function mayBeSwept(main: IcebergTable, files: { path: string }[]): boolean {
-  const cutOffMs = sweptBeforeMs(main);
-  return files.some(({ path }) => (begunAtMs(path) ?? Infinity) < cutOffMs);
 }

@@ -24,6 +24,9 @@ export interface Maintenance {
 const INTERVAL_MS = 10_000;
 /** Tidying and sweeping list every file, so only one round in this many does them. */
 const ROUNDS_FOR_A_SWEEP = 60;
+const FIRST_SWEEP = 3;
+/** A round that fails may have written much for nothing, so the next comes later. */
+const MAX_SLOWDOWN = 32;
 const MIN_FILES = 16;
 /** Someone is waiting for the last round. */
 const MIN_FILES_AT_THE_END = 32;
@@ -57,12 +60,13 @@ export function startMaintenance(tables: OpenTable[], options: MaintenanceOption
   }
 
   async function loop(): Promise<void> {
-    for (let count = 1; ; count++) {
+    for (let count = 1, slowdown = 1; ; count++) {
       // At random, so that processes which share a table seldom do the same work at once.
-      const waitMs = intervalMs * (0.5 + Math.random());
+      const waitMs = intervalMs * slowdown * (0.5 + Math.random());
       await sleep(waitMs, undefined, { signal: waking.signal, ref: false }).catch(() => {});
       if (waking.signal.aborted) return;
-      await round({ minFiles: MIN_FILES, onlyCompact: count % ROUNDS_FOR_A_SWEEP !== 3 });
+      await round({ minFiles: MIN_FILES, onlyCompact: count % ROUNDS_FOR_A_SWEEP !== FIRST_SWEEP });
+      slowdown = [...lastWarning.values()].some(Boolean) ? Math.min(2 * slowdown, MAX_SLOWDOWN) : 1;
     }
   }
 

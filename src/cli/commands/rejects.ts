@@ -1,0 +1,76 @@
+import type { Command } from 'commander';
+import { counted } from '../../model/counted.ts';
+import { warehouseText } from '../../model/warehouse.ts';
+import type { Shown } from '../../operate/reject-text.ts';
+import type { RejectGroup, RejectSample, RejectsSummary } from '../../operate/rejects.ts';
+import { formatOption, settingsOf, wholeNumber } from '../settings.ts';
+
+const EXAMPLE = `
+Mend the mappings, then move the rejects that pass into the table with eventfold replay.
+
+Example:
+  eventfold rejects
+  eventfold rejects --reason schema_mismatch --samples 10 --registry http://localhost:8081`;
+
+const MAX_LINE = 400;
+
+interface Flags {
+  reason?: string;
+  type?: string;
+  samples: number;
+  format: string;
+}
+
+/** A message's control characters are not for the terminal. */
+function line(text: string): string {
+  const flat = text.replace(/\s*[\r\n]\s*/g, ' ').replace(/\p{Cc}/gu, '\uFFFD');
+  return flat.length > MAX_LINE ? `${flat.slice(0, MAX_LINE).toWellFormed()}…` : flat;
+}
+
+function textOf(shown: Shown | null): string {
+  if (!shown?.text) return shown ? '(empty)' : '(none)';
+  return shown.encoding === 'base64' ? `base64 ${shown.text}` : shown.text;
+}
+
+function sampleLines({ source, partition, offset, message, key, value, headers }: RejectSample): string[] {
+  return [
+    `    ${line(`${source} partition ${partition} offset ${offset}: ${message}`)}`,
+    ...(key ? [`      key ${line(textOf(key))}`] : []),
+    ...headers.slice(0, 10).map((header) => `      header ${line(`${header.key}: ${textOf(header.value)}`)}`),
+    `      ${line(textOf(value))}`,
+  ];
+}
+
+function groupLines({ reason, type, count, lastAt, samples }: RejectGroup): string[] {
+  const what = line(type === null ? reason : `${reason}, ${type}`);
+  return [`  ${count.toLocaleString('en-US')} ${what} (the last at ${lastAt})`, ...samples.flatMap(sampleLines)];
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('rejects')
+    .description('summarise the open rejects by reason and type, with decoded samples')
+    .argument('[table...]', 'only these tables')
+    .option('--reason <reason>', 'only rejects with this reason')
+    .option('--type <name>', 'only rejects of this event type')
+    .option('--samples <count>', 'how many to show of each reason and type', wholeNumber(0, 100), 3)
+    .addOption(formatOption('text', 'json'))
+    .addHelpText('after', EXAMPLE);
+  command.action(async (names: string[], { format, ...flags }: Flags) => {
+    const { warehouse, registry, registryAccess } = settingsOf(command);
+    const { summarizeRejects } = await import('../../operate/rejects.ts');
+    const warn = (message: string): void => console.error(`warning: ${message}`);
+    const tables = await summarizeRejects({ ...flags, warehouse, registry, registryAccess, warn, tables: names });
+    if (format === 'json') return console.log(JSON.stringify({ tables }, null, 2));
+
+    const which = (flags.reason ?? flags.type) === undefined ? '' : ' of that kind';
+    const linesOf = ({ table, total, groups }: RejectsSummary): string[] => [
+      `${table}: ${total > 0 ? counted(total, 'open reject') : 'no open rejects'}${which}`,
+      ...groups.flatMap(groupLines),
+    ];
+    console.log(tables.flatMap(linesOf).join('\n') || `${warehouseText(warehouse)} has no tables yet`);
+    const samples = tables.flatMap(({ groups }) => groups.flatMap((group) => group.samples));
+    if (!registry && samples.some(({ value }) => value?.encoding === 'base64' && value.text.startsWith('AA')))
+      console.error('help: add --registry URL to decode Schema Registry messages');
+  });
+}

@@ -1,0 +1,71 @@
+import type { Command } from 'commander';
+import { counted } from '../../model/counted.ts';
+import { warehouseText } from '../../model/warehouse.ts';
+import { messageCount, rejectedCount, type Tally } from '../../runtime/tally.ts';
+import { EXIT, formatOption, settingsOf } from '../settings.ts';
+import { stopSignal } from '../stop-signal.ts';
+import { reasonLines } from '../tally-text.ts';
+
+const EXAMPLE = `
+A reject that now passes becomes rows exactly once, also beside a run or another replay.
+One that the mappings now IGNORE is dropped, and the rest stay.
+
+Example:
+  eventfold replay --dry-run
+  eventfold replay --reason unknown_type --registry http://localhost:8081`;
+
+interface Flags {
+  reason?: string;
+  type?: string;
+  dryRun?: boolean;
+  format: string;
+}
+
+function linesOf(table: string, tally: Tally, dryRun = false): string[] {
+  const { counts } = tally;
+  if (messageCount(counts) === 0) return [`${table}: no rejects to replay`];
+  const parts = [
+    `${counts.mapped.toLocaleString('en-US')} ${dryRun ? 'would become' : 'became'} ${counted(counts.rows, 'row')}`,
+    ...(counts.ignored > 0 ? [`${counts.ignored.toLocaleString('en-US')} ignored`] : []),
+    `${rejectedCount(counts).toLocaleString('en-US')} still rejected`,
+  ];
+  return [
+    `${table}: of ${counted(messageCount(counts), 'reject')}, ${parts.join(', ')}`,
+    ...reasonLines(tally, ({ source, partition, offset }) => `${source} partition ${partition} offset ${offset}`),
+  ];
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('replay')
+    .description("run open rejects through today's mappings, and move those that pass into the table")
+    .argument('[table...]', 'only these tables')
+    .option('--reason <reason>', 'only rejects with this reason')
+    .option('--type <name>', 'only rejects of this event type')
+    .option('--dry-run', 'say what would happen, and change nothing')
+    .addOption(formatOption('text', 'json'))
+    .addHelpText('after', EXAMPLE);
+  command.action(async (names: string[], { format, ...flags }: Flags) => {
+    const signal = stopSignal();
+    const { projectDir, warehouse, registry, registryAccess } = settingsOf(command);
+    const plan = (await import('../../project/load.ts')).loadPlan(projectDir);
+    const { replay } = await import('../../operate/replay.ts');
+    const warn = (message: string): void => console.error(`warning: ${message}`);
+    const settings = { plan, warehouse, registry, registryAccess, signal, warn, notify: console.error };
+    const tallies = [...(await replay({ ...settings, ...flags, tables: names }))];
+
+    if (format === 'json') {
+      const tables = tallies.map(([table, { counts }]) => {
+        const { mapped, rows, ignored, rejected } = counts;
+        return { table, tried: messageCount(counts), mapped, rows, ignored, rejected };
+      });
+      console.log(JSON.stringify({ dryRun: flags.dryRun ?? false, tables }, null, 2));
+    } else if (tallies.length > 0 || !signal.aborted) {
+      const lines = tallies.flatMap(([table, tally]) => linesOf(table, tally, flags.dryRun));
+      console.log(lines.join('\n') || `${warehouseText(warehouse)} has none of the mappings' tables yet`);
+    }
+    if (!signal.aborted) return;
+    console.error('stopped early; replay again to go on');
+    process.exitCode = EXIT.couldNotRun;
+  });
+}

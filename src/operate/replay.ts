@@ -1,0 +1,72 @@
+import { openCatalog } from '../iceberg/catalog/open.ts';
+import type { RegistryAccess } from '../model/access.ts';
+import { UserError } from '../model/errors.ts';
+import type { Plan, Table } from '../model/plan.ts';
+import type { Warehouse } from '../model/warehouse.ts';
+import { ParquetWriter } from '../runtime/batch/parquet-writer.ts';
+import { StoredData } from '../runtime/maintenance/stored-data.ts';
+import { openTables, targetOf } from '../runtime/open-tables.ts';
+import { replayTable, type ReplayTableOptions } from '../runtime/replay/replay-table.ts';
+import { rejectReader } from '../runtime/replay/stored-rejects.ts';
+import type { Tally } from '../runtime/tally.ts';
+import type { TablePair } from '../warehouse/table-pair.ts';
+import { chooser, type RejectFilter, schemasOf } from './reject-filter.ts';
+import { storedPairs, writablePairs } from './stored-pairs.ts';
+
+export interface ReplayOptions extends RejectFilter {
+  plan: Plan;
+  warehouse: Warehouse;
+  /** All by default. */
+  tables?: string[] | undefined;
+  registry?: string | undefined;
+  registryAccess?: RegistryAccess | undefined;
+  /** Says what would happen, and changes no rows. */
+  dryRun?: boolean | undefined;
+  /** Ends after the commit that is under way. */
+  signal?: AbortSignal | undefined;
+  warn?: ((message: string) => void) | undefined;
+  /** Hears how a table was changed to follow the mappings. */
+  notify?: ((message: string) => void) | undefined;
+}
+
+const NOWHERE = { dataDir: '', fieldIds: [], partitionBy: [] };
+
+/** Runs open rejects through today's mappings. Gives, by table, what became of those that were tried. */
+export async function replay(options: ReplayOptions): Promise<Map<string, Tally>> {
+  const { plan, warehouse, tables = [], dryRun, signal } = options;
+  const warned = new Set<string>();
+  const warn = (message: string): void => {
+    if (!warned.has(message)) options.warn?.(message);
+    warned.add(message);
+  };
+  const isChosen = chooser(options);
+  const schemas = schemasOf({ ...options, warn });
+  const pairs = writablePairs(await storedPairs(openCatalog(warehouse), tables), tables, warn);
+
+  const [data, writer] = [new StoredData(), await ParquetWriter.open()];
+  const setup = { sources: plan.sources, schemas, isChosen, warn, read: rejectReader(data), dryRun, signal };
+  const open = async (stored: TablePair, table: Table): Promise<[TablePair, ReplayTableOptions]> => {
+    if (dryRun) {
+      const target = { table, rows: NOWHERE, rejects: NOWHERE };
+      return [stored, { ...setup, target, writer: { write: () => Promise.resolve([]) } }];
+    }
+    const opened = (await openTables(warehouse, [table], options.notify))[0]!;
+    return [opened.store.pair, { ...setup, target: targetOf(opened), writer }];
+  };
+
+  const tallies = new Map<string, Tally>();
+  try {
+    for (const pair of pairs) {
+      const table = plan.tables.find(({ name }) => name === pair.name);
+      if (table) tallies.set(pair.name, await replayTable(...(await open(pair, table))));
+      else if (tables.length > 0)
+        throw new UserError(`the mappings declare no table ${pair.name}`, 'check --project');
+    }
+  } catch (error) {
+    if (error !== signal?.reason) throw error;
+  } finally {
+    writer.close();
+    await data.close();
+  }
+  return tallies;
+}

@@ -1,0 +1,105 @@
+// Moves the rejects that now pass into their table. The rows, the counts and the exchange of reject
+// files are one commit, which is fenced unless those files are still there.
+import type { LiveFile } from '../../iceberg/live-files.ts';
+import { sum } from '../../iceberg/manifests.ts';
+import { discard } from '../../iceberg/table.ts';
+import { UserError } from '../../model/errors.ts';
+import { partitionsOf } from '../../warehouse/progress.ts';
+import { recount } from '../../warehouse/recount.ts';
+import { commitRewrite } from '../../warehouse/rewrite.ts';
+import type { WrittenFile } from '../../warehouse/store.ts';
+import type { TablePair } from '../../warehouse/table-pair.ts';
+import { addTally, noCounts, type Tally } from '../tally.ts';
+import { SecondTry, type SecondTryOptions } from './second-try.ts';
+import type { RejectReader } from './stored-rejects.ts';
+
+export interface ReplayTableOptions extends Omit<SecondTryOptions, 'topicIds'> {
+  read: RejectReader;
+  /** Commits nothing. */
+  dryRun?: boolean | undefined;
+  /** Ends after the commit that is under way. */
+  signal?: AbortSignal | undefined;
+}
+
+const FILES_IN_A_COMMIT = 500;
+const REJECTS_IN_A_COMMIT = 250_000;
+const MAX_FENCED = 100;
+
+const pathsOf = (files: { path: string }[]): string[] => files.map(({ path }) => path);
+
+function firstGroup(files: LiveFile[]): LiveFile[] {
+  let rows = 0;
+  return files.slice(0, FILES_IN_A_COMMIT).filter(({ file }, index) => {
+    rows += file.record_count;
+    return index === 0 || rows <= REJECTS_IN_A_COMMIT;
+  });
+}
+
+/** Undefined if another replay or a compaction took the files first. */
+async function replayFiles(
+  pair: TablePair,
+  files: LiveFile[],
+  options: ReplayTableOptions,
+): Promise<{ tally: Tally; remaining: WrittenFile[] } | undefined> {
+  const { main, rejects } = pair.opened;
+  const topicIds = new Set(partitionsOf(await pair.loadMain()).map(({ topicId }) => topicId));
+  const attempt = new SecondTry({ ...options, topicIds });
+  const { batch, tally } = attempt;
+  const abandon = async (): Promise<void> => {
+    await discard(main, pathsOf(batch.files));
+    await discard(rejects, pathsOf(batch.rejectFiles));
+  };
+  try {
+    let left = sum(files, ({ file }) => file.record_count);
+    for await (const chunk of options.read(rejects, pathsOf(files))) {
+      for (const reject of chunk) await attempt.add(reject);
+      left -= chunk.length;
+    }
+    if (left !== 0) {
+      const help = 'run eventfold audit to find what is damaged';
+      throw new UserError(`the files of ${rejects.name} do not hold the rows that its manifests count`, help);
+    }
+    if (attempt.changed) await attempt.spill();
+  } catch (error) {
+    await abandon();
+    if (await pair.holds('rejects', pathsOf(files))) throw error;
+    return undefined;
+  }
+  if (!attempt.changed || options.dryRun) {
+    await abandon();
+    return { tally, remaining: [] };
+  }
+  const outcome = await commitRewrite(pair, {
+    main: { table: main, specId: main.metadata['default-spec-id'], add: batch.files, remove: [] },
+    rejects: { table: rejects, add: batch.rejectFiles, remove: pathsOf(files) },
+    recount: (newest) => recount(newest, attempt.moves),
+  });
+  return outcome === 'committed' ? { tally, remaining: batch.rejectFiles } : undefined;
+}
+
+/** Tries every reject that is open when it starts. Gives what became of those that it tried. */
+export async function replayTable(pair: TablePair, options: ReplayTableOptions): Promise<Tally> {
+  let total: Tally = { counts: noCounts(), examples: {} };
+  const seen = new Set<string>();
+  const unseen = async (): Promise<LiveFile[]> => {
+    await pair.applyRejects(await pair.loadMain());
+    return (await pair.files('rejects')).files.filter(({ path }) => !seen.has(path));
+  };
+
+  // The list is taken anew only after a fence, so that a run which goes on rejecting cannot keep it from ending.
+  for (let files = await unseen(), fenced = 0; files.length > 0 && !options.signal?.aborted;) {
+    const group = firstGroup(files);
+    const result = await replayFiles(pair, group, options);
+    if (result) {
+      total = addTally(total, result.tally);
+      for (const path of pathsOf([...group, ...result.remaining])) seen.add(path);
+    } else if (++fenced === MAX_FENCED) {
+      throw new UserError(
+        `other processes changed the rejects of ${pair.name} under this replay ${MAX_FENCED} times`,
+        'nothing is lost; replay again when they have finished',
+      );
+    }
+    files = result ? files.slice(group.length) : await unseen();
+  }
+  return total;
+}
