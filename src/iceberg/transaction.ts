@@ -48,10 +48,16 @@ const MAX_CATALOG_ERRORS = 3;
 const MAX_BACKOFF_MS = 250;
 
 function isOutOfSpace(error: unknown): boolean {
-  return error instanceof Error && (['ENOSPC', 'EDQUOT'].includes(String(codeOf(error))) || isOutOfSpace(error.cause));
+  return (
+    error instanceof Error &&
+    (['ENOSPC', 'EDQUOT'].includes(String(codeOf(error))) || isOutOfSpace(error.cause))
+  );
 }
 
-export async function transact<T extends Change>(catalog: Catalog, transaction: Transaction<T>): Promise<Result<T>> {
+export async function transact<T extends Change>(
+  catalog: Catalog,
+  transaction: Transaction<T>,
+): Promise<Result<T>> {
   const doubtful: Attempt<T>[] = [];
   try {
     return await tryUntilSettled(catalog, transaction, doubtful);
@@ -80,15 +86,17 @@ async function tryUntilSettled<T extends Change>(
     if (!doubtful.includes(attempt)) {
       await writeAll(table, writes);
       doubtful.push(attempt);
-      outcome = await catalog.commit(table.name, requirementsOf(attempt), attempt.updates).catch(async (error) => {
-        // A local disk applies nothing late, so a table that has not moved settles the matter.
-        if (isOutOfSpace(error) && isBaseOf(attempt, await load())) {
-          await discard(table, [...doubtful.pop()!.writes.keys()]);
-          throw error;
-        }
-        if (++errors === MAX_CATALOG_ERRORS) throw error;
-        return 'unknown';
-      });
+      outcome = await catalog
+        .commit(table.name, requirementsOf(attempt), attempt.updates)
+        .catch(async (error) => {
+          // A local disk applies nothing late, so a table that has not moved settles the matter.
+          if (isOutOfSpace(error) && isBaseOf(attempt, await load())) {
+            await discard(table, [...doubtful.pop()!.writes.keys()]);
+            throw error;
+          }
+          if (++errors === MAX_CATALOG_ERRORS) throw error;
+          return 'unknown';
+        });
       if (outcome !== 'unknown') doubtful.pop();
     }
     if (outcome === 'committed') {

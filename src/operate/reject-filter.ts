@@ -14,13 +14,17 @@ export interface RejectFilter {
   type?: string | undefined;
 }
 
-export function chooser(filter: RejectFilter): (reject: { reason: RejectReason; _type: string | null }) => boolean {
-  const reason = filter.reason === undefined ? undefined : findByName([...REJECT_REASONS], filter.reason, String);
+export function chooser(
+  filter: RejectFilter,
+): (reject: { reason: RejectReason; _type: string | null }) => boolean {
+  const reason =
+    filter.reason === undefined ? undefined : findByName([...REJECT_REASONS], filter.reason, String);
   if (filter.reason !== undefined && !reason)
     throw new UserError(`there is no reason ${filter.reason}`, `choose one of ${REJECT_REASONS.join(', ')}`);
   const type = filter.type?.toLowerCase();
   return (reject) =>
-    (reason === undefined || reject.reason === reason) && (type === undefined || reject._type?.toLowerCase() === type);
+    (reason === undefined || reject.reason === reason) &&
+    (type === undefined || reject._type?.toLowerCase() === type);
 }
 
 export interface RegistrySettings {
@@ -32,6 +36,14 @@ export interface RegistrySettings {
   maxAttempts?: number;
 }
 
-export function schemasOf({ registry, registryAccess, warn, signal, maxAttempts }: RegistrySettings): WriterSchemas {
-  return registry ? registrySchemas(registryClient({ url: registry, access: registryAccess, warn, signal, maxAttempts })) : NO_REGISTRY;
+export function schemasOf({
+  registry,
+  registryAccess,
+  warn,
+  signal,
+  maxAttempts,
+}: RegistrySettings): WriterSchemas {
+  return registry
+    ? registrySchemas(registryClient({ url: registry, access: registryAccess, warn, signal, maxAttempts }))
+    : NO_REGISTRY;
 }

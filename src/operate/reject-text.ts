@@ -18,7 +18,11 @@ export interface Shown {
 const MAX_CHARACTERS = 4000;
 
 function shown(encoding: Shown['encoding'], text: string): Shown {
-  return { encoding, text: text.slice(0, MAX_CHARACTERS).toWellFormed(), truncated: text.length > MAX_CHARACTERS };
+  return {
+    encoding,
+    text: text.slice(0, MAX_CHARACTERS).toWellFormed(),
+    truncated: text.length > MAX_CHARACTERS,
+  };
 }
 
 export function showBytes(bytes: Uint8Array | null): Shown | null {
@@ -39,7 +43,11 @@ function ownSchemas(headers: Header[]): WriterSchemas | undefined {
 }
 
 /** Decoded if its schema can be had and fits it, and else as it is. */
-export async function showPart(reject: StoredReject, part: 'key' | 'value', registry: WriterSchemas): Promise<Shown | null> {
+export async function showPart(
+  reject: StoredReject,
+  part: 'key' | 'value',
+  registry: WriterSchemas,
+): Promise<Shown | null> {
   if (reject[part] === null) return null;
   const bytes = bufferOf(reject[part]);
   const schemas = ownSchemas(reject.headers) ?? registry;
@@ -47,7 +55,9 @@ export async function showPart(reject: StoredReject, part: 'key' | 'value', regi
   for (;;) {
     try {
       frame.read(bytes, 0, bytes.length, idHeader(cursorAt(reject), part));
-      return frame.writer ? shown('decoded', bodyAsJson(frame.writer, bytes, frame.bodyStart)) : showBytes(bytes);
+      return frame.writer
+        ? shown('decoded', bodyAsJson(frame.writer, bytes, frame.bodyStart))
+        : showBytes(bytes);
     } catch (error) {
       if (error instanceof Rejection) return showBytes(bytes);
       if (!(error instanceof SchemaNeeded)) throw error;

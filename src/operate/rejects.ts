@@ -117,7 +117,9 @@ export async function summarizeRejects(options: RejectsOptions): Promise<Rejects
     const files = scanSql(snapshot.columns, snapshot.fieldIds, paths);
     const rowsOf = async <Row>(sql: string): Promise<Row[]> => {
       const reading = (await data.connection()).runAndReadAll(sql);
-      return (await reading.catch((error) => Promise.reject(unreadableRejects(name, error)))).getRowObjectsJS() as Row[];
+      return (
+        await reading.catch((error) => Promise.reject(unreadableRejects(name, error)))
+      ).getRowObjectsJS() as Row[];
     };
     const rows = (await rowsOf<GroupRow>(groupsSql(files))).filter(isChosen);
     const wanted = sampleCount > 0 && rows.length > 0;
@@ -128,7 +130,14 @@ export async function summarizeRejects(options: RejectsOptions): Promise<Rejects
       for (const reject of rejects) {
         if (reject.reason === reason && reject._type === type) samples.push(await sampleOf(reject));
       }
-      groups.push({ reason, type, count: Number(count), firstAt: timeText(first), lastAt: timeText(last), samples });
+      groups.push({
+        reason,
+        type,
+        count: Number(count),
+        firstAt: timeText(first),
+        lastAt: timeText(last),
+        samples,
+      });
     }
     return groups;
   }

@@ -13,10 +13,12 @@ export async function storedPairs(catalog: Catalog, wanted: string[] = []): Prom
   const listed = await catalog.list();
   const names = listed.filter((name) => listed.includes(name + REJECTS_SUFFIX));
   const choose = (given: string): string => {
-    const found = findByName(names, given, String) ?? findByName(names, given, (name) => name + REJECTS_SUFFIX);
+    const found =
+      findByName(names, given, String) ?? findByName(names, given, (name) => name + REJECTS_SUFFIX);
     if (found !== undefined) return found;
     const near = nearestName(given, names);
-    const others = names.length > 0 ? `it has ${names.join(', ')}` : 'check --warehouse, or load it with run or ingest';
+    const others =
+      names.length > 0 ? `it has ${names.join(', ')}` : 'check --warehouse, or load it with run or ingest';
     throw new UserError(`the warehouse has no table ${given}`, near ? `did you mean ${near}?` : others);
   };
 

@@ -20,10 +20,15 @@ function moved<T extends { counts: Counts }>(stream: T, { change }: Move): T {
   return { ...stream, counts: { ...counts, rejected: Object.fromEntries(rejected) } };
 }
 
-export async function recount(main: IcebergTable, moves: Move[]): ReturnType<NonNullable<Rewrite['recount']>> {
+export async function recount(
+  main: IcebergTable,
+  moves: Move[],
+): ReturnType<NonNullable<Rewrite['recount']>> {
   const partitions = partitionsOf(main);
   const ofFiles = moves.filter((move) => {
-    const at = partitions.findIndex(({ topicId, partition }) => topicId === move.id && partition === move.partition);
+    const at = partitions.findIndex(
+      ({ topicId, partition }) => topicId === move.id && partition === move.partition,
+    );
     if (at >= 0) partitions[at] = moved(partitions[at]!, move);
     return at < 0;
   });

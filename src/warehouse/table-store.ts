@@ -173,10 +173,16 @@ export class IcebergTableStore implements TableStore {
   /** A batch that is handed over a second time may be fenced by its own commit, and then its files are spared. */
   async #discard(group: Waiting[]): Promise<void> {
     for (const { batch } of group) {
-      for (const [table, files] of [[this.#main, batch.files], [this.#rejects, batch.rejectFiles]] as const) {
+      for (const [table, files] of [
+        [this.#main, batch.files],
+        [this.#rejects, batch.rejectFiles],
+      ] as const) {
         const unused = files.filter((file) => !this.#offered.has(file));
         for (const file of unused) this.#deleted.add(file);
-        await discard(table, unused.map(({ path }) => path));
+        await discard(
+          table,
+          unused.map(({ path }) => path),
+        );
       }
     }
   }

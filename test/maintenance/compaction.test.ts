@@ -16,7 +16,17 @@ import { readWithPyIceberg } from '../support/python.ts';
 import { readRows } from '../support/values.ts';
 import { countsOf, intercepted, metadataOf, range } from '../warehouse/batches.ts';
 import { column, decimal, tableOf } from '../warehouse/tables.ts';
-import { connectTo, dataFilesOf, event, loaderOf, mapText, planOf, rowsIn, rowsOf, snapshotOf } from './loading.ts';
+import {
+  connectTo,
+  dataFilesOf,
+  event,
+  loaderOf,
+  mapText,
+  planOf,
+  rowsIn,
+  rowsOf,
+  snapshotOf,
+} from './loading.ts';
 
 /** A commit for each row. */
 async function warehouseWith(table, rows, writer) {
@@ -28,8 +38,20 @@ async function warehouseWith(table, rows, writer) {
     const values = { _type: null, _timestamp: null, ...origin, ...row };
     batch.addRow();
     for (const each of batch.columns) setValue(each, 0, values[each.name]);
-    const advance = { kind: 'partition', topicId: 'a', topic: 'a', partition: 0, from, to: from + 1, counts: countsOf(1) };
-    await store.commit({ advances: [advance], files: await writer.write(batch, store.rows), rejectFiles: [] });
+    const advance = {
+      kind: 'partition',
+      topicId: 'a',
+      topic: 'a',
+      partition: 0,
+      from,
+      to: from + 1,
+      counts: countsOf(1),
+    };
+    await store.commit({
+      advances: [advance],
+      files: await writer.write(batch, store.rows),
+      rejectFiles: [],
+    });
   }
   return warehouse;
 }
@@ -43,10 +65,15 @@ async function openWriter() {
 test('values of any type come through unchanged', async () => {
   const writer = await openWriter();
   const cases = fieldLists(2).chain((fields) =>
-    fc.tuple(fc.constant(fields), fc.array(valuesOf({ kind: 'struct', fields }), { minLength: 3, maxLength: 3 })),
+    fc.tuple(
+      fc.constant(fields),
+      fc.array(valuesOf({ kind: 'struct', fields }), { minLength: 3, maxLength: 3 }),
+    ),
   );
   const property = fc.asyncProperty(cases, async ([fields, rows]) => {
-    const table = tableOf(fields.map((field) => column(field.name, field.type, { nullable: field.nullable })));
+    const table = tableOf(
+      fields.map((field) => column(field.name, field.type, { nullable: field.nullable })),
+    );
     const warehouse = await warehouseWith(table, rows, writer);
     await maintain({ warehouse });
     const snapshot = await snapshotOf(warehouse);
@@ -57,8 +84,15 @@ test('values of any type come through unchanged', async () => {
 });
 
 test('files stay in their partitions, and PyIceberg reads and prunes them', async (context) => {
-  const columns = [column('text', 'string'), column('price', decimal(9, 2)), column('blob', 'bytes'), column('big', 'bigint')];
-  const table = tableOf(columns, { partitionBy: columns.map(({ name }) => ({ column: name, transform: 'identity' })) });
+  const columns = [
+    column('text', 'string'),
+    column('price', decimal(9, 2)),
+    column('blob', 'bytes'),
+    column('big', 'bigint'),
+  ];
+  const table = tableOf(columns, {
+    partitionBy: columns.map(({ name }) => ({ column: name, transform: 'identity' })),
+  });
   const kinds = [
     { text: 'null', price: -128n, blob: Uint8Array.of(255), big: 2n ** 60n },
     { text: null, price: -128n, blob: Uint8Array.of(255), big: 2n ** 60n },
@@ -67,9 +101,16 @@ test('files stay in their partitions, and PyIceberg reads and prunes them', asyn
   const warehouse = await warehouseWith(table, [...kinds, ...kinds], await openWriter());
   const [{ before, after }] = await maintain({ warehouse });
   expect([before.files, after.files, after.manifests]).toEqual([6, 3, 1]);
-  const found = await readWithPyIceberg(context, join(warehouse, 'events'), `big = ${2n ** 60n} and text = 'null' and price < 0.00`);
+  const found = await readWithPyIceberg(
+    context,
+    join(warehouse, 'events'),
+    `big = ${2n ** 60n} and text = 'null' and price < 0.00`,
+  );
   expect(found).toMatchObject([kinds[0], kinds[0]]);
-  expect((await metadataOf(warehouse)).snapshots.at(-1)!.summary).toMatchObject({ 'total-records': '6', 'total-data-files': '3' });
+  expect((await metadataOf(warehouse)).snapshots.at(-1)!.summary).toMatchObject({
+    'total-records': '6',
+    'total-data-files': '3',
+  });
 });
 
 test('rows are clustered by discriminator and time, and the bounds are right', async () => {
@@ -80,7 +121,14 @@ test('rows are clustered by discriminator and time, and the bounds are right', a
   await maintain({ warehouse });
 
   const snapshot = await snapshotOf(warehouse);
-  expect((await rowsIn(snapshot, '')).map(({ way, n }) => `${way} ${n}`)).toEqual(['DOWN 5', 'DOWN 3', 'DOWN 1', 'UP 4', 'UP 2', 'UP 0']);
+  expect((await rowsIn(snapshot, '')).map(({ way, n }) => `${way} ${n}`)).toEqual([
+    'DOWN 5',
+    'DOWN 3',
+    'DOWN 1',
+    'UP 4',
+    'UP 2',
+    'UP 0',
+  ]);
   expect(snapshot.files[0].columns.slice(0, 3)).toMatchObject([
     { lower: 0, upper: 5, valueCount: 6, nullCount: 0 },
     { lower: 21918, upper: 21923 },
@@ -95,16 +143,40 @@ test('files of earlier schemas and partition specs keep their values and their s
   const more = (items: string) => `EVENT odd (); FROM odd EMIT way = ODD, ${items};`;
   const ways = 'UP, DOWN, ODD';
   const versions = [
-    mapText({ ways, columns: ', extra <a INT> WHEN way = ODD', partitionBy: 'PARTITION BY n', more: more('extra<a = 7>') }),
-    mapText({ ways, n: 'BIGINT', columns: ', extra <z STRING, b BIGINT WAS a> WHEN way = ODD', partitionBy: 'PARTITION BY n', more: more("extra<z = 'z', b = 8>") }),
-    mapText({ ways, n: 'BIGINT', columns: ', extra <z STRING, b BIGINT WAS a> WHEN way = ODD, note STRING', partitionBy: 'PARTITION BY month(day)', more: more("extra<b = NULL>, note = 'new'") }),
+    mapText({
+      ways,
+      columns: ', extra <a INT> WHEN way = ODD',
+      partitionBy: 'PARTITION BY n',
+      more: more('extra<a = 7>'),
+    }),
+    mapText({
+      ways,
+      n: 'BIGINT',
+      columns: ', extra <z STRING, b BIGINT WAS a> WHEN way = ODD',
+      partitionBy: 'PARTITION BY n',
+      more: more("extra<z = 'z', b = 8>"),
+    }),
+    mapText({
+      ways,
+      n: 'BIGINT',
+      columns: ', extra <z STRING, b BIGINT WAS a> WHEN way = ODD, note STRING',
+      partitionBy: 'PARTITION BY month(day)',
+      more: more("extra<b = NULL>, note = 'new'"),
+    }),
   ];
   for (const text of versions) {
     const { load } = await loaderOf(warehouse, planOf(text));
     for (const type of ['odd', 'down']) await load(event(1, type));
   }
   const before = await rowsOf(warehouse);
-  expect(before.map(({ extra }) => extra)).toEqual([{ z: null, b: '7' }, null, { z: 'z', b: '8' }, null, { z: null, b: null }, null]);
+  expect(before.map(({ extra }) => extra)).toEqual([
+    { z: null, b: '7' },
+    null,
+    { z: 'z', b: '8' },
+    null,
+    { z: null, b: null },
+    null,
+  ]);
 
   expect((await maintain({ warehouse }))[0].after).toMatchObject({ files: 2, manifests: 2 });
   expect(await rowsOf(warehouse)).toEqual(before);
@@ -132,7 +204,9 @@ test('200 one-row commits under queries leave few files and snapshots, and the s
   const reading = (async () => {
     for (; !done; await sleep(100)) {
       const snapshot = await snapshotOf(warehouse);
-      expect((await rowsIn(snapshot)).map(({ n }) => n)).toEqual(range(0, snapshot.partitions[0]?.nextOffset ?? 0));
+      expect((await rowsIn(snapshot)).map(({ n }) => n)).toEqual(
+        range(0, snapshot.partitions[0]?.nextOffset ?? 0),
+      );
     }
   })();
   for (const n of range(0, 200)) await opened.load(event(n));
@@ -158,13 +232,17 @@ test('a batch that spans 4,000 days is one commit, with a file for each day and 
   expect(process.resourceUsage().maxRSS - peakKiB).toBeLessThan(400 * 1024);
   const [{ before, after }] = await maintain({ warehouse });
   expect([before, after]).toEqual(Array(2).fill({ files: 4000, manifests: 1, snapshots: 1 }));
-  expect((await snapshotOf(warehouse)).files.every(({ path, rowCount }) => rowCount === 2 && statSync(path))).toBe(true);
+  expect(
+    (await snapshotOf(warehouse)).files.every(({ path, rowCount }) => rowCount === 2 && statSync(path)),
+  ).toBe(true);
 });
 
 test('in the background, a failure is one warning, and the work is done once it has passed', async () => {
   const warehouse = scratch();
   let refusals = 0;
-  const storage = intercepted((call, method) => (method === 'fetch' && refusals++ < 3 ? Promise.reject(new Error('away')) : call()));
+  const storage = intercepted((call, method) =>
+    method === 'fetch' && refusals++ < 3 ? Promise.reject(new Error('away')) : call(),
+  );
   const opened = await loaderOf(warehouse, planOf(), { storage });
   for (const n of range(0, 16)) await opened.load(event(n));
   const [warn, log] = [vi.fn(), vi.fn()];

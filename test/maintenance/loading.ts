@@ -29,7 +29,8 @@ export function planOf(text = mapText()) {
   return plan;
 }
 
-export const event = (n: number, type = n % 2 ? 'down' : 'up', day = '2030-01-01') => JSON.stringify({ type, n, day });
+export const event = (n: number, type = n % 2 ? 'down' : 'up', day = '2030-01-01') =>
+  JSON.stringify({ type, n, day });
 
 /** A message is its value, or `{ value, key, headers, timestampMs }`. */
 function cursorOver(messages, from: number) {
@@ -49,19 +50,32 @@ function cursorOver(messages, from: number) {
   return cursor;
 }
 
-export async function loaderOf(warehouse: string, plan = planOf(), { storage = undefined, schemas = NO_REGISTRY } = {}) {
+export async function loaderOf(
+  warehouse: string,
+  plan = planOf(),
+  { storage = undefined, schemas = NO_REGISTRY } = {},
+) {
   const [table] = plan.tables;
   const store = await openInCatalog(catalogOf(warehouse, storage), table);
   const writer = await ParquetWriter.open();
   onTestFinished(() => writer.close());
-  const pipeline = new Pipeline({ targets: [targetOf({ table, store })], sources: plan.sources, writer, schemas });
+  const pipeline = new Pipeline({
+    targets: [targetOf({ table, store })],
+    sources: plan.sources,
+    writer,
+    schemas,
+  });
   const stream = { id: 'id', name: 'topic', partition: 0 };
 
   /** A batch that goes on from where the table stands. */
   async function seal(messages) {
     const from = (await store.partitions())[0]?.nextOffset ?? 0;
     pipeline.seek(stream, 'source', table.name, from);
-    await pipeline.consume({ stream, messages: cursorOver(messages, from), nextOffset: from + messages.length });
+    await pipeline.consume({
+      stream,
+      messages: cursorOver(messages, from),
+      nextOffset: from + messages.length,
+    });
     const [{ stretches, files, rejectFiles }] = await pipeline.seal();
     const [{ to, counts }] = stretches;
     const advance = { kind: 'partition', topicId: 'id', topic: 'topic', partition: 0, from, to, counts };
@@ -77,10 +91,14 @@ export const snapshotOf = async (warehouse: string, name = 'events') =>
 let database;
 
 export async function connectTo(snapshot) {
-  const connection = await (await (database ??= DuckDBInstance.create(':memory:', { threads: '1' }))).connect();
+  const connection = await (
+    await (database ??= DuckDBInstance.create(':memory:', { threads: '1' }))
+  ).connect();
   onTestFinished(() => connection.closeSync());
   const paths = snapshot.files.map(({ path }) => path);
-  await connection.run(`CREATE TEMP VIEW ${snapshot.name} AS FROM ${scanSql(snapshot.columns, snapshot.fieldIds, paths)}`);
+  await connection.run(
+    `CREATE TEMP VIEW ${snapshot.name} AS FROM ${scanSql(snapshot.columns, snapshot.fieldIds, paths)}`,
+  );
   return connection;
 }
 

@@ -7,29 +7,55 @@ import { replay } from '../../src/operate/replay.ts';
 import { scratch } from '../support/cli.ts';
 import { framed, startRegistry } from '../support/registry.ts';
 import { filesIn, range, setProperties } from '../warehouse/batches.ts';
-import { dataFilesOf, event, HOUR_MS, loaderOf, mapText, pass, planOf, rowsOf, snapshotOf } from './loading.ts';
+import {
+  dataFilesOf,
+  event,
+  HOUR_MS,
+  loaderOf,
+  mapText,
+  pass,
+  planOf,
+  rowsOf,
+  snapshotOf,
+} from './loading.ts';
 
 const SIDEWAYS = "EVENT sideways (); FROM sideways EMIT way = UP, note = concat($key, header('h'));";
 const mended = (more = '') => planOf(mapText({ columns: ', note STRING', more: SIDEWAYS + more }));
 const countsIn = async (warehouse: string) => (await snapshotOf(warehouse)).partitions[0].counts;
 
-test.for(['in turn', 'at once'])('a reject whose type now has a rule becomes one row, replayed twice %s', async (how) => {
-  const warehouse = scratch();
-  const headers = [{ key: 'h', value: Buffer.from('!') }];
-  const message = { value: event(1, 'sideways'), key: Buffer.from('key'), headers, timestampMs: 1500 };
-  await (await loaderOf(warehouse)).load(event(0), message);
+test.for(['in turn', 'at once'])(
+  'a reject whose type now has a rule becomes one row, replayed twice %s',
+  async (how) => {
+    const warehouse = scratch();
+    const headers = [{ key: 'h', value: Buffer.from('!') }];
+    const message = { value: event(1, 'sideways'), key: Buffer.from('key'), headers, timestampMs: 1500 };
+    await (await loaderOf(warehouse)).load(event(0), message);
 
-  const once = () => replay({ plan: mended(), warehouse });
-  const results = how === 'in turn' ? [await once(), await once()] : await Promise.all([once(), once()]);
-  expect(results.map((result) => result.get('events')!.counts.rows).sort()).toEqual([0, 1]);
-  expect(await rowsOf(warehouse)).toMatchObject([
-    { n: 0 },
-    { n: 1, note: 'key!', _type: 'sideways', _source: 'topic', _offset: '1', _timestamp: expect.stringContaining(':01.5') },
-  ]);
-  expect(await rowsOf(warehouse, 'events_rejects')).toEqual([]);
-  expect(await countsIn(warehouse)).toEqual({ rows: 2, mapped: 2, rejected: {}, ignored: 0, tombstones: 0 });
-  expect(dataFilesOf(warehouse)).toHaveLength(2);
-});
+    const once = () => replay({ plan: mended(), warehouse });
+    const results = how === 'in turn' ? [await once(), await once()] : await Promise.all([once(), once()]);
+    expect(results.map((result) => result.get('events')!.counts.rows).sort()).toEqual([0, 1]);
+    expect(await rowsOf(warehouse)).toMatchObject([
+      { n: 0 },
+      {
+        n: 1,
+        note: 'key!',
+        _type: 'sideways',
+        _source: 'topic',
+        _offset: '1',
+        _timestamp: expect.stringContaining(':01.5'),
+      },
+    ]);
+    expect(await rowsOf(warehouse, 'events_rejects')).toEqual([]);
+    expect(await countsIn(warehouse)).toEqual({
+      rows: 2,
+      mapped: 2,
+      rejected: {},
+      ignored: 0,
+      tombstones: 0,
+    });
+    expect(dataFilesOf(warehouse)).toHaveLength(2);
+  },
+);
 
 test('each reject moves to its new count, and one that remains keeps its bytes and its time', async () => {
   const warehouse = scratch();
@@ -60,7 +86,12 @@ test('a filter leaves the other rejects as they are', async () => {
   const old = planOf(mapText({ more: "EVENT sideways (); FROM sideways REJECT 'not yet';" }));
   await (await loaderOf(warehouse, old)).load(event(0, 'sideways'), event(1, 'noise'));
   const [, noise] = await rowsOf(warehouse, 'events_rejects');
-  await replay({ plan: mended('EVENT noise (); FROM noise IGNORE;'), warehouse, type: 'SideWays', reason: 'REJECTED_BY_RULE' });
+  await replay({
+    plan: mended('EVENT noise (); FROM noise IGNORE;'),
+    warehouse,
+    type: 'SideWays',
+    reason: 'REJECTED_BY_RULE',
+  });
   expect(await rowsOf(warehouse, 'events_rejects')).toEqual([noise]);
   expect(await rowsOf(warehouse)).toHaveLength(1);
 });
@@ -98,8 +129,12 @@ test('Avro rejects are shown and replayed with the registry, and left alone with
   const schemas = schemasOf({ registry: registry.url, warn: () => {} });
   await (await loaderOf(warehouse, planOf(), { schemas })).load({ value });
 
-  const shown = async (more) => (await summarizeRejects({ warehouse, ...more }))[0].groups[0].samples[0].value;
-  expect(await shown({ registry: registry.url })).toMatchObject({ encoding: 'decoded', text: '{"n":7,"day":"1970-01-02"}' });
+  const shown = async (more) =>
+    (await summarizeRejects({ warehouse, ...more }))[0].groups[0].samples[0].value;
+  expect(await shown({ registry: registry.url })).toMatchObject({
+    encoding: 'decoded',
+    text: '{"n":7,"day":"1970-01-02"}',
+  });
   expect(await shown({})).toMatchObject({ encoding: 'base64', text: value.toString('base64') });
   await expect(replay({ plan: mended(), warehouse })).rejects.toThrow('no registry was given');
   await replay({ plan: mended(), warehouse, registry: registry.url });
@@ -110,15 +145,29 @@ test('the summary counts by reason and type, and samples the commonest messages 
   const warehouse = scratch();
   const { load } = await loaderOf(warehouse);
   await load(event(0, 'rare'), ...range(1, 4).map((n) => event(n, 'common')), '{"type": "up"}');
-  await load({ value: '{"type": "down"}', key: Buffer.of(1, 2), headers: [{ key: 'eventfold.file', value: Buffer.from('{') }] });
+  await load({
+    value: '{"type": "down"}',
+    key: Buffer.of(1, 2),
+    headers: [{ key: 'eventfold.file', value: Buffer.from('{') }],
+  });
   const [{ total, groups }] = await summarizeRejects({ warehouse, samples: 3 });
   expect(total).toBe(6);
-  expect(groups.map(({ reason, type, count, samples }) => [reason, type, count, samples.map(({ offset }) => offset)])).toEqual([
+  expect(
+    groups.map(({ reason, type, count, samples }) => [
+      reason,
+      type,
+      count,
+      samples.map(({ offset }) => offset),
+    ]),
+  ).toEqual([
     ['unknown_type', null, 4, [3, 0, 2]],
     ['schema_mismatch', 'down', 1, [5]],
     ['schema_mismatch', 'up', 1, [4]],
   ]);
-  expect(groups[1].samples[0]).toMatchObject({ key: { encoding: 'base64', text: 'AQI=' }, value: { text: '{"type": "down"}' } });
+  expect(groups[1].samples[0]).toMatchObject({
+    key: { encoding: 'base64', text: 'AQI=' },
+    value: { text: '{"type": "down"}' },
+  });
   expect((await summarizeRejects({ warehouse, type: 'UP', tables: ['events_rejects'] }))[0].total).toBe(1);
 });
 
@@ -129,7 +178,11 @@ test('on a table that was handed to Flink, only the summary works', async () => 
   const open = await seal([event(2)]);
   await setProperties(warehouse, { 'eventfold.runtime': 'flink' });
   const before = filesIn(warehouse);
-  for (const attempt of [() => store.commit(open), () => maintain({ warehouse }), () => replay({ plan: mended(), warehouse })])
+  for (const attempt of [
+    () => store.commit(open),
+    () => maintain({ warehouse }),
+    () => replay({ plan: mended(), warehouse }),
+  ])
     await expect(attempt()).rejects.toThrow('was handed over to Flink');
   expect(filesIn(warehouse)).toEqual(before);
   expect((await summarizeRejects({ warehouse }))[0].total).toBe(2);

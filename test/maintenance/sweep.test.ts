@@ -5,8 +5,26 @@ import { maintain } from '../../src/operate/maintain.ts';
 import { holdFiles } from '../../src/warehouse/hold.ts';
 import { loadedAtMs } from '../../src/warehouse/upkeep-summary.ts';
 import { scratch } from '../support/cli.ts';
-import { catalogOf, filesIn, intercepted, metadataOf, range, setProperties, shortenHistory } from '../warehouse/batches.ts';
-import { dataFilesOf, event, HOUR_MS, loaderOf, pass, planOf, rowsIn, rowsOf, snapshotOf } from './loading.ts';
+import {
+  catalogOf,
+  filesIn,
+  intercepted,
+  metadataOf,
+  range,
+  setProperties,
+  shortenHistory,
+} from '../warehouse/batches.ts';
+import {
+  dataFilesOf,
+  event,
+  HOUR_MS,
+  loaderOf,
+  pass,
+  planOf,
+  rowsIn,
+  rowsOf,
+  snapshotOf,
+} from './loading.ts';
 
 async function threeCommits() {
   const warehouse = scratch();
@@ -15,7 +33,8 @@ async function threeCommits() {
   return { warehouse, ...opened };
 }
 
-const counts = (warehouse: string) => ['events', 'events_rejects'].map((name) => dataFilesOf(warehouse, name).length);
+const counts = (warehouse: string) =>
+  ['events', 'events_rejects'].map((name) => dataFilesOf(warehouse, name).length);
 
 test('replaced files stay for two hours from when they were replaced, and then all settles', async () => {
   const { warehouse } = await threeCommits();
@@ -101,7 +120,11 @@ test.for(['a tag', 'a longer history', 'gc.enabled'])('%s keeps replaced files',
   if (how === 'gc.enabled') await setProperties(warehouse, { 'gc.enabled': 'false' });
   else if (how === 'a tag') {
     const refs = { ...metadata.refs, kept: { 'snapshot-id': metadata['current-snapshot-id'], type: 'tag' } };
-    writeFileSync(join(warehouse, 'events/metadata/v5.metadata.json'), JSON.stringify({ ...metadata, refs }), { flag: 'wx' });
+    writeFileSync(
+      join(warehouse, 'events/metadata/v5.metadata.json'),
+      JSON.stringify({ ...metadata, refs }),
+      { flag: 'wx' },
+    );
   } else await setProperties(warehouse, { 'history.expire.max-snapshot-age-ms': String(100 * HOUR_MS) });
   await maintain({ warehouse, retainMs: 0 });
   pass(50 * HOUR_MS);

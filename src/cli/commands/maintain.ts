@@ -17,7 +17,8 @@ Example:
 const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 function retainMs(text: string): number {
-  const [, count, unit] = /^(\d{1,6}(?:\.\d+)?) ?([smhd])$/.exec(text === '0' ? '0s' : text.toLowerCase()) ?? [];
+  const [, count, unit] =
+    /^(\d{1,6}(?:\.\d+)?) ?([smhd])$/.exec(text === '0' ? '0s' : text.toLowerCase()) ?? [];
   if (unit) return Number(count) * UNIT_MS[unit as keyof typeof UNIT_MS];
   throw new InvalidArgumentError('Give a time with its unit, such as 0s, 30m, 2h or 7d.');
 }
@@ -44,9 +45,10 @@ export function register(program: Command): void {
     .description('compact small files, merge manifests, expire snapshots and delete unused files')
     .argument('[table...]', 'only these tables, each with its rejects')
     .addOption(
-      setting('--retain <time>', 'how long unused files stay, for queries that still read them (default: 2h)').argParser(
-        retainMs,
-      ),
+      setting(
+        '--retain <time>',
+        'how long unused files stay, for queries that still read them (default: 2h)',
+      ).argParser(retainMs),
     )
     .addOption(formatOption('text', 'json'))
     .addHelpText('after', EXAMPLE);

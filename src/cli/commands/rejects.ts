@@ -43,7 +43,10 @@ function sampleLines({ source, partition, offset, message, key, value, headers }
 
 function groupLines({ reason, type, count, lastAt, samples }: RejectGroup): string[] {
   const what = line(type === null ? reason : `${reason}, ${type}`);
-  return [`  ${count.toLocaleString('en-US')} ${what} (the last at ${lastAt})`, ...samples.flatMap(sampleLines)];
+  return [
+    `  ${count.toLocaleString('en-US')} ${what} (the last at ${lastAt})`,
+    ...samples.flatMap(sampleLines),
+  ];
 }
 
 export function register(program: Command): void {
@@ -60,7 +63,14 @@ export function register(program: Command): void {
     const { warehouse, registry, registryAccess } = settingsOf(command);
     const { summarizeRejects } = await import('../../operate/rejects.ts');
     const warn = (message: string): void => console.error(`warning: ${message}`);
-    const tables = await summarizeRejects({ ...flags, warehouse, registry, registryAccess, warn, tables: names });
+    const tables = await summarizeRejects({
+      ...flags,
+      warehouse,
+      registry,
+      registryAccess,
+      warn,
+      tables: names,
+    });
     if (format === 'json') return console.log(JSON.stringify({ tables }, null, 2));
 
     const which = (flags.reason ?? flags.type) === undefined ? '' : ' of that kind';

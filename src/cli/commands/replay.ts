@@ -31,7 +31,10 @@ function linesOf(table: string, tally: Tally, dryRun = false): string[] {
   ];
   return [
     `${table}: of ${counted(messageCount(counts), 'reject')}, ${parts.join(', ')}`,
-    ...reasonLines(tally, ({ source, partition, offset }) => `${source} partition ${partition} offset ${offset}`),
+    ...reasonLines(
+      tally,
+      ({ source, partition, offset }) => `${source} partition ${partition} offset ${offset}`,
+    ),
   ];
 }
 

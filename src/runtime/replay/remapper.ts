@@ -63,7 +63,9 @@ export class Remapper {
 
   #routeOf(reject: StoredReject): Route | undefined {
     const isTopic = this.#options.topicIds.has(reject._sourceId);
-    const key = isTopic ? `topic ${reject._source}` : `file ${bufferOf(reject.headers[0]?.value ?? null).toString()}`;
+    const key = isTopic
+      ? `topic ${reject._source}`
+      : `file ${bufferOf(reject.headers[0]?.value ?? null).toString()}`;
     if (this.#routes.has(key)) return this.#routes.get(key);
     let route: Route | undefined;
     try {
@@ -86,7 +88,13 @@ export class Remapper {
     if (!declared) throw new UserError(`no source of ${table.name} reads it`);
     const { source, tables, schemas, givenType, json } = reading
       ? prepare(reading, declared, [table])
-      : { source: declared, tables: [table], schemas: this.#options.schemas, givenType: undefined, json: undefined };
+      : {
+          source: declared,
+          tables: [table],
+          schemas: this.#options.schemas,
+          givenType: undefined,
+          json: undefined,
+        };
     const decoder = new TableDecoder({ source, table: tables[0]!, batch: this.#batch.rows, givenType });
     return { decoder, message: new CurrentMessage(source, schemas), schemas, json };
   }

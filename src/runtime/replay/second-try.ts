@@ -54,7 +54,8 @@ export class SecondTry {
     const left = this.#options.isChosen(reject) ? await this.#retry(reject) : reject;
     if (left) {
       const row = this.#remaining.addRow();
-      for (const column of this.#remaining.columns) setValue(column, row, (left as unknown as Struct)[column.name]!);
+      for (const column of this.#remaining.columns)
+        setValue(column, row, (left as unknown as Struct)[column.name]!);
     }
     if (this.batch.sizeBytes + this.#remaining.sizeBytes >= MAX_BUFFERED_BYTES) await this.spill();
   }

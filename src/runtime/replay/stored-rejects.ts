@@ -27,7 +27,8 @@ export interface StoredReject {
 export type RejectReader = (table: IcebergTable, paths: string[]) => AsyncIterable<StoredReject[]>;
 
 /** A select list that gives a StoredReject. */
-export const REJECT_SQL = '* REPLACE (epoch_us(rejectedAt) AS rejectedAt, epoch_us(_timestamp) AS _timestamp)';
+export const REJECT_SQL =
+  '* REPLACE (epoch_us(rejectedAt) AS rejectedAt, epoch_us(_timestamp) AS _timestamp)';
 
 export function rejectReader(data: StoredData): RejectReader {
   return async function* (table, paths) {
@@ -44,7 +45,9 @@ export function rejectReader(data: StoredData): RejectReader {
 
 export function unreadableRejects(table: string, cause: unknown): UserError {
   const why = messageOf(cause).split('\n')[0]!;
-  return new UserError(`cannot read ${table}: ${why}`, 'run eventfold audit to find what is damaged', { cause });
+  return new UserError(`cannot read ${table}: ${why}`, 'run eventfold audit to find what is damaged', {
+    cause,
+  });
 }
 
 export function bufferOf(bytes: Uint8Array | null): Buffer {
