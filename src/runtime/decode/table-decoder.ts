@@ -100,6 +100,7 @@ export class TableDecoder {
       this.json.decode(message, schema?.writer);
     } finally {
       this.type = this.json.type;
+      this.newFields = this.json.newFields;
     }
   }
 

@@ -1,28 +1,26 @@
 import { property } from '../../../compiler/emit/javascript.ts';
 import { Program } from '../../../compiler/emit/program.ts';
 import type { MessageMeta } from '../../../model/adapter.ts';
-import type { EventType, Mapping, Source } from '../../../model/plan.ts';
+import type { EventType } from '../../../model/plan.ts';
 import { fieldsRead } from '../../../model/reads.ts';
 import type { Struct } from '../../../model/values.ts';
 import type { JsonWriter } from '../../../schemas/json-schema/writer.ts';
-import type { ColumnBatch } from '../../batch/column-batch.ts';
+import { jsonNewFields, NO_NEW_FIELDS } from '../../new-fields.ts';
 import type { CurrentMessage } from '../current-message.ts';
 import { emitRows } from '../row-code.ts';
-import type { TypeNames } from '../type-names.ts';
+import type { JsonObject } from './document.ts';
 import { eventReader, takesAvroSpellings, type JsonReader } from './reader.ts';
 import { jsonRouter } from './routing.ts';
+import { JsonShortcut, knownFields, type JsonDecoderOptions } from './scan/shortcut.ts';
 
-export interface JsonDecoderOptions {
-  source: Source;
-  names: TypeNames;
-  mappingOf: (type: EventType) => Mapping | undefined;
-  batch: ColumnBatch;
-  /** The type of every message, whatever it says itself. */
-  givenType: EventType | undefined;
+interface Routers {
+  router: ReturnType<typeof jsonRouter>;
+  shortcut: JsonShortcut;
 }
 
 interface Route {
   read: JsonReader<Struct>;
+  newFields: (body: JsonObject) => readonly string[];
   addRows: (event: Struct, meta: MessageMeta) => void;
 }
 
@@ -30,8 +28,10 @@ interface Route {
 export class JsonDecoder {
   /** Of the last message, as soon as it is known. */
   type: EventType | undefined;
+  /** The paths that it has and its type does not declare. */
+  newFields = NO_NEW_FIELDS;
   private readonly options: JsonDecoderOptions;
-  private readonly routers = new Map<JsonWriter | undefined, ReturnType<typeof jsonRouter>>();
+  private readonly routers = new Map<JsonWriter | undefined, Routers>();
   private readonly routes = new Map<EventType, Route>();
 
   constructor(options: JsonDecoderOptions) {
@@ -41,22 +41,32 @@ export class JsonDecoder {
   /** `writer` is the schema that a framed message names. Throws a Rejection. */
   decode(message: CurrentMessage, writer?: JsonWriter): void {
     this.type = undefined;
-    const router = this.routers.get(writer) ?? this.addRouter(writer);
+    this.newFields = NO_NEW_FIELDS;
+    const routers = this.routers.get(writer) ?? this.addRouters(writer);
+    const scanned = routers.shortcut.routeOf(message);
+    this.type = scanned?.type;
+    if (scanned) this.newFields = scanned.newFields();
+    if (!scanned || scanned.decode(message) === false) this.decodePlainly(message, routers);
+  }
+
+  private decodePlainly(message: CurrentMessage, { router, shortcut }: Routers): void {
     let route: Route | undefined;
     const event = message.document().read((json) => {
       const { type, body } = router(json, message);
       this.type = type;
+      shortcut.learn(json as JsonObject, { type, body });
       route = this.routes.get(type) ?? this.addRoute(type);
+      this.newFields = route?.newFields(body) ?? NO_NEW_FIELDS;
       return route?.read(body);
     });
     if (route && event) route.addRows(event, message);
   }
 
-  private addRouter(writer: JsonWriter | undefined): ReturnType<typeof jsonRouter> {
+  private addRouters(writer: JsonWriter | undefined): Routers {
     const { source, names, givenType } = this.options;
-    const router = jsonRouter(source, names, givenType, writer);
-    this.routers.set(writer, router);
-    return router;
+    const routers = { router: jsonRouter(source, names, givenType, writer), shortcut: new JsonShortcut(this.options, writer) };
+    this.routers.set(writer, routers);
+    return routers;
   }
 
   private addRoute(type: EventType): Route | undefined {
@@ -67,6 +77,7 @@ export class JsonDecoder {
     const slots = new Map(fields.map(({ name }) => [name, { value: property('event', name) }]));
     const route: Route = {
       read: eventReader(fields, type.fields, takesAvroSpellings(type)),
+      newFields: jsonNewFields(knownFields(this.options.source, type)),
       addRows: program.build(
         `(event, meta) => {\n${emitRows(program, mapping, slots, this.options.batch)}\n}`,
       ),
