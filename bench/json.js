@@ -20,7 +20,9 @@ const EVENTS_PER_SEGMENT = 500;
 const rides = [...someRideEvents(Math.min(events, 100_000))];
 const schemas = rideSchemas();
 const writers = schemas.map((schema) => parseAvroSchema(JSON.stringify(schema)));
-const encoders = new Map(schemas.map((schema, id) => [schema.name, { id, type: avsc.Type.forSchema(schema) }]));
+const encoders = new Map(
+  schemas.map((schema, id) => [schema.name, { id, type: avsc.Type.forSchema(schema) }]),
+);
 
 const FORMATS = {
   avro: {
@@ -30,18 +32,27 @@ const FORMATS = {
     },
   },
   'json, wrapped': { encode: rideJson },
-  'json, type field': { clause: 'TYPE BY type', encode: ({ type, fields }) => JSON.stringify({ type, ...fields }) },
+  'json, type field': {
+    clause: 'TYPE BY type',
+    encode: ({ type, fields }) => JSON.stringify({ type, ...fields }),
+  },
 };
 
 function planWith(clause = '') {
   const read = (path) => readFileSync(join(ROOT, path), 'utf8');
   const text = read('mappings/rides.map').replace('SOURCE rides', `SOURCE rides ${clause}`);
-  return compile({ maps: [{ path: 'mappings/rides.map', text }], glob: (glob) => findFiles(ROOT, glob), read }).plan;
+  return compile({
+    maps: [{ path: 'mappings/rides.map', text }],
+    glob: (glob) => findFiles(ROOT, glob),
+    read,
+  }).plan;
 }
 
 function segmentsOf(encode) {
   return Array.from({ length: Math.ceil(rides.length / EVENTS_PER_SEGMENT) }, (_, i) => {
-    const values = rides.slice(i * EVENTS_PER_SEGMENT, (i + 1) * EVENTS_PER_SEGMENT).map((ride) => Buffer.from(encode(ride)));
+    const values = rides
+      .slice(i * EVENTS_PER_SEGMENT, (i + 1) * EVENTS_PER_SEGMENT)
+      .map((ride) => Buffer.from(encode(ride)));
     return { bytes: Buffer.concat(values), lengths: values.map(({ length }) => length) };
   });
 }
@@ -69,7 +80,9 @@ class Cursor {
 async function eventsPerCpuSecond({ sources, tables: [table] }, segments, writer) {
   const dataDir = mkdtempSync(join(tmpdir(), 'eventfold-bench-'));
   const layout = (fields, partitionBy) => ({ dataDir, fieldIds: freshFieldIds(fields), partitionBy });
-  const targets = [{ table, rows: layout(storedColumns(table), table.partitionBy), rejects: layout(REJECT_COLUMNS, []) }];
+  const targets = [
+    { table, rows: layout(storedColumns(table), table.partitionBy), rejects: layout(REJECT_COLUMNS, []) },
+  ];
   const pipeline = new Pipeline({ sources, targets, writer, schemas: { get: (id) => writers[id] } });
   const stream = { id: 'bench', name: 'rides', partition: 0 };
   pipeline.seek(stream, sources[0].name, table.name, 0);
@@ -88,9 +101,15 @@ async function eventsPerCpuSecond({ sources, tables: [table] }, segments, writer
 }
 
 const writer = await ParquetWriter.open();
-const contenders = Object.entries(FORMATS).map(([format, { clause, encode }]) => ({ format, plan: planWith(clause), segments: segmentsOf(encode), rates: [] }));
+const contenders = Object.entries(FORMATS).map(([format, { clause, encode }]) => ({
+  format,
+  plan: planWith(clause),
+  segments: segmentsOf(encode),
+  rates: [],
+}));
 for (let run = 0; run < runs; run++) {
-  for (const { plan, segments, rates } of contenders) rates.push(await eventsPerCpuSecond(plan, segments, writer));
+  for (const { plan, segments, rates } of contenders)
+    rates.push(await eventsPerCpuSecond(plan, segments, writer));
 }
 writer.close();
 

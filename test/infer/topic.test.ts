@@ -26,8 +26,12 @@ test('drafts from the schemas that a topic names, in any language, and run then 
   const { url } = await startRegistry();
   const registry = registryClient({ url });
   const register = (subject, schemaType, schema) =>
-    registry.register(subject, { schemaType, schema: typeof schema === 'string' ? schema : JSON.stringify(schema) });
+    registry.register(subject, {
+      schemaType,
+      schema: typeof schema === 'string' ? schema : JSON.stringify(schema),
+    });
   const versions = [record('Opened', { id: 'string' }), record('Opened', { id: 'string', by: 'string' })];
+  await registry.setLevel('Opened', 'NONE');
   const closed = { title: 'Closed', properties: { id: { type: 'string' } }, required: ['id'] };
   const moved = 'syntax = "proto3"; message Moved { string id = 1; }';
   const topic = await topicWith(brokers, [
@@ -45,16 +49,27 @@ test('drafts from the schemas that a topic names, in any language, and run then 
   expect(await run('infer', '--topic', topic)).toMatchObject({ status: 0 });
   expect(await run('run', '--until-caught-up', '--workers', '1')).toMatchObject({ status: 0 });
   const { stdout } = await run('query', 'SELECT id, _type, "by" FROM events ORDER BY id', '--format', 'csv');
-  expect(stdout.trim().split(/\r?\n/).slice(1)).toEqual(['a,Opened,', 'b,Opened,me', 'c,Closed,', 'd,Moved,', 'e,Noted,']);
+  expect(stdout.trim().split(/\r?\n/).slice(1)).toEqual([
+    'a,Opened,',
+    'b,Opened,me',
+    'c,Closed,',
+    'd,Moved,',
+    'e,Noted,',
+  ]);
 }, 240_000);
 
 test('finds a type header, reads both ends of a long topic, and names one that is missing', async (context) => {
   const brokers = kafkaBrokers(context);
   const typeAt = (i: number) => (i < 4 ? 'First' : i < 96 ? 'Middle' : 'Last');
-  const messages = Array.from({ length: 100 }, (_, i) => ({ value: `{"n":${i}}`, headers: { ce_type: typeAt(i) } }));
+  const messages = Array.from({ length: 100 }, (_, i) => ({
+    value: `{"n":${i}}`,
+    headers: { ce_type: typeAt(i) },
+  }));
   const topic = await topicWith(brokers, messages);
   const { types, text, notes } = await drafted([], { ...reading(brokers, topic), sample: 8 });
   expect([types, notes]).toEqual([['First', 'Last'], [expect.stringContaining('Only 8 messages')]]);
   expect(text).toContain(`TOPIC '${topic}'\n  TYPE BY header('ce_type')`);
-  await expect(drafted([], reading(brokers, `${topic}x`))).rejects.toMatchObject({ help: `did you mean ${topic}?` });
+  await expect(drafted([], reading(brokers, `${topic}x`))).rejects.toMatchObject({
+    help: `did you mean ${topic}?`,
+  });
 }, 120_000);

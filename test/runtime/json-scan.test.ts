@@ -14,7 +14,11 @@ afterEach(() => void vi.restoreAllMocks());
 
 /** JSON text, mostly of the kind that a field wants. */
 const mostly = (usual: fc.Arbitrary<string>, ...odd: string[]) =>
-  fc.oneof({ weight: 30, arbitrary: usual }, fc.constantFrom(...odd), fc.constantFrom('null', '"x"', '[1]', '{}', 'true'));
+  fc.oneof(
+    { weight: 30, arbitrary: usual },
+    fc.constantFrom(...odd),
+    fc.constantFrom('null', '"x"', '[1]', '{}', 'true'),
+  );
 const quoted = (texts: fc.Arbitrary<string>) => texts.map((text) => JSON.stringify(text));
 const times = fc
   .tuple(
@@ -23,7 +27,9 @@ const times = fc
     fc.constantFrom('Z', '', '+02:00', '-09:30', 'z', '+0200'),
   )
   .map(([date, fraction, zone]) => date.toISOString().slice(0, 19) + fraction + zone);
-const decimals = fc.tuple(fc.maxSafeInteger(), fc.nat(), fc.nat(14)).map(([a, b, cut]) => `${Math.trunc(a / 10 ** cut)}.${b}`);
+const decimals = fc
+  .tuple(fc.maxSafeInteger(), fc.nat(), fc.nat(14))
+  .map(([a, b, cut]) => `${Math.trunc(a / 10 ** cut)}.${b}`);
 
 /** Members go missing, come twice, change places and letter case, and have spaces around them. */
 const objectOf = (members: Record<string, fc.Arbitrary<string>>) =>
@@ -40,7 +46,13 @@ const objectOf = (members: Record<string, fc.Arbitrary<string>>) =>
       return `{${space}${entries.map((entry) => entry.join(`${space}:${space}`)).join(`,${space}`)}}`;
     });
 
-const text = mostly(quoted(fc.string({ unit: 'binary', maxLength: 20 })), '"\\ud800"', '"\\u0041\\/"', '"a\tb"', '"\\x"');
+const text = mostly(
+  quoted(fc.string({ unit: 'binary', maxLength: 20 })),
+  '"\\ud800"',
+  '"\\u0041\\/"',
+  '"a\tb"',
+  '"\\x"',
+);
 const VALUES = {
   s: text,
   i: mostly(fc.integer().map(String), '-0', '2147483648', '1.0', '"7"', '01', '1e2'),
@@ -51,7 +63,8 @@ const VALUES = {
   n: mostly(objectOf({ s: text, f: decimals }), '5'),
   j: mostly(fc.json({ maxDepth: 2 }), '[1,]'),
 };
-const FIELDS = 's STRING, i INT NOT NULL, l BIGINT, d DOUBLE, b BOOLEAN, t TIMESTAMPTZ, n STRUCT(s STRING, f FLOAT NOT NULL), j JSON';
+const FIELDS =
+  's STRING, i INT NOT NULL, l BIGINT, d DOUBLE, b BOOLEAN, t TIMESTAMPTZ, n STRUCT(s STRING, f FLOAT NOT NULL), j JSON';
 const TABLE = `TABLE t (${FIELDS}, u STRING); FROM * EMIT u = upper(s);`;
 const DECLARED = `EVENT A (${FIELDS}); EVENT B (s STRING, i INT NOT NULL);`;
 const kind = mostly(quoted(fc.constantFrom('A', 'B')), '"a"', '"C"', '"\\u0041"');
@@ -61,54 +74,101 @@ const branch = (title: string, own: object) => ({
   properties: { s: { type: 'string' }, l: { type: 'integer' }, ...own },
   required: Object.keys(own),
 });
-const oneOf = [branch('A', { k: { const: 'A' } }), branch('B', { n: { type: 'object', required: ['f'] } }), branch('C', { i: { type: 'integer' } })];
+const oneOf = [
+  branch('A', { k: { const: 'A' } }),
+  branch('B', { n: { type: 'object', required: ['f'] } }),
+  branch('C', { i: { type: 'integer' } }),
+];
 const CHOSEN = 'TABLE t (s STRING, l BIGINT); FROM * EMIT ...;';
-const choice = fc.oneof(...[{ k: kind }, { n: VALUES.n }, { i: VALUES.i }, { i: VALUES.i, n: VALUES.n }].map((own) => objectOf({ s: text, l: VALUES.l, ...own })));
+const choice = fc.oneof(
+  ...[{ k: kind }, { n: VALUES.n }, { i: VALUES.i }, { i: VALUES.i, n: VALUES.n }].map((own) =>
+    objectOf({ s: text, l: VALUES.l, ...own }),
+  ),
+);
 
 test.each([
   ['one type', `SOURCE s; EVENT A (${FIELDS}); ${TABLE}`, objectOf(VALUES)],
-  ['a type field', `SOURCE s TYPE BY m.k; ${DECLARED} ${TABLE}`, objectOf({ ...VALUES, m: objectOf({ k: kind }) })],
+  [
+    'a type field',
+    `SOURCE s TYPE BY m.k; ${DECLARED} ${TABLE}`,
+    objectOf({ ...VALUES, m: objectOf({ k: kind }) }),
+  ],
   ['a header', `SOURCE s TYPE BY header('k'); ${DECLARED} ${TABLE}`, objectOf(VALUES)],
-  ['a wrapping key', `SOURCE s; ${DECLARED} ${TABLE}`, fc.oneof(objectOf({ A: objectOf(VALUES) }), objectOf({ B: objectOf(VALUES) }))],
+  [
+    'a wrapping key',
+    `SOURCE s; ${DECLARED} ${TABLE}`,
+    fc.oneof(objectOf({ A: objectOf(VALUES) }), objectOf({ B: objectOf(VALUES) })),
+  ],
   ['a oneOf', `SOURCE s SCHEMAS 'all.json'; ${CHOSEN}`, choice],
-  ['an envelope', `SOURCE s SCHEMAS 'envelope.json' TYPE BY UNION p; ${CHOSEN}`, objectOf({ id: text, p: choice })],
-])('scanning gives the rows, rejects and new fields of the plain reader, with %s', async (_, map, events) => {
-  const plan = planOf(map, { 'all.json': { oneOf }, 'envelope.json': { properties: { id: { type: 'string' }, p: { oneOf } } } });
-  const messages = fc.sample(events, { seed, numRuns: 1200 }).map((json, i) => {
-    const value = Buffer.from(json);
-    if (i % 40 === 0) value[(i * 7) % value.length] = i % 256;
-    return { value: i % 97 === 0 ? value.subarray(0, -1) : value, headers: [{ key: 'k', value: Buffer.from('ABAC'[i % 4]) }] };
-  });
-  const { run } = await fusedRunner();
-  const { decode } = JsonDecoder.prototype;
-  const outcome = async () => {
-    const newFields = [];
-    vi.spyOn(JsonDecoder.prototype, 'decode').mockImplementation(function (...args) {
-      decode.apply(this, args);
-      newFields.push(this.newFields.toSorted());
+  [
+    'an envelope',
+    `SOURCE s SCHEMAS 'envelope.json' TYPE BY UNION p; ${CHOSEN}`,
+    objectOf({ id: text, p: choice }),
+  ],
+])(
+  'scanning gives the rows, rejects and new fields of the plain reader, with %s',
+  async (_, map, events) => {
+    const plan = planOf(map, {
+      'all.json': { oneOf },
+      'envelope.json': { properties: { id: { type: 'string' }, p: { oneOf } } },
     });
-    const { rows, rejects } = await run(plan, messages);
-    return { rows, newFields, rejects: rejects.map(({ _offset, _type, reason, message }) => [_offset, _type, reason, message]) };
-  };
+    const messages = fc.sample(events, { seed, numRuns: 1200 }).map((json, i) => {
+      const value = Buffer.from(json);
+      if (i % 40 === 0) value[(i * 7) % value.length] = i % 256;
+      return {
+        value: i % 97 === 0 ? value.subarray(0, -1) : value,
+        headers: [{ key: 'k', value: Buffer.from('ABAC'[i % 4]) }],
+      };
+    });
+    const { run } = await fusedRunner();
+    const { decode } = JsonDecoder.prototype;
+    const outcome = async () => {
+      const newFields = [];
+      vi.spyOn(JsonDecoder.prototype, 'decode').mockImplementation(function (...args) {
+        decode.apply(this, args);
+        newFields.push(this.newFields.toSorted());
+      });
+      const { rows, rejects } = await run(plan, messages);
+      return {
+        rows,
+        newFields,
+        rejects: rejects.map(({ _offset, _type, reason, message }) => [_offset, _type, reason, message]),
+      };
+    };
 
-  const plainly = vi.spyOn(JsonDecoder.prototype, 'decodePlainly');
-  const scanned = await outcome();
-  expect(messages.length - plainly.mock.calls.length).toBeGreaterThan(200);
-  vi.spyOn(JsonShortcut.prototype, 'routeOf').mockReturnValue(undefined);
-  expect(scanned).toEqual(await outcome());
-}, 120_000);
+    const plainly = vi.spyOn(JsonDecoder.prototype, 'decodePlainly');
+    const scanned = await outcome();
+    expect(messages.length - plainly.mock.calls.length).toBeGreaterThan(200);
+    vi.spyOn(JsonShortcut.prototype, 'routeOf').mockReturnValue(undefined);
+    expect(scanned).toEqual(await outcome());
+  },
+  120_000,
+);
 
 test('the scanner takes nothing that JSON.parse refuses', () => {
   const scanner = new JsonScanner();
-  const piece = fc.constantFrom(...'{}[]:,"\\ 0-.e\n', '"a"', '"a":', '1', 'true', 'null', 'false', '\\u00', '\0');
-  const spliced = fc.tuple(fc.json({ maxDepth: 2 }), fc.nat(), fc.nat(2), piece).map(([json, at, cut, added]) => {
-    const whole = `{"a":${json}}`;
-    return whole.slice(0, at % whole.length) + added + whole.slice((at % whole.length) + cut);
-  });
+  const piece = fc.constantFrom(
+    ...'{}[]:,"\\ 0-.e\n',
+    '"a"',
+    '"a":',
+    '1',
+    'true',
+    'null',
+    'false',
+    '\\u00',
+    '\0',
+  );
+  const spliced = fc
+    .tuple(fc.json({ maxDepth: 2 }), fc.nat(), fc.nat(2), piece)
+    .map(([json, at, cut, added]) => {
+      const whole = `{"a":${json}}`;
+      return whole.slice(0, at % whole.length) + added + whole.slice((at % whole.length) + cut);
+    });
   let taken = 0;
   for (const json of fc.sample(spliced, { seed, numRuns: 5000 })) {
     const bytes = Buffer.from(`${json}"}}`);
-    if (scanner.scan(bytes, 0, bytes.length - 3) && ++taken) expect(() => JSON.parse(json), json).not.toThrow();
+    if (scanner.scan(bytes, 0, bytes.length - 3) && ++taken)
+      expect(() => JSON.parse(json), json).not.toThrow();
   }
   expect(taken).toBeGreaterThan(200);
 });

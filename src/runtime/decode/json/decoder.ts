@@ -64,7 +64,10 @@ export class JsonDecoder {
 
   private addRouters(writer: JsonWriter | undefined): Routers {
     const { source, names, givenType } = this.options;
-    const routers = { router: jsonRouter(source, names, givenType, writer), shortcut: new JsonShortcut(this.options, writer) };
+    const routers = {
+      router: jsonRouter(source, names, givenType, writer),
+      shortcut: new JsonShortcut(this.options, writer),
+    };
     this.routers.set(writer, routers);
     return routers;
   }

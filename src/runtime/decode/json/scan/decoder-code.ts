@@ -27,9 +27,18 @@ interface Context {
 const UNUSUAL = new Rejection('schema_mismatch', 'the plain reader is needed');
 
 /** For a member that is absent, or of any kind. */
-function generalReader(field: Field, declared: Field, member: Member, { scanner, type }: Context): () => Value {
+function generalReader(
+  field: Field,
+  declared: Field,
+  member: Member,
+  { scanner, type }: Context,
+): () => Value {
   const read = valueReader(field.type, declared.type, field.nullable, '', takesAvroSpellings(type));
-  const absent = field.aliases?.length ? undefined : field.default !== undefined || !field.nullable ? field.default : null;
+  const absent = field.aliases?.length
+    ? undefined
+    : field.default !== undefined || !field.nullable
+      ? field.default
+      : null;
   return () => {
     if (member.stamp !== scanner.stamp) {
       if (absent === undefined) throw UNUSUAL;
@@ -79,12 +88,19 @@ function emitField(field: Field, declared: Field, scope: Scope, context: Context
   const name = program.fresh(field.name);
   const { kind } = field.type;
   if (kind === 'string') {
-    const [view, start, text] = ['view', 'start', 'text'].map((hint) => program.fresh(hint)) as [string, string, string];
+    const [view, start, text] = ['view', 'start', 'text'].map((hint) => program.fresh(hint)) as [
+      string,
+      string,
+      string,
+    ];
     const copy = `const bytes = Buffer.from(${text}); ${view} = new DataView(bytes.buffer); ${start} = bytes.byteOffset; ${name} = bytes.length;`;
     return {
       declare: `let ${name} = -1, ${start} = 0, ${view} = scanner.view, ${text};`,
       read: `if (${is(KIND.text)}) ${name} = ${member}.end - 1 - (${start} = ${member}.start + 1);\nelse if ((${text} = ${general}) !== null) { ${copy} }`,
-      slot: { value: `(${text} === undefined ? scanner.textOf(${member}) : ${text})`, text: { view, start, length: name } },
+      slot: {
+        value: `(${text} === undefined ? scanner.textOf(${member}) : ${text})`,
+        text: { view, start, length: name },
+      },
     };
   }
   const micros = `${program.constant(isoMicros)}(scanner.bytes, ${member}.start + 1, ${member}.end - 1)`;
@@ -92,7 +108,9 @@ function emitField(field: Field, declared: Field, scope: Scope, context: Context
     bigint: `${name} = ${is(KIND.whole)} ? ${member}.number + 0 : ${general};`,
     timestamp: `if (!(${is(KIND.text)}) || Number.isNaN(${name} = ${micros})) ${name} = ${general};`,
   }[(kind === 'timestamptz' ? 'timestamp' : kind) as string];
-  const slot: Slot = long ? { value: `(${name} === null ? null : BigInt(${name}))`, long: name } : { value: name };
+  const slot: Slot = long
+    ? { value: `(${name} === null ? null : BigInt(${name}))`, long: name }
+    : { value: name };
   return { declare: `let ${name};`, read: long ?? `${name} = ${value};`, slot };
 }
 
@@ -107,7 +125,9 @@ export function generateScannedDecoder(
   const program = new Program();
   const declared = new Map(type.fields.map((field) => [field.name, field]));
   const fields = fieldsRead(type.fields, mapping.rules);
-  const parts = fields.map((field) => emitField(field, declared.get(field.name)!, scopeOf(field), { program, scanner, type }));
+  const parts = fields.map((field) =>
+    emitField(field, declared.get(field.name)!, scopeOf(field), { program, scanner, type }),
+  );
   const slots = new Map<string, Slot>(fields.map(({ name }, i) => [name, parts[i]!.slot]));
   const lines = [
     `const scanner = ${program.constant(scanner)}, stamp = scanner.stamp;`,

@@ -27,9 +27,11 @@ export function isoMicros(bytes: Uint8Array, start: number, end: number): number
   const hour = twoDigits(bytes, start + 11);
   const minute = twoDigits(bytes, start + 14);
   const second = twoDigits(bytes, start + 17);
-  if (!(year >= 1970 && year < 2100 && month >= 1 && month <= 12 && hour < 24 && minute < 60 && second < 60)) return NaN;
+  if (!(year >= 1970 && year < 2100 && month >= 1 && month <= 12 && hour < 24 && minute < 60 && second < 60))
+    return NaN;
   const leap = year % 4 === 0 ? 1 : 0;
-  if (!(day >= 1 && day <= DAYS_BEFORE[month]! - DAYS_BEFORE[month - 1]! + (month === 2 ? leap : 0))) return NaN;
+  if (!(day >= 1 && day <= DAYS_BEFORE[month]! - DAYS_BEFORE[month - 1]! + (month === 2 ? leap : 0)))
+    return NaN;
 
   let at = start + 19;
   let micros = 0;
@@ -40,6 +42,7 @@ export function isoMicros(bytes: Uint8Array, start: number, end: number): number
     }
     if (scale === 1e6) return NaN;
   }
-  const days = (year - 1970) * 365 + ((year - 1969) >> 2) + DAYS_BEFORE[month - 1]! + (month > 2 ? leap : 0) + day - 1;
+  const days =
+    (year - 1970) * 365 + ((year - 1969) >> 2) + DAYS_BEFORE[month - 1]! + (month > 2 ? leap : 0) + day - 1;
   return (((days * 24 + hour) * 60 + minute - offsetOf(bytes, at, end)) * 60 + second) * 1e6 + micros;
 }

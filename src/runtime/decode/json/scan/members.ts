@@ -1,6 +1,17 @@
 // The names that a scanner has met or must look out for. Each also holds its value in the current message.
 
-export const KIND = { null: 0, true: 1, false: 2, text: 3, escaped: 4, whole: 5, fraction: 6, number: 7, array: 8, object: 9 } as const;
+export const KIND = {
+  null: 0,
+  true: 1,
+  false: 2,
+  text: 3,
+  escaped: 4,
+  whole: 5,
+  fraction: 6,
+  number: 7,
+  array: 8,
+  object: 9,
+} as const;
 
 /** How much of a member decides a message's type. */
 export const DECIDES = { nothing: 0, kind: 1, value: 2 } as const;
@@ -81,7 +92,8 @@ export class Scope {
     const lower = name.toLowerCase();
     if (!this.needed.get(lower)?.has(name)) {
       this.needed.set(lower, (this.needed.get(lower) ?? new Set<string>()).add(name));
-      for (const [other, member] of this.members) member.isTwin ||= other !== name && member.lowerName === lower;
+      for (const [other, member] of this.members)
+        member.isTwin ||= other !== name && member.lowerName === lower;
     }
     return this.member(name);
   }

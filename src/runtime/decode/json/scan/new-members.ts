@@ -6,7 +6,8 @@ const MAX_PATHS = 100;
 
 type Search = (stamp: number, found: readonly string[]) => readonly string[];
 
-const holdsFields = (type: SqlType): boolean => type.kind === 'struct' || (type.kind === 'list' && holdsFields(type.element));
+const holdsFields = (type: SqlType): boolean =>
+  type.kind === 'struct' || (type.kind === 'list' && holdsFields(type.element));
 
 /** The scanner notes nothing inside a list, so it cannot search a list of structs. */
 export function canSearch(fields: Field[]): boolean {
@@ -14,9 +15,16 @@ export function canSearch(fields: Field[]): boolean {
 }
 
 /** `scopeOf` says where a field is that is not in `scope`. The search adds to what was `found`. */
-export function newMembers(scope: Scope, fields: Field[], prefix = '', scopeOf: (field: Field) => Scope = () => scope): Search {
+export function newMembers(
+  scope: Scope,
+  fields: Field[],
+  prefix = '',
+  scopeOf: (field: Field) => Scope = () => scope,
+): Search {
   const declared = fields.filter((field) => scopeOf(field) === scope).map(({ name }) => scope.need(name));
-  const names = new Set(fields.flatMap(({ name, aliases = [] }) => [name, ...aliases].map((each) => each.toLowerCase())));
+  const names = new Set(
+    fields.flatMap(({ name, aliases = [] }) => [name, ...aliases].map((each) => each.toLowerCase())),
+  );
   const structs = fields.flatMap((field) => {
     if (field.type.kind !== 'struct') return [];
     const member = scopeOf(field).need(field.name);

@@ -61,7 +61,7 @@ export class JsonScanner {
     const { bytes, end, stamp, nobody } = this;
     if (scope) scope.count = 0;
     if ((at = this.spaces(at)) < end && bytes[at] === CLOSE_BRACE) return at + 1;
-    for (let last = scope?.opening; ; ) {
+    for (let last = scope?.opening; ;) {
       let member = last && this.foreseen(last, at);
       if (member) at += member.length;
       else {
@@ -76,7 +76,8 @@ export class JsonScanner {
         if (member.isTwin || member.stamp === stamp) return GIVE_UP;
         member.stamp = stamp;
         last = scope!.present[scope!.count++] = member;
-        if (member.decides !== DECIDES.nothing || scope!.decides) this.deciding[this.decidingCount++] = member;
+        if (member.decides !== DECIDES.nothing || scope!.decides)
+          this.deciding[this.decidingCount++] = member;
       }
       if ((at = this.value(at, member ?? nobody, depth)) < 0 || (at = this.spaces(at)) >= end) return GIVE_UP;
       if (bytes[at] === CLOSE_BRACE) {
@@ -121,7 +122,8 @@ export class JsonScanner {
     if (first === OPEN_BRACE || first === OPEN_BRACKET) {
       if (depth >= MAX_DEPTH) return GIVE_UP;
       into.kind = first === OPEN_BRACE ? KIND.object : KIND.array;
-      return (into.end = first === OPEN_BRACE ? this.object(at + 1, into.scope, depth + 1) : this.array(at + 1, depth + 1));
+      return (into.end =
+        first === OPEN_BRACE ? this.object(at + 1, into.scope, depth + 1) : this.array(at + 1, depth + 1));
     }
     const isFalse = first === 102;
     const after = at + (isFalse ? 5 : 4);

@@ -40,7 +40,8 @@ export function knownFields({ typeBy }: Source, { fields }: EventType): Field[] 
   return [...fields, ...others.map((field): Field => ({ ...field, type: { kind: 'json' } }))];
 }
 
-const readsMeta = (expr: Expr): boolean => expr.op === 'meta' || expr.op === 'header' || childrenOf(expr).some(readsMeta);
+const readsMeta = (expr: Expr): boolean =>
+  expr.op === 'meta' || expr.op === 'header' || childrenOf(expr).some(readsMeta);
 
 export class JsonShortcut {
   private readonly options: JsonDecoderOptions;
@@ -95,10 +96,13 @@ export class JsonShortcut {
     const { source, givenType } = this.options;
     const { root } = this.scanner;
     const union = source.typeBy.kind === 'union' && !givenType ? source.typeBy.field : undefined;
-    const field = body === json ? undefined : (union ?? Object.keys(json).find((name) => json[name] === body));
+    const field =
+      body === json ? undefined : (union ?? Object.keys(json).find((name) => json[name] === body));
     if (field !== undefined && !Object.hasOwn(json, field)) return;
     if (this.choices.size > 0 && !this.choices.has(field)) return;
-    this.signatures.remember(() => this.route(type, field === undefined ? root : root.need(field).inner(), union !== undefined));
+    this.signatures.remember(() =>
+      this.route(type, field === undefined ? root : root.need(field).inner(), union !== undefined),
+    );
   }
 
   private decideByShapes(writer: JsonWriter | undefined): void {
@@ -106,8 +110,10 @@ export class JsonShortcut {
     const variants = types.flatMap(({ json = [] }) => json);
     const [only, ...others] = writer?.branches ?? [];
     if (typeBy.kind === 'union') this.choices.add(typeBy.field);
-    else if (!only) for (const { chosenAt } of variants) for (const [field] of chosenAt) this.choices.add(field);
-    else if (others.length > 0 || (only.name === undefined && types.length > 1)) this.choices.add(writer!.wrapperField);
+    else if (!only)
+      for (const { chosenAt } of variants) for (const [field] of chosenAt) this.choices.add(field);
+    else if (others.length > 0 || (only.name === undefined && types.length > 1))
+      this.choices.add(writer!.wrapperField);
 
     const { root } = this.scanner;
     const written = [...(writer?.branches ?? []), ...(writer?.unions.values() ?? [])].flat();
@@ -126,7 +132,11 @@ export class JsonShortcut {
       const mapping = mappingOf(type);
       const scopeOf = ({ name }: { name: string }): Scope =>
         hasEnvelope && type.envelopeFields.includes(name) ? this.scanner.root : body;
-      const route: ScannedRoute = { type, decode: () => (mapping ? false : undefined), newFields: () => NO_NEW_FIELDS };
+      const route: ScannedRoute = {
+        type,
+        decode: () => (mapping ? false : undefined),
+        newFields: () => NO_NEW_FIELDS,
+      };
       if (mapping && canSearch(type.fields)) {
         const search = newMembers(body, knownFields(source, type), '', scopeOf);
         route.decode = generateScannedDecoder(scanner, scopeOf, type, mapping, batch);

@@ -22,7 +22,8 @@ export function decideByShape(scope: Scope, { members }: JsonShape): void {
   for (const [name, shape] of members) {
     const member = scope.need(name);
     if (shape.values) member.decides = DECIDES.value;
-    if (shape.members.length > 0 || shape.required.length > 0 || shape.closed) decideByShape(member.inner(), shape);
+    if (shape.members.length > 0 || shape.required.length > 0 || shape.closed)
+      decideByShape(member.inner(), shape);
   }
 }
 
@@ -41,7 +42,10 @@ export class Signatures<T> {
     for (let i = 0; i < decidingCount; i++) {
       const { id, kind, start, end, number, decides } = deciding[i]!;
       // JSON Schema takes 1.0 and 1e2 for integers.
-      const isInteger = kind === KIND.fraction ? Number.isInteger(number) : kind === KIND.number && Number.isInteger(Number(bytes.toString('latin1', start, end)));
+      const isInteger =
+        kind === KIND.fraction
+          ? Number.isInteger(number)
+          : kind === KIND.number && Number.isInteger(Number(bytes.toString('latin1', start, end)));
       const stop = decides === DECIDES.value && kind < KIND.array ? end : start;
       if (length + 2 + stop - start > MAX_SIGNATURE_LENGTH) return undefined;
       current[length++] = ~id;
