@@ -3,10 +3,11 @@ import type { IToken } from 'chevrotain';
 import * as T from '../../../grammar/tokens.ts';
 import { findByName } from '../../model/names.ts';
 import { inEvent, inSource, inTable } from './declaring.ts';
-import { eventEntity, tableEntity } from './entities.ts';
 import { keywords, type Entity, type Project, type Surroundings } from './entity.ts';
 import { nameOf, patternsOf, placeAt, type Place, type Word } from './place.ts';
 import { eventEntities, inRule, inTest, typesMatching } from './rules.ts';
+import { eventEntity } from './source-entities.ts';
+import { tableEntity } from './table-entities.ts';
 
 const { K, is } = T;
 

@@ -3,11 +3,12 @@ import type { IToken } from 'chevrotain';
 import * as T from '../../../grammar/tokens.ts';
 import { spanOf } from '../../compiler/syntax/cst.ts';
 import { metaEntities, SQL_TYPES } from './built-ins.ts';
-import { columnEntities, fieldEntities, sourceEntity, tableEntity } from './entities.ts';
 import { keywords, type Entity, type Surroundings } from './entity.ts';
 import { endsOperand, follow, inExpression, membersOf, symbolsOf } from './expression.ts';
 import { nameOf, openerOf, type Place } from './place.ts';
 import { eventEntities, typesOf } from './rules.ts';
+import { fieldEntities, sourceEntity } from './source-entities.ts';
+import { columnEntities, tableEntity } from './table-entities.ts';
 
 const { K, is } = T;
 const SOURCE_CLAUSES = 'TOPIC, TOPIC MATCHING, SCHEMAS, START, FORMAT, TYPE BY, TYPE BY UNION, KEY';

@@ -5,10 +5,11 @@ import { nesting } from '../../compiler/syntax/split.ts';
 import { UNDECLARED } from '../../model/plan.ts';
 import { matchesWildcard } from '../../model/wildcard.ts';
 import { metaEntities } from './built-ins.ts';
-import { columnEntities, eventEntity, fieldEntities } from './entities.ts';
 import { keywords, type Entity, type SourcedType, type Surroundings } from './entity.ts';
 import { elementOf, endsOperand, follow, inExpression, membersOf, symbolsOf } from './expression.ts';
 import { nameOf, openerOf, pathBefore, patternsOf, type Pattern } from './place.ts';
+import { eventEntity, fieldEntities } from './source-entities.ts';
+import { columnEntities } from './table-entities.ts';
 
 const { K, is } = T;
 

@@ -110,7 +110,7 @@ export async function loadFile(
 
   const commit = async (): Promise<boolean> => {
     let fenced = false;
-    for (const { table, stretches, files, rejectFiles, tally } of await pipeline.seal()) {
+    for (const { table, stretches, files, rejectFiles, undeclared, tally } of await pipeline.seal()) {
       const { from, to, counts } = stretches[0]!;
       const advance = {
         kind: 'file',
@@ -122,7 +122,8 @@ export async function loadFile(
         counts,
       } as const;
       const { store } = tables.find((open) => open.table.name === table)!;
-      if ((await store.commit({ advances: [advance], files, rejectFiles })) === 'fenced') fenced = true;
+      if ((await store.commit({ advances: [advance], files, rejectFiles, undeclared })) === 'fenced')
+        fenced = true;
       else result.tallies.set(table, addTally(result.tallies.get(table), tally));
     }
     return !fenced;

@@ -1,0 +1,76 @@
+import { spellName } from '../../compiler/check/expr/spelling.ts';
+import { lineageOf } from '../../explain/lineage.ts';
+import { counted } from '../../model/counted.ts';
+import { addTo } from '../../model/groups.ts';
+import type { Column, Table } from '../../model/plan.ts';
+import type { Span } from '../../model/span.ts';
+import { typeName, type Field } from '../../model/types.ts';
+import { locateInColumn } from './declarations.ts';
+import { card, plain, type Entity, type Project } from './entity.ts';
+import { fieldsIn, listing, named, shapeOf, some, symbols } from './members.ts';
+
+function columnShape(field: Field): string {
+  const { role, when = [], type } = field as Partial<Column> & Field;
+  if (role === 'discriminator') return typeName(type).replace(/^ENUM/, 'DISCRIMINATOR ');
+  if (role !== 'block') return shapeOf(field);
+  const members = fieldsIn(type).map((member) => `${spellName(member.name)} ${shapeOf(member)}`);
+  const conditions = when.map(({ discriminator, symbols: all }) => {
+    const list = all.map(spellName).join(', ');
+    return `${spellName(discriminator)} ${all.length === 1 ? `= ${list}` : `IN (${list})`}`;
+  });
+  return `<${members.join(', ')}> WHEN ${conditions.join(' AND ')}`;
+}
+
+/** One line for each expression that fills a column, with the types that it is for. */
+function feedsOf(project: Project, table: Table, name: string): string {
+  const types = new Map<string, string[]>();
+  const [lineage] = lineageOf({ ...project.plan, tables: [table] }, project.texts);
+  for (const { type, rules } of lineage!.types) {
+    const feeds = rules.flatMap((rule) => rule.feeds).filter(({ column }) => column === name);
+    for (const expression of new Set(feeds.map((feed) => feed.expression))) addTo(types, expression, type);
+  }
+  const whom = (all: string[]): string => (all.length > 3 ? counted(all.length, 'type') : all.join(', '));
+  return some(
+    [...types].map(([expression, all]) => `- ${plain(expression)}, for ${plain(whom(all))}`),
+    '\n',
+  );
+}
+
+export function columnEntities(project: Project, table: Table): Entity[] {
+  const entity = (column: Column, field: Field, path: string[]): Entity => {
+    const name = [column.name, ...path].join('.');
+    const at = (inner: string[]): Span[] => [locateInColumn(project, column.at, inner)];
+    return {
+      kind: 'column',
+      ...named(field.name),
+      detail: columnShape(field),
+      type: field.type,
+      members: () => [
+        ...fieldsIn(field.type).map((member) => entity(column, member, [...path, member.name])),
+        ...symbols(field.type, name, (symbol) => at([...path, symbol])),
+      ],
+      describe: () => {
+        const feeds = feedsOf(project, table, name);
+        const code = `${spellName(field.name)} ${columnShape(field)}`;
+        return card(
+          code,
+          field.doc && plain(field.doc),
+          `A column of ${plain(table.name)}${feeds ? ', filled by:' : '.'}`,
+          feeds,
+        );
+      },
+      locate: () => at(path),
+    };
+  };
+  return table.columns.map((column) => entity(column, column, []));
+}
+
+export function tableEntity(table: Table): Entity {
+  const describe = (): string =>
+    card(
+      listing(`TABLE ${spellName(table.name)}`, table.columns, columnShape),
+      table.comment && plain(table.comment),
+      table.owner && `Owned by ${plain(table.owner)}.`,
+    );
+  return { kind: 'table', ...named(table.name), describe, locate: () => [table.at] };
+}
