@@ -45,7 +45,6 @@ export function addServeOptions(command: Command): Command {
 
 /** What `startServer` takes, from a command that has the flags above. */
 export function serveOptionsOf(command: Command): ServerOptions {
-  const { projectDir, warehouse } = settingsOf(command);
   const given = command.opts<{
     host: string;
     port: number;
@@ -57,8 +56,7 @@ export function serveOptionsOf(command: Command): ServerOptions {
     queryProcesses: number;
   }>();
   return {
-    projectDir,
-    warehouse,
+    ...settingsOf(command),
     host: given.host,
     port: given.port,
     token: given.token,

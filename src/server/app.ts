@@ -6,17 +6,19 @@ import { checkAccess, type AccessOptions } from './access.ts';
 import type { Context } from './context.ts';
 import { openApiDocument } from './openapi/document.ts';
 import { RequestError, sendProblem } from './problems.ts';
+import { addOperationRoutes, type Upstream } from './routes/operations.ts';
 import { addPlaygroundRoutes } from './routes/playground.ts';
 import { addProbeRoutes, type RunProbes } from './routes/probes.ts';
 import { addQueryRoutes, describeSavedQueries } from './routes/queries.ts';
 import { addTableRoutes } from './routes/tables.ts';
+import { addWorkbenchRoutes } from './routes/workbench.ts';
 
 /** To send a whole request. */
 const REQUEST_TIMEOUT_MS = 60_000;
 /** A table's name, with each byte percent-encoded. */
 const MAX_NAME_CHARACTERS = 3 * 255;
 
-export function createApp(context: Context, options: AccessOptions & RunProbes): FastifyInstance {
+export function createApp(context: Context, options: AccessOptions & RunProbes & Upstream): FastifyInstance {
   const { bodyBytes } = context.limits;
   const app = fastify({
     bodyLimit: bodyBytes,
@@ -61,7 +63,9 @@ export function createApp(context: Context, options: AccessOptions & RunProbes):
 
   addQueryRoutes(app, context);
   addTableRoutes(app, context);
+  addOperationRoutes(app, context, options);
   addPlaygroundRoutes(app, context);
+  addWorkbenchRoutes(app);
   addProbeRoutes(app, context, options);
   app.get('/openapi.json', () =>
     openApiDocument(describeSavedQueries(context.projectDir), options.token !== undefined),

@@ -13,10 +13,14 @@ export interface Context extends Location {
   metrics: Metrics;
 }
 
+/** A task is short, and the playground drops one at each keystroke. Killing it would cost a new process each time. */
+const TASK_GRACE_MS = 5000;
+
 /** Aborted when the client leaves. */
-export function departureOf(reply: FastifyReply): AbortSignal {
+export function departureOf(reply: FastifyReply, graceMs = 0): AbortSignal {
   const departure = new AbortController();
-  reply.raw.on('close', () => departure.abort());
+  const abort = (): void => departure.abort();
+  reply.raw.on('close', () => (graceMs > 0 ? void setTimeout(abort, graceMs).unref() : abort()));
   if (reply.request.socket.destroyed) departure.abort();
   return departure.signal;
 }
@@ -31,7 +35,7 @@ export function perform<Name extends keyof Tasks>(
   input: Parameters<Tasks[Name]>[0],
 ): Promise<Awaited<ReturnType<Tasks[Name]>>> {
   const module = pathToFileURL(createRequire(import.meta.url).resolve('#server-tasks')).href;
-  return pool.perform({ module, name, input }, departureOf(reply)) as Promise<
+  return pool.perform({ module, name, input }, departureOf(reply, TASK_GRACE_MS)) as Promise<
     Awaited<ReturnType<Tasks[Name]>>
   >;
 }

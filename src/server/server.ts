@@ -8,9 +8,10 @@ import { requireProject } from '../query/project.ts';
 import { checkAccessOptions, type AccessOptions } from './access.ts';
 import { createApp } from './app.ts';
 import { createMetrics } from './metrics.ts';
+import type { Upstream } from './routes/operations.ts';
 import type { RunProbes } from './routes/probes.ts';
 
-export interface ServerOptions extends Location, AccessOptions, RunProbes {
+export interface ServerOptions extends Location, AccessOptions, RunProbes, Upstream {
   /** 0 takes any free port. */
   port: number;
   limits?: Partial<ServerLimits>;

@@ -74,6 +74,15 @@ describe('tables', () => {
   });
 });
 
+test('the status and the rejects are those of the commands', async () => {
+  expect((await call('/v1/status')).tables).toMatchObject([{ rows: EVENT_COUNT, openRejects: 2, lag: null }]);
+  const { groups } = await call(`${TABLE}/rejects?reason=schema_mismatch`);
+  expect(groups).toMatchObject([
+    { count: 1, samples: [{ value: { text: JSON.stringify(MISTYPED_EVENT) } }] },
+  ]);
+  expect(await call(`${TABLE}/rejects?reason=bad`)).toMatchObject({ status: 400 });
+});
+
 describe('rows', () => {
   const count = (test) => served.events.filter(({ type, fields }) => test({ type, ...fields })).length;
 

@@ -1,4 +1,5 @@
 import { MEDIA_TYPES } from '../results.ts';
+import { MAX_SAMPLES } from '../routes/operations.ts';
 import type { SavedQueryDescription } from '../routes/queries.ts';
 import { DEFAULT_ROW_LIMIT } from '../routes/tables.ts';
 import { OPERATORS } from '../row-filters.ts';
@@ -95,6 +96,20 @@ const PATHS = {
       others('filters', `column=value, or column__op=value where op is one of ${OPERATORS.join(', ')}`),
     ],
   }),
+  '/v1/tables/{name}/rejects': get(
+    'getRejects',
+    'Groups the open rejects, with decoded samples',
+    json(ref('Rejects')),
+    {
+      parameters: [
+        NAME,
+        inUrl('reason', 'Only this reason'),
+        inUrl('type', 'Only this event type'),
+        inUrl('samples', 'For each group', { ...COUNT, maximum: MAX_SAMPLES }),
+      ],
+    },
+  ),
+  '/v1/status': get('getStatus', "Gives each table's lag and counts", json(ref('Status'))),
   '/v1/mappings': get('getMappings', 'Gives the map files, and an event of each type', json(ref('Mappings'))),
   '/v1/playground': {
     post: operation(

@@ -31,6 +31,9 @@ export function object(members: Record<string, Schema>, description?: string): S
 }
 
 const POSITION = { line: COUNT, column: COUNT, endLine: COUNT, endColumn: COUNT };
+const SHOWN = orNull(
+  object({ encoding: oneOf('text', 'decoded', 'base64'), text: TEXT, truncated: BOOLEAN }),
+);
 const SCALAR = { anyOf: ['string', 'number', 'boolean', 'null'].map((type) => ({ type })) };
 const PARAMETER = { anyOf: [SCALAR, listOf(SCALAR)] };
 
@@ -132,6 +135,37 @@ export const SCHEMAS: Record<string, Schema> = {
     },
     'The columns that one event type feeds',
   ),
+  Rejects: object({
+    table: TEXT,
+    total: COUNT,
+    groups: listOf(
+      object({
+        reason: TEXT,
+        type: orNull(TEXT),
+        count: COUNT,
+        firstAt: INSTANT,
+        lastAt: INSTANT,
+        samples: listOf(
+          object({
+            source: TEXT,
+            partition: COUNT,
+            offset: COUNT,
+            rejectedAt: INSTANT,
+            message: TEXT,
+            key: SHOWN,
+            value: SHOWN,
+            headers: listOf(object({ key: TEXT, value: SHOWN })),
+          }),
+        ),
+      }),
+    ),
+    warnings: listOf(TEXT),
+  }),
+  Status: {
+    type: 'object',
+    additionalProperties: true,
+    description: 'As `eventfold status --format json` prints it',
+  },
   Mappings: object({
     maps: TEXTS,
     examples: listOf(object({ source: TEXT, type: TEXT, value: text('JSON') })),

@@ -1,21 +1,32 @@
 import { join } from 'node:path';
 import { lineageOf, type TypeLineage } from '../../explain/lineage.ts';
 import { UserError } from '../../model/errors.ts';
+import type { Plan } from '../../model/plan.ts';
 import { readTextFile } from '../../model/text-file.ts';
 import { findFiles, MAP_FILES } from '../../project/files.ts';
-import { compileProject } from '../../project/load.ts';
+import { compileProject, type CompiledProject } from '../../project/load.ts';
 import { examplesOf, type Example } from './examples.ts';
 
-/** Null where the mappings are missing or broken, or do not declare the table. */
-export function lineage({ projectDir, table }: { projectDir: string; table: string }): TypeLineage[] | null {
+/** Undefined where the mappings are missing or broken, which is for `check` to report. */
+function validProject(projectDir: string): CompiledProject | undefined {
   try {
-    const { plan, diagnostics, texts } = compileProject(projectDir);
-    if (diagnostics.some(({ severity }) => severity === 'error')) return null;
-    return lineageOf(plan, texts).find((each) => each.table === table)?.types ?? null;
+    const project = compileProject(projectDir);
+    return project.diagnostics.some(({ severity }) => severity === 'error') ? undefined : project;
   } catch (error) {
-    if (error instanceof UserError) return null;
+    if (error instanceof UserError) return undefined;
     throw error;
   }
+}
+
+export function validPlan(projectDir: string): Plan | undefined {
+  return validProject(projectDir)?.plan;
+}
+
+export function lineage({ projectDir, table }: { projectDir: string; table: string }): TypeLineage[] | null {
+  const project = validProject(projectDir);
+  return (
+    (project && lineageOf(project.plan, project.texts).find((each) => each.table === table)?.types) ?? null
+  );
 }
 
 export function mapPaths(projectDir: string): string[] {

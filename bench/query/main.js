@@ -1,0 +1,89 @@
+// `npm run bench:query`: questions over HTTP, beside bare DuckDB and the twelve-table layout. See docs/performance.md.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync, mkdtempSync, rmSync } from 'node:fs';
+import { availableParallelism, cpus, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { DuckDBInstance } from '@duckdb/node-api';
+import { Command } from 'commander';
+import { wholeNumber } from '../../dist/src/cli/settings.js';
+import { parseOptions, stopSignal } from '../../scripts/command-line.js';
+import { CLI, ROOT } from '../../scripts/prepare.js';
+import { OFFLINE } from '../duckdb.js';
+import { crowd } from './crowd.js';
+import { createData } from './data.js';
+import { QUESTIONS, timeQuestion } from './latency.js';
+
+const options = parseOptions(
+  new Command('npm run bench:query --')
+    .option('--rows <n>', 'the size of the table', wholeNumber(20_000, 250_000_000), 50_000_000)
+    .option('--runs <n>', 'runs of each question, whose median is reported', wholeNumber(1, 1000), 15)
+    .option('--clients <n>', 'clients at once during ingestion', wholeNumber(1, 200), 50)
+    .option('--seconds <n>', 'how long they ask', wholeNumber(1, 3600), 30)
+    .option('--json', 'also print the figures as JSON, on the last line')
+    .addHelpText('after', '\nExample:\n  npm run bench:query -- --rows 1000000 --seconds 10'),
+);
+const signal = stopSignal();
+// A developer's own settings must not point it at their warehouse.
+for (const name of Object.keys(process.env)) if (name.startsWith('EVENTFOLD_')) delete process.env[name];
+
+function report({ rows, bytes, questions, load }) {
+  const number = (value) => value.toLocaleString('en-US');
+  const lines = questions.map(({ title, http, duckdb, duckdbPruned, twelveTables }) => {
+    const allowed = 1.2 * duckdb + 5;
+    const verdict = `${http <= allowed ? 'within' : 'over'} ${allowed.toFixed(1)}`;
+    return `| ${[title, http, duckdb, verdict, duckdbPruned ?? 'the same', twelveTables].join(' | ')} |`;
+  });
+  const size = (count) =>
+    `${number(Math.round(count / 1e5) / 10)} MB (${(count / rows).toFixed(1)} bytes a row)`;
+  return `
+${number(rows)} rows on ${availableParallelism()} cores of ${cpus()[0]?.model}. Medians of ${options.runs}, in ms.
+
+| Question | HTTP | DuckDB | 1.2 times that + 5 | DuckDB, files pruned by hand | Twelve-table UNION |
+| --- | --: | --: | --: | --: | --: |
+${lines.join('\n')}
+
+One table takes ${size(bytes.consolidated)}, and twelve take ${size(bytes.twelveTables)}.
+${load.clients} clients for ${load.seconds} s, while ${number(load.ingested)} events were ingested: ${number(load.requests)} requests, \
+${load.errors.length} errors, median ${load.medianMs} ms, 99th percentile ${load.p99Ms} ms.`;
+}
+
+const dir = mkdtempSync(join(tmpdir(), 'eventfold-bench-'));
+let server;
+try {
+  for (const folder of ['mappings', 'queries'])
+    cpSync(join(ROOT, folder), join(dir, folder), { recursive: true });
+  const connection = await (
+    await DuckDBInstance.create(':memory:', { ...OFFLINE, temp_directory: join(dir, 'spill') })
+  ).connect();
+  // As the server's DuckDB has them.
+  await connection.run(`SET TimeZone = 'UTC'; SET parquet_metadata_cache = true`);
+  console.error(`Writing ${options.rows.toLocaleString('en-US')} rows in both layouts`);
+  const data = await createData(connection, dir, options.rows, signal);
+
+  server = spawn(process.execPath, [CLI, 'serve', '--port', '0', '--project', dir], {
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
+  const [first] = await once(createInterface(server.stderr).on('line', console.error), 'line');
+  const url = /listening on (\S+)/.exec(first)?.[1];
+  if (!url) throw new Error('the server did not start');
+
+  const job = { ...options, connection, url, dir, data, signal };
+  const questions = [];
+  for (const question of QUESTIONS)
+    questions.push({ title: question.title, ...(await timeQuestion(question, job)) });
+  console.error(`Asking from ${options.clients} clients`);
+  const figures = { rows: data.rows, bytes: data.bytes, questions, load: await crowd(job) };
+  signal.throwIfAborted();
+  console.log(report(figures));
+  if (options.json) console.log(JSON.stringify(figures));
+  for (const message of new Set(figures.load.errors)) console.error(`error: ${message}`);
+  if (figures.load.errors.length > 0) process.exitCode = 1;
+} catch (error) {
+  console.error(signal.aborted ? 'Stopped' : `error: ${error.message}`);
+  process.exitCode = 2;
+} finally {
+  if (server?.kill()) await once(server, 'exit');
+  rmSync(dir, { recursive: true, force: true });
+}

@@ -1,0 +1,51 @@
+// What `status` and `rejects` print, over HTTP.
+import type { FastifyInstance } from 'fastify';
+import { REJECT_REASONS } from '../../model/rejects.ts';
+import { REJECTS_SUFFIX } from '../../model/stored-columns.ts';
+import type { RegistrySettings } from '../../operate/reject-filter.ts';
+import type { Status, StatusOptions } from '../../operate/status-model.ts';
+import { perform, type Context } from '../context.ts';
+import { invalidRequest } from '../problems.ts';
+import { countOption, onlyUrlOptions } from '../url-options.ts';
+import { findTable, type TableRequest } from './tables.ts';
+
+/** Brokers give the lag, and a registry decodes rejects. */
+export type Upstream = Pick<StatusOptions, 'brokers' | 'kafkaAccess'> &
+  Pick<RegistrySettings, 'registry' | 'registryAccess'>;
+
+export const MAX_SAMPLES = 100;
+
+export function addOperationRoutes(app: FastifyInstance, context: Context, upstream: Upstream): void {
+  const { warehouse, projectDir } = context;
+  const { brokers, kafkaAccess, registry, registryAccess } = upstream;
+
+  // Clients that ask together share one look at Kafka.
+  let looking: Promise<Status> | undefined;
+  app.get('/v1/status', async (_request, reply) => {
+    const plan = await perform(context, reply, 'validPlan', projectDir);
+    const { readStatus } = await import('../../operate/status.ts');
+    return (looking ??= readStatus({ warehouse, plan, brokers, kafkaAccess }).finally(
+      () => (looking = undefined),
+    ));
+  });
+
+  app.get('/v1/tables/:name/rejects', async (request: TableRequest, reply) => {
+    const { reason, type, samples: count } = onlyUrlOptions(request, ['reason', 'type', 'samples']);
+    const samples = countOption('samples', count, MAX_SAMPLES);
+    if (reason !== undefined && !REJECT_REASONS.some((each) => each === reason.toLowerCase())) {
+      throw invalidRequest(`there is no reason ${reason}`, `choose one of ${REJECT_REASONS.join(', ')}`);
+    }
+    const { name, version } = await findTable(context, reply, request.params.name);
+    const table = name.endsWith(REJECTS_SUFFIX) ? name.slice(0, -REJECTS_SUFFIX.length) : name;
+    if (version === undefined) return { table, total: 0, groups: [], warnings: [] };
+    return perform(context, reply, 'rejects', {
+      warehouse,
+      tables: [table],
+      reason,
+      type,
+      samples,
+      registry,
+      registryAccess,
+    });
+  });
+}

@@ -1,0 +1,74 @@
+// Calls to the server. Paths are relative, so the workbench also works below a proxy's prefix.
+import { parse } from 'lossless-json';
+import type { Position } from '../query/errors.ts';
+
+const TOKEN_KEY = 'eventfold.token';
+
+export class Problem extends Error {
+  readonly help: string | undefined;
+  readonly position: Position | undefined;
+
+  constructor({ detail, help, position }: { detail: string; help?: string; position?: Position }) {
+    super(detail);
+    this.help = help;
+    this.position = position;
+  }
+}
+
+/** A body makes it a POST. */
+export interface Call {
+  path: string;
+  options?: Record<string, string>;
+  body?: object;
+}
+
+/** Dispatched on the window with the server's reason. */
+export const TOKEN_NEEDED = 'token-needed';
+
+/** It lasts as long as the tab, and is never part of a link. */
+export function setToken(token: string): void {
+  sessionStorage.setItem(TOKEN_KEY, token);
+}
+
+export async function send({ path, options, body }: Call, signal?: AbortSignal): Promise<Response> {
+  const token = sessionStorage.getItem(TOKEN_KEY);
+  const search = new URLSearchParams(options).toString();
+  const response = await fetch(`.${path}${search && `?${search}`}`, {
+    signal,
+    headers: {
+      ...(token && { authorization: `Bearer ${token}` }),
+      ...(body && { 'content-type': 'application/json' }),
+    },
+    ...(body && { method: 'POST', body: JSON.stringify(body) }),
+  }).catch(() => {
+    throw new Problem({
+      detail: 'the server cannot be reached',
+      help: 'is `eventfold serve` still running?',
+    });
+  });
+  if (response.ok) return response;
+  const fallback = { detail: `the server answered ${response.status}` };
+  const problem = new Problem((await response.json().catch(() => fallback)) as typeof fallback);
+  if (response.status === 401)
+    dispatchEvent(new CustomEvent(TOKEN_NEEDED, { detail: token ? problem.message : '' }));
+  throw problem;
+}
+
+export async function getJson<T>(path: string, signal: AbortSignal): Promise<T> {
+  return (await send({ path }, signal)).json() as Promise<T>;
+}
+
+/** The numbers of its `rows` are LosslessNumbers, which keep every digit. */
+export async function getRows<T>(call: Call, signal: AbortSignal): Promise<T> {
+  return parse(await (await send(call, signal)).text(), undefined, { onDuplicateKey: () => undefined }) as T;
+}
+
+export async function download(call: Call, name: string, format: string): Promise<void> {
+  const response = await send({ ...call, options: { ...call.options, _format: format } });
+  const blob = await response.blob().catch(() => {
+    throw new Problem({ detail: 'the download was broken off', help: "the server's log says why" });
+  });
+  const href = URL.createObjectURL(blob);
+  Object.assign(document.createElement('a'), { href, download: `${name}.${format}` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

@@ -1,0 +1,92 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { useState } from 'preact/hooks';
+
+export function ErrorNote({
+  error,
+}: {
+  error: { message: string; help?: string | null } | undefined;
+}): VNode | null {
+  if (!error) return null;
+  return (
+    <div class="error" role="alert">
+      <p>{error.message}</p>
+      {error.help && <p class="help">{error.help}</p>}
+    </div>
+  );
+}
+
+interface ChoiceProps {
+  label: string;
+  value: string;
+  /** A value, or a value and its text. */
+  choices: (string | [string, string])[];
+  onChoose: (value: string) => void;
+}
+
+export function Choice({ label, value, choices, onChoose }: ChoiceProps): VNode {
+  return (
+    <label class="choice">
+      <span>{label}</span>
+      <select aria-label={label} value={value} onChange={(event) => onChoose(event.currentTarget.value)}>
+        {choices.map((choice) => {
+          const [own, text] = typeof choice === 'string' ? [choice, choice] : choice;
+          return <option value={own}>{text}</option>;
+        })}
+      </select>
+    </label>
+  );
+}
+
+/** `prepare` brings the address up to date. */
+export function CopyLink({ prepare }: { prepare?: () => void }): VNode {
+  const [note, setNote] = useState<string>();
+  async function copy(): Promise<void> {
+    prepare?.();
+    try {
+      await navigator.clipboard.writeText(location.href);
+      setNote('Copied');
+    } catch {
+      // Over plain HTTP, only a loopback page has a clipboard.
+      setNote('It is in the address bar');
+    }
+    setTimeout(() => setNote(undefined), 2000);
+  }
+  return (
+    <button type="button" aria-live="polite" onClick={() => void copy()}>
+      {note ?? 'Copy link'}
+    </button>
+  );
+}
+
+export function PageHeader(props: {
+  title: string;
+  note?: ComponentChildren;
+  children?: ComponentChildren;
+}): VNode {
+  document.title = `${props.title} · eventfold`;
+  return (
+    <header class="page-header">
+      <div>
+        <h1>{props.title}</h1>
+        {props.note && <p class="muted">{props.note}</p>}
+      </div>
+      <div class="actions">{props.children}</div>
+    </header>
+  );
+}
+
+export function Panel(props: {
+  title: string;
+  tools?: ComponentChildren;
+  children: ComponentChildren;
+}): VNode {
+  return (
+    <section class="panel" aria-label={props.title}>
+      <header class="bar">
+        <h2>{props.title}</h2>
+        <div class="actions">{props.tools}</div>
+      </header>
+      {props.children}
+    </section>
+  );
+}

@@ -1,0 +1,99 @@
+// Completes tables, columns, the fields of a block and the symbols of a discriminator.
+import type { Completion, CompletionContext, CompletionSource } from '@codemirror/autocomplete';
+import { quoteName, quoteText } from '../../model/duckdb-sql.ts';
+import type { ColumnDescription, TableDescription } from '../../server/table-description.ts';
+
+const NAME = String.raw`(?:[\p{L}_][\p{L}\p{N}_]*|"[^"]+")`;
+const WORD = /[\p{L}\p{N}_]*$/u;
+const WHOLE_WORD = /^[\p{L}\p{N}_]*$/u;
+const COMPARED = new RegExp(
+  String.raw`(${NAME})\s*(?:=|<>|!=|(?:not\s+)?in\s*\((?:\s*'[^']*'\s*,)*)\s*('?\w*)$`,
+  'iu',
+);
+const QUALIFIER = new RegExp(String.raw`(${NAME})\.[\p{L}\p{N}_]*$`, 'u');
+const AFTER_FROM = /\b(from|join|describe|summarize|pivot|unpivot)\s+[\p{L}\p{N}_]*$/iu;
+/** Those of DuckDB's reserved words that a column is likely to be called. */
+const RESERVED =
+  /^(at|by|case|check|column|default|desc|end|from|group|in|left|limit|offset|on|order|right|table|to|when|where|window)$/i;
+
+export const spelled = (name: string): string =>
+  /^[\p{L}_][\p{L}\p{N}_]*$/u.test(name) && !RESERVED.test(name) ? name : quoteName(name);
+
+const textBefore = ({ state, pos }: CompletionContext): string => state.sliceDoc(Math.max(0, pos - 500), pos);
+
+export function isAtKeyword(context: CompletionContext): boolean {
+  const before = textBefore(context);
+  return !QUALIFIER.test(before) && !AFTER_FROM.test(before);
+}
+
+function withFields(columns: ColumnDescription[]): ColumnDescription[] {
+  return columns.flatMap((column) => [column, ...withFields(column.fields ?? [])]);
+}
+
+function columnOption({ name, type, role, fields, comment }: ColumnDescription): Completion {
+  const detail = role === 'block' || role === 'discriminator' ? role : fields ? 'STRUCT' : type;
+  return {
+    label: name,
+    apply: spelled(name),
+    detail,
+    info: comment ?? undefined,
+    boost: role === 'origin' ? 0 : 2,
+  };
+}
+
+export function completeNames(tablesOf: () => TableDescription[]): CompletionSource {
+  return (context) => {
+    const { state, pos, explicit } = context;
+    const [before, tables] = [textBefore(context), tablesOf()];
+    const words = new Set(
+      state.doc
+        .toString()
+        .toLowerCase()
+        .split(/[^\p{L}\p{N}_]+/u),
+    );
+    const named = tables.filter(({ name }) => words.has(name.toLowerCase()));
+    const columns = (named.length > 0 ? named : tables.filter(({ rejectsOf }) => !rejectsOf)).flatMap(
+      (table) => table.columns,
+    );
+    const called = (name: string): ColumnDescription[] =>
+      withFields(columns).filter(
+        (column) => column.name.toLowerCase() === name.replaceAll('"', '').toLowerCase(),
+      );
+
+    const [, compared, typed = ''] = COMPARED.exec(before) ?? [];
+    const symbols = compared ? called(compared).flatMap((column) => column.symbols ?? []) : [];
+    if (symbols.length > 0) {
+      const isQuoted = typed.startsWith("'");
+      const options = symbols.map((symbol): Completion => ({
+        label: symbol,
+        boost: 5,
+        apply(view, _completion, start, end) {
+          // The editor has closed the quote already.
+          const [from, to] = [
+            start - Number(isQuoted),
+            end + Number(isQuoted && view.state.sliceDoc(end, end + 1) === "'"),
+          ];
+          const insert = quoteText(symbol);
+          view.dispatch({ changes: { from, to, insert }, selection: { anchor: from + insert.length } });
+        },
+      }));
+      return { from: pos - typed.length + Number(isQuoted), options, validFor: /^\w*$/ };
+    }
+
+    const line = before.slice(before.lastIndexOf('\n') + 1).replace(/'[^']*'/g, '');
+    if (/'|--/.test(line)) return null;
+    const word = WORD.exec(before)![0];
+    const offer = (options: Completion[]): ReturnType<CompletionSource> => ({
+      from: pos - word.length,
+      options,
+      validFor: WHOLE_WORD,
+    });
+    const qualifier = QUALIFIER.exec(before)?.[1];
+    // What is no block is a table or its alias.
+    if (qualifier)
+      return offer((called(qualifier).find(({ fields }) => fields)?.fields ?? columns).map(columnOption));
+    if (AFTER_FROM.test(before))
+      return offer(tables.map(({ name }) => ({ label: name, apply: spelled(name), detail: 'table' })));
+    return word || explicit ? offer(columns.map(columnOption)) : null;
+  };
+}

@@ -1,0 +1,43 @@
+import { keywordCompletionSource, SQLDialect } from '@codemirror/lang-sql';
+import type { Extension } from '@codemirror/state';
+import type { TableDescription } from '../../server/table-description.ts';
+import { completeNames, isAtKeyword } from './completion.ts';
+
+const TYPES =
+  'bigint blob boolean bytes date decimal double float hugeint int integer interval json map string struct time timestamp timestamptz uuid varchar';
+const EXPRESSIONS =
+  'and as between by case cast else end from ilike in is like not or then try_cast unnest when where';
+
+const DUCKDB = SQLDialect.define({
+  types: TYPES,
+  keywords: `${EXPRESSIONS} all anti asc asof cross desc describe distinct except exclude exists explain filter full group having inner intersect join lateral left limit offset on order over partition pivot qualify recursive replace right sample select semi show summarize union unpivot using values window with`,
+  builtin:
+    'any_value approx_count_distinct arg_max arg_min avg coalesce count date_diff date_trunc lag lead lower max median min now quantile_cont rank round row_number strftime sum time_bucket upper',
+});
+
+const MAP = SQLDialect.define({
+  types: `${TYPES} discriminator enum`,
+  keywords: `${EXPRESSIONS} comment compatibility emit event expect for format given ignore key matching message owner partition record reject schemas set source start table test topic type union was`,
+});
+
+export function sqlLanguage(tables: () => TableDescription[]): Extension {
+  const keywords = keywordCompletionSource(DUCKDB, true);
+  const { language } = DUCKDB;
+  return [
+    language,
+    language.data.of({ autocomplete: completeNames(tables) }),
+    language.data.of({
+      autocomplete: ((context) => (isAtKeyword(context) ? keywords(context) : null)) as typeof keywords,
+    }),
+  ];
+}
+
+export const MAP_LANGUAGE: Extension = MAP.language;
+
+/** SQL's tokens are near enough to colour JSON's numbers and words. */
+export const JSON_LANGUAGE: Extension = SQLDialect.define({
+  keywords: '',
+  types: '',
+  doubleQuotedStrings: true,
+  backslashEscapes: true,
+}).language;

@@ -1,0 +1,80 @@
+import { render, type VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { SavedQueryDescription } from '../server/routes/queries.ts';
+import type { TableDescription } from '../server/table-description.ts';
+import { getJson, setToken, TOKEN_NEEDED } from './api.ts';
+import { ErrorNote } from './controls.tsx';
+import { useLoaded } from './loading.ts';
+import { PlaygroundPage } from './pages/playground.tsx';
+import { SavedQueryPage } from './pages/saved-query.tsx';
+import { SqlPage } from './pages/sql.tsx';
+import { TablePage } from './pages/table.tsx';
+import { useRoute, type Route } from './route.ts';
+import { Sidebar } from './sidebar.tsx';
+import { applyTheme } from './theme.ts';
+
+function Page({ route, tables }: { route: Route; tables: TableDescription[] }): VNode {
+  switch (route.page) {
+    case 'tables':
+      return <TablePage name={route.name} />;
+    case 'queries':
+      return <SavedQueryPage route={route} />;
+    case 'playground':
+      return <PlaygroundPage route={route} tables={tables} />;
+    default:
+      return <SqlPage route={route} tables={tables} />;
+  }
+}
+
+function Workbench(): VNode {
+  const route = useRoute();
+  const tables = useLoaded(
+    (signal) => getJson<{ tables: TableDescription[] }>('/v1/tables', signal),
+    [route],
+  );
+  const saved = useLoaded(
+    (signal) => getJson<{ queries: SavedQueryDescription[] }>('/v1/queries', signal),
+    [route],
+  );
+  const listed = tables.value?.tables ?? [];
+  return (
+    <>
+      <button class="skip" onClick={() => document.querySelector('main')!.focus()}>
+        Skip to the page
+      </button>
+      <Sidebar route={route} tables={tables.value?.tables} queries={saved.value?.queries} />
+      <main tabIndex={-1}>
+        <ErrorNote error={tables.error} />
+        <Page key={route.visit} route={route} tables={listed.filter((table) => !('error' in table))} />
+      </main>
+    </>
+  );
+}
+
+function App(): VNode {
+  const [refusal, setRefusal] = useState<string>();
+  useEffect(
+    () => addEventListener(TOKEN_NEEDED, (event) => setRefusal((event as CustomEvent<string>).detail)),
+    [],
+  );
+  if (refusal === undefined) return <Workbench />;
+  function signIn(event: Event): void {
+    event.preventDefault();
+    setToken(document.querySelector('input')!.value.trim());
+    setRefusal(undefined);
+  }
+  return (
+    <form class="panel sign-in" onSubmit={signIn}>
+      <h1>This server needs a token</h1>
+      <label class="field">
+        <span>Token</span>
+        <input type="password" required pattern="\s*[!-~]+\s*" ref={(input) => input?.focus()} />
+      </label>
+      <ErrorNote error={refusal ? { message: refusal } : undefined} />
+      <button class="primary">Continue</button>
+    </form>
+  );
+}
+
+applyTheme();
+render(<App />, document.body);

@@ -1,0 +1,124 @@
+import type { EditorView } from '@codemirror/view';
+import type { VNode } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import type { TableDescription } from '../../server/table-description.ts';
+import type { Example } from '../../server/tasks/examples.ts';
+import { getJson } from '../api.ts';
+import { Choice, CopyLink, ErrorNote, PageHeader, Panel } from '../controls.tsx';
+import { Editor, offsetOf } from '../editor/editor.tsx';
+import { MAP_LANGUAGE } from '../editor/languages.ts';
+import { useLoaded } from '../loading.ts';
+import { EventPanel } from '../playground/event.tsx';
+import { OutcomePanel, tryMappings, type Finding } from '../playground/outcome.tsx';
+import { linkTo, remember, type Route } from '../route.ts';
+import { NO_EVENT, trialEventOf, type EventFields } from '../playground/trial.ts';
+
+const TYPING_PAUSE_MS = 200;
+const EDITS_KEY = 'eventfold.edits';
+
+type Maps = Record<string, string>;
+
+interface Props {
+  route: Route;
+  tables: TableDescription[];
+}
+
+/** A link's edits, or else those that were left in this tab. A link holds each under its file's path. */
+function editsOf(options: Route['options']): Maps {
+  const linked = Object.entries(options).filter(([name]) => name.startsWith('mappings/'));
+  return linked.length > 0
+    ? Object.fromEntries(linked)
+    : (JSON.parse(sessionStorage.getItem(EDITS_KEY) ?? '{}') as Maps);
+}
+
+function Playground({
+  route: { options },
+  tables,
+  maps,
+  examples,
+}: Props & { maps: Maps; examples: Example[] }): VNode {
+  const [edits, setEdits] = useState(() => editsOf(options));
+  const texts: Maps = { ...maps, ...edits };
+  const [path, setPath] = useState(Object.keys(edits)[0] ?? Object.keys(maps)[0] ?? 'mappings/new.map');
+  const [event, setEvent] = useState<EventFields>(() => {
+    const { value, source = '', type = '', key = '', headers = '' } = options;
+    return value === undefined ? { ...NO_EVENT, ...examples[0] } : { value, source, type, key, headers };
+  });
+  const link = linkTo('playground', '', { ...event, ...edits });
+  const trial = useLoaded(
+    (signal) => tryMappings({ maps: edits, event: trialEventOf(event) }, signal),
+    [edits, event],
+    TYPING_PAUSE_MS,
+  );
+  useEffect(() => sessionStorage.setItem(EDITS_KEY, JSON.stringify(edits)), [edits]);
+
+  const editor = useRef<EditorView | undefined>(undefined);
+  const [sought, setSought] = useState<Finding>();
+  useEffect(() => {
+    if (sought?.file !== path) return;
+    const view = editor.current!;
+    view.dispatch({
+      selection: { anchor: offsetOf(view.state.doc, sought.line, sought.column) },
+      scrollIntoView: true,
+    });
+    view.focus();
+  }, [sought]);
+  function seek(finding: Finding): void {
+    if (finding.file in texts) setPath(finding.file);
+    setSought({ ...finding });
+  }
+
+  const marks = trial.value?.diagnostics.filter(({ file }) => file === path);
+  const tools = (
+    <>
+      <Choice
+        label="File"
+        value={path}
+        choices={[...new Set([...Object.keys(texts), path])]}
+        onChoose={setPath}
+      />
+      <button disabled={Object.keys(edits).length === 0} onClick={() => setEdits({})}>
+        Discard edits
+      </button>
+    </>
+  );
+  return (
+    <div class="page fill">
+      <PageHeader
+        title="Playground"
+        note="Edit the mappings and see what becomes of an event. Nothing is saved."
+      >
+        <CopyLink prepare={() => remember(link)} />
+      </PageHeader>
+      <div class="playground">
+        <Panel title="Mappings" tools={tools}>
+          <Editor
+            key={path}
+            label="Mappings"
+            text={texts[path] ?? ''}
+            language={MAP_LANGUAGE}
+            marks={marks}
+            onEdit={(text) => setEdits({ ...edits, [path]: text })}
+            viewRef={editor}
+          />
+        </Panel>
+        <EventPanel {...{ event, examples, tables }} sources={trial.value?.sources ?? []} onEdit={setEvent} />
+        <OutcomePanel trial={trial} onSeek={seek} />
+      </div>
+    </div>
+  );
+}
+
+export function PlaygroundPage(props: Props): VNode {
+  const { value, error } = useLoaded(
+    (signal) => getJson<{ maps: Maps; examples: Example[] }>('/v1/mappings', signal),
+    [],
+  );
+  if (value) return <Playground {...props} {...value} />;
+  return (
+    <div class="page">
+      <PageHeader title="Playground" />
+      <ErrorNote error={error} />
+    </div>
+  );
+}

@@ -1,0 +1,66 @@
+import type { EditorView } from '@codemirror/view';
+import type { VNode } from 'preact';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import type { TableDescription } from '../../server/table-description.ts';
+import { Problem, type Call } from '../api.ts';
+import { CopyLink, PageHeader } from '../controls.tsx';
+import { spelled } from '../editor/completion.ts';
+import { Editor } from '../editor/editor.tsx';
+import { sqlLanguage } from '../editor/languages.ts';
+import { ResultPanel, useResult, viewOf, type View } from '../result/result.tsx';
+import { linkTo, remember, type Route } from '../route.ts';
+
+const DRAFT_KEY = 'eventfold.draft';
+const RUN_KEYS = /Mac|iP/.test(navigator.platform) ? '⌘ Enter' : 'Ctrl Enter';
+
+export const sampleSql = (table: string): string => `SELECT *\nFROM ${spelled(table)}\nLIMIT 100`;
+
+const callOf = (sql: string): Call & { body: { sql: string } } => ({ path: '/v1/query', body: { sql } });
+
+export function SqlPage({ route: { options }, tables }: { route: Route; tables: TableDescription[] }): VNode {
+  const [draft, setDraft] = useState(options.q ?? sessionStorage.getItem(DRAFT_KEY));
+  const [call, setCall] = useState(options.q ? callOf(options.q) : undefined);
+  const [view, setView] = useState(viewOf(options));
+  const sql = draft ?? (tables[0] ? sampleSql(tables[0].name) : '');
+  const loaded = useResult(call);
+
+  const known = useRef(tables);
+  known.current = tables;
+  const language = useMemo(() => sqlLanguage(() => known.current), []);
+  const editor = useRef<EditorView | undefined>(undefined);
+  useEffect(() => editor.current?.focus(), []);
+  useEffect(() => (draft === null ? undefined : sessionStorage.setItem(DRAFT_KEY, draft)), [draft]);
+
+  function run(text: string): void {
+    remember(linkTo('sql', '', { q: text, ...view }), true);
+    setCall(callOf(text));
+  }
+  function show(next: View): void {
+    remember(linkTo('sql', '', { q: call?.body.sql, ...next }));
+    setView(next);
+  }
+  const { error } = loaded;
+  const position = error instanceof Problem && call?.body.sql === sql ? error.position : undefined;
+  const marks = position && [{ ...position, severity: 'error' as const, message: error!.message }];
+  return (
+    <div class="page fill">
+      <PageHeader title="SQL">
+        <CopyLink prepare={() => remember(linkTo('sql', '', { q: sql, ...view }))} />
+        <button class="primary" onClick={() => run(sql)}>
+          Run <kbd>{RUN_KEYS}</kbd>
+        </button>
+      </PageHeader>
+      <div class="panel sql">
+        <Editor
+          label="SQL"
+          text={sql}
+          {...{ language, marks }}
+          onEdit={setDraft}
+          onRun={run}
+          viewRef={editor}
+        />
+      </div>
+      <ResultPanel name="result" {...{ call, loaded, view }} onView={show} />
+    </div>
+  );
+}

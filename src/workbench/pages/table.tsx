@@ -1,0 +1,61 @@
+import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { TypeLineage } from '../../explain/lineage.ts';
+import type { Status } from '../../operate/status-model.ts';
+import type { TableDescription } from '../../server/table-description.ts';
+import { getJson } from '../api.ts';
+import { ErrorNote, PageHeader } from '../controls.tsx';
+import { useLoaded } from '../loading.ts';
+import { linkTo } from '../route.ts';
+import { Columns } from '../table/columns.tsx';
+import { Figures } from '../table/figures.tsx';
+import { Lineage } from '../table/lineage.tsx';
+import { Rejects } from '../table/rejects.tsx';
+import { Variants } from '../table/variants.tsx';
+import { sampleSql } from './sql.tsx';
+
+const REFRESH_MS = 10_000;
+
+export function TablePage({ name }: { name: string }): VNode {
+  const path = `/v1/tables/${encodeURIComponent(name)}`;
+  const [round, setRound] = useState(0);
+  const {
+    value: table,
+    error,
+    busy,
+  } = useLoaded(
+    (signal) => getJson<TableDescription & { lineage: TypeLineage[] | null }>(path, signal),
+    [round],
+  );
+  const status = useLoaded((signal) => getJson<Status>('/v1/status', signal), [round]);
+  useEffect(() => {
+    if (busy || status.busy) return undefined;
+    const timer = setInterval(() => document.hidden || setRound(round + 1), REFRESH_MS);
+    return () => clearInterval(timer);
+  }, [round, busy, status.busy]);
+
+  const own = status.value?.tables.find((each) => each.name === table?.name);
+  const note = [table?.comment, table?.owner && `Owned by ${table.owner}`].filter(Boolean).join(' · ');
+  return (
+    <div class="page">
+      <PageHeader title={name} note={note}>
+        <a class="button primary" href={linkTo('sql', '', { q: sampleSql(name) })}>
+          Query it
+        </a>
+      </PageHeader>
+      <ErrorNote error={error ?? status.error} />
+      {[...(own?.problems ?? []), ...(status.value?.warnings ?? [])].map((message) => (
+        <ErrorNote error={{ message }} />
+      ))}
+      {table && (
+        <>
+          <Figures table={table} status={own} />
+          {table.rows > 0 && <Variants table={table} />}
+          {!table.rejectsOf && <Lineage table={table} types={table.lineage} />}
+          {table.written && !table.rejectsOf && <Rejects table={table} />}
+          <Columns table={table} />
+        </>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,102 @@
+import type { VNode } from 'preact';
+import type { TableDescription } from '../../server/table-description.ts';
+import type { Example } from '../../server/tasks/examples.ts';
+import { Choice, Panel } from '../controls.tsx';
+import { Editor } from '../editor/editor.tsx';
+import { JSON_LANGUAGE } from '../editor/languages.ts';
+import { useLoaded } from '../loading.ts';
+import { getRejects } from '../table/rejects.tsx';
+import { eventOfReject, NO_EVENT, type EventFields } from './trial.ts';
+
+interface Props {
+  event: EventFields;
+  examples: Example[];
+  tables: TableDescription[];
+  sources: { name: string; types: string[] }[];
+  onEdit: (event: EventFields) => void;
+}
+
+interface Start {
+  label: string;
+  event: EventFields;
+}
+
+async function rejectsOf(table: string, signal: AbortSignal): Promise<Start[]> {
+  const { groups } = await getRejects(table, signal);
+  return groups.flatMap((group) =>
+    group.samples.flatMap((sample) => {
+      const event = eventOfReject(group, sample);
+      return event ? [{ label: `Reject: ${group.reason} at ${sample.source} ${sample.offset}`, event }] : [];
+    }),
+  );
+}
+
+export function EventPanel({ event, examples, tables, sources, onEdit }: Props): VNode {
+  const rejecting = tables.flatMap(({ rejectsOf, rows }) => (rejectsOf && rows > 0 ? [rejectsOf] : []));
+  const rejects = useLoaded(
+    (signal) => Promise.all(rejecting.map((table) => rejectsOf(table, signal))),
+    [rejecting.join()],
+  );
+  const starts: Start[] = [
+    ...(rejects.value?.flat() ?? []),
+    ...examples.map((example) => ({ label: `Example: ${example.type}`, event: { ...NO_EVENT, ...example } })),
+  ];
+  const edit = (change: Partial<EventFields>): void => onEdit({ ...event, ...change });
+  const types = (sources.find(({ name }) => name === event.source) ?? sources[0])?.types ?? [];
+  // A whole message, pasted over an example, is not of the example's type.
+  const namesItsType = (value: string): boolean =>
+    types.includes(/^\s*\{\s*"(?:[^"]*\.)?([^".]+)"\s*:\s*\{/.exec(value)?.[1] ?? '');
+  const choices = starts.map(({ label }, index): [string, string] => [String(index), label]);
+  const tools = (
+    <Choice
+      label="Start from"
+      value=""
+      choices={[['', 'a reject or an example…'], ...choices]}
+      onChoose={(index) => index && onEdit({ ...starts[Number(index)]!.event })}
+    />
+  );
+  return (
+    <Panel title="Event" tools={tools}>
+      <div class="bar plain">
+        {sources.length > 1 && (
+          <Choice
+            label="Source"
+            value={event.source}
+            choices={[['', 'choose one…'], ...sources.map(({ name }) => name)]}
+            onChoose={(source) => edit({ source, type: '' })}
+          />
+        )}
+        <Choice
+          label="Type"
+          value={event.type}
+          choices={[['', 'as the message says'], ...new Set([...types, event.type].filter(Boolean))]}
+          onChoose={(type) => edit({ type })}
+        />
+      </div>
+      <Editor
+        label="Event"
+        text={event.value}
+        language={JSON_LANGUAGE}
+        onEdit={(value) => edit({ value, ...(namesItsType(value) && { type: '' }) })}
+      />
+      <details class="source">
+        <summary>Key and headers</summary>
+        <div class="parameters">
+          <label class="field">
+            <span>Key, as JSON</span>
+            <input value={event.key} onInput={({ currentTarget }) => edit({ key: currentTarget.value })} />
+          </label>
+          <label class="field">
+            <span>Headers</span>
+            <textarea
+              rows={2}
+              placeholder="name: value"
+              value={event.headers}
+              onInput={({ currentTarget }) => edit({ headers: currentTarget.value })}
+            />
+          </label>
+        </div>
+      </details>
+    </Panel>
+  );
+}

@@ -1,0 +1,124 @@
+import { LosslessNumber, parse } from 'lossless-json';
+import type { VNode } from 'preact';
+import type { Trial } from '../../server/tasks/playground.ts';
+import { send } from '../api.ts';
+import { ErrorNote, Panel } from '../controls.tsx';
+import type { Mark } from '../editor/editor.tsx';
+import type { Loaded } from '../loading.ts';
+import { cellText, type Row } from '../result/values.ts';
+import { counted } from '../text.ts';
+
+const MAX_ROWS = 50;
+
+export interface Finding extends Mark {
+  file: string;
+  code: string;
+  help: string | null;
+}
+
+interface Outcome {
+  table: string;
+  type: string | null;
+  kind: 'rows' | 'ignored' | 'rejected';
+  rows?: Row[];
+  reason?: string;
+  message?: string;
+}
+
+interface TrialResult {
+  diagnostics: Finding[];
+  sources: { name: string; types: string[] }[];
+  outcomes: Outcome[] | null;
+  eventError: { message: string; help: string | null } | null;
+}
+
+export async function tryMappings(body: Trial, signal: AbortSignal): Promise<TrialResult> {
+  const text = await (await send({ path: '/v1/playground', body }, signal)).text();
+  // Only the rows need every digit.
+  return { ...(JSON.parse(text) as TrialResult), outcomes: (parse(text) as TrialResult).outcomes };
+}
+
+/** One row is easier to read downwards. */
+function linesOf(row: Row, depth: number): VNode[] {
+  return Object.entries(row).flatMap(([name, value]) => {
+    const isBlock =
+      typeof value === 'object' &&
+      value !== null &&
+      !Array.isArray(value) &&
+      !(value instanceof LosslessNumber);
+    return [
+      <tr>
+        <th scope="row" style={{ paddingLeft: `${12 + 20 * depth}px` }}>
+          {name}
+        </th>
+        <td class={value === null ? 'null' : ''}>{!isBlock && cellText(value, { name, type: '' })}</td>
+      </tr>,
+      ...(isBlock ? linesOf(value, depth + 1) : []),
+    ];
+  });
+}
+
+function OutcomeOf({ table, type, kind, rows = [], reason, message }: Outcome): VNode {
+  return (
+    <>
+      <div class="bar plain">
+        <span class={`tag ${{ rows: 'good', ignored: '', rejected: 'bad' }[kind]}`}>
+          {kind === 'rows' ? counted(rows.length, 'row') : (reason ?? kind)}
+        </span>
+        <span class="muted gist">{type ? `${type} → ${table}` : table}</span>
+      </div>
+      {message && <p class="reason">{message}</p>}
+      {rows.slice(0, MAX_ROWS).map((row) => (
+        <div class="grid record">
+          <table>
+            <tbody>{linesOf(row, 0)}</tbody>
+          </table>
+        </div>
+      ))}
+      {rows.length > MAX_ROWS && <p class="empty">The first {MAX_ROWS} rows</p>}
+    </>
+  );
+}
+
+export function OutcomePanel({
+  trial,
+  onSeek,
+}: {
+  trial: Loaded<TrialResult>;
+  onSeek: (finding: Finding) => void;
+}): VNode {
+  const { diagnostics = [], outcomes, eventError } = trial.value ?? {};
+  const isFit = trial.value && !diagnostics.some(({ severity }) => severity === 'error');
+  const verdict =
+    trial.value &&
+    (diagnostics.length > 0
+      ? `${counted(diagnostics.length, 'problem')} in the mappings`
+      : 'The mappings compile');
+  return (
+    <Panel
+      title="Outcome"
+      tools={
+        <span class="muted" role="status">
+          {verdict}
+        </span>
+      }
+    >
+      <div class="scroll" tabIndex={0} aria-busy={trial.busy}>
+        <ErrorNote error={trial.error ?? eventError ?? undefined} />
+        {diagnostics.map((finding) => (
+          <div class={`error ${finding.severity}`}>
+            <p>{finding.message}</p>
+            {finding.help && <p class="help">{finding.help}</p>}
+            <button class="link" onClick={() => onSeek(finding)}>
+              {finding.file}:{finding.line}:{finding.column}
+            </button>
+          </div>
+        ))}
+        {outcomes?.map((outcome) => (
+          <OutcomeOf {...outcome} />
+        ))}
+        {isFit && !outcomes && !eventError && <p class="empty">Paste an event as JSON to see its row.</p>}
+      </div>
+    </Panel>
+  );
+}

@@ -1,0 +1,56 @@
+// The event that the playground maps.
+import { parse, stringify } from 'lossless-json';
+import type { RejectGroup, RejectSample } from '../../operate/rejects.ts';
+import type { TrialEvent } from '../../server/tasks/playground.ts';
+
+/** As the form and a link hold it. An empty field is not sent. */
+export interface EventFields {
+  value: string;
+  source: string;
+  type: string;
+  key: string;
+  /** A `name: value` on each line. */
+  headers: string;
+}
+
+export const NO_EVENT: EventFields = { value: '', source: '', type: '', key: '', headers: '' };
+
+/** Text that is not JSON stays as it is. */
+export function indented(text: string): string {
+  try {
+    return stringify(parse(text), undefined, 2)!;
+  } catch {
+    return text;
+  }
+}
+
+/** Undefined where the whole event cannot be had as text. */
+export function eventOfReject(
+  { type }: RejectGroup,
+  { value, key, headers }: RejectSample,
+): EventFields | undefined {
+  if (!value || value.encoding === 'base64' || value.truncated) return undefined;
+  const keyText = !key || key.encoding === 'base64' ? '' : key.text;
+  return {
+    ...NO_EVENT,
+    value: indented(value.text),
+    // Text names its own type, as it did when it was rejected. A binary message's was in its schema.
+    type: (value.encoding === 'decoded' && type) || '',
+    key: keyText === '' || /^\s*[{[]/.test(keyText) ? keyText : JSON.stringify(keyText),
+    headers: headers.map((header) => `${header.key}: ${header.value?.text ?? ''}`).join('\n'),
+  };
+}
+
+export function trialEventOf({ value, source, type, key, headers }: EventFields): TrialEvent | undefined {
+  if (value.trim() === '') return undefined;
+  const pairs = [...headers.matchAll(/^([^:\n]+): ?(.*)$/gm)].map(
+    ([, name, text]) => [name!.trim(), text!] as const,
+  );
+  return {
+    value,
+    ...(source && { source }),
+    ...(type && { type }),
+    ...(key && { key }),
+    headers: Object.fromEntries(pairs),
+  };
+}

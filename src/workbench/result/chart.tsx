@@ -1,0 +1,107 @@
+import type { VNode } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import uPlot from 'uplot';
+import { instantText, shortNumber } from '../text.ts';
+import { useTheme } from '../theme.ts';
+import type { Series } from './series.ts';
+
+const LEGEND_PIXELS = 36;
+const CHARACTER_PIXELS = 6.5;
+/** Of each category's width. */
+const BARS_SHARE = 0.72;
+
+function barsOf(index: number, count: number): uPlot.Series.PathBuilder {
+  const width = BARS_SHARE / count;
+  const unit = 1 as uPlot.Series.BarsPathBuilderFacetUnit;
+  return uPlot.paths.bars!({
+    disp: {
+      x0: { unit, values: ({ data }) => Array.from(data[0], (x) => x - BARS_SHARE / 2 + index * width) },
+      size: { unit, values: () => [width * 0.94] },
+    },
+  });
+}
+
+function optionsOf(
+  { kind, x, labels, lines, points }: Series,
+  colour: (name: string) => string,
+): Omit<uPlot.Options, 'width' | 'height'> {
+  const isBars = kind === 'category';
+  const rule = { stroke: colour('line'), width: 1 };
+  const axis = {
+    stroke: colour('muted'),
+    font: '12px system-ui, sans-serif',
+    grid: rule,
+    ticks: { show: false },
+  };
+  const fitted = (plot: uPlot): string[] => {
+    const room = Math.max(2, Math.floor(plot.width / labels.length / CHARACTER_PIXELS) - 2);
+    return labels.map((label) => (label.length > room ? `${label.slice(0, room - 1)}…` : label));
+  };
+  const pointText = (point: number): string =>
+    isBars
+      ? labels[point]!
+      : kind === 'time'
+        ? instantText(new Date(point * 1000).toISOString())
+        : String(point);
+  return {
+    padding: [16, 28, 0, 0],
+    tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), 'Etc/UTC'),
+    fmtDate: (pattern) =>
+      uPlot.fmtDate(
+        pattern
+          .replace('{M}/{D}', '{MMM} {D}')
+          .replace('/{YY}', ' {YYYY}')
+          .replace(/\{h\}(:\{mm\})?(:\{ss\})?\{aa\}/, '{HH}:{mm}$2'),
+      ),
+    cursor: { y: false, drag: { x: !isBars, y: false }, ...(isBars && { points: { show: false } }) },
+    scales: {
+      x: { time: kind === 'time', ...(isBars && { range: [-0.5, labels.length - 0.5] }) },
+      y: { range: (_plot, least, most) => uPlot.rangeNum(Math.min(0, least), Math.max(0, most), 0.1, true) },
+    },
+    axes: [
+      {
+        ...axis,
+        grid: { show: false },
+        space: 80,
+        ...(isBars && { splits: () => points, values: fitted, size: 32 }),
+      },
+      { ...axis, size: 60, values: (_plot, ticks) => ticks.map((tick) => shortNumber.format(tick)) },
+    ],
+    series: [
+      { label: x, value: (_plot, point: number | null) => (point === null ? '–' : pointText(point)) },
+      ...lines.map(({ name }, index): uPlot.Series => {
+        const stroke = colour(`series-${index}`);
+        const value = (_plot: uPlot, each: number | null): string =>
+          each?.toLocaleString('en-US', { maximumSignificantDigits: 10 }) ?? '–';
+        const shape = isBars
+          ? { fill: stroke, width: 0, paths: barsOf(index, lines.length), points: { show: false } }
+          : { width: 2, spanGaps: true, points: { show: points.length <= 30, size: 5, fill: stroke } };
+        return { label: name, stroke, value, ...shape };
+      }),
+    ],
+  };
+}
+
+/** Bars for categories and lines for the rest. Times are in UTC. */
+export function Chart({ series }: { series: Series }): VNode {
+  const parent = useRef<HTMLDivElement>(null);
+  const theme = useTheme();
+  useLayoutEffect(() => {
+    const element = parent.current!;
+    const style = getComputedStyle(element);
+    const size = (): { width: number; height: number } => ({
+      width: element.clientWidth,
+      height: element.clientHeight - LEGEND_PIXELS,
+    });
+    const options = { ...optionsOf(series, (name) => style.getPropertyValue(`--${name}`)), ...size() };
+    const plot = new uPlot(options, [series.points, ...series.lines.map(({ values }) => values)], element);
+    const observer = new ResizeObserver(() => plot.setSize(size()));
+    observer.observe(element);
+    return () => {
+      observer.disconnect();
+      plot.destroy();
+    };
+  }, [series, theme]);
+  const label = `A chart of ${series.lines.map(({ name }) => name).join(', ')} by ${series.x}`;
+  return <div class="chart" role="img" aria-label={label} ref={parent} />;
+}

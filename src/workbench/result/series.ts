@@ -1,0 +1,76 @@
+// From rows to what a chart draws.
+import { cellText, isNumeric, isTime, type Rows } from './values.ts';
+
+export const MAX_SERIES = 8;
+const MAX_BARS = 40;
+
+/** Columns, by name. `by` splits the rows into series, and is empty for one. */
+export interface Axes {
+  x: string;
+  y: string;
+  by: string;
+}
+
+export interface Series {
+  kind: 'time' | 'number' | 'category';
+  x: string;
+  /** Seconds, numbers, or the positions of `labels`. */
+  points: number[];
+  labels: string[];
+  lines: { name: string; values: (number | null)[] }[];
+  /** What the chart left out or added up. */
+  notes: string[];
+}
+
+/** Those that are wanted, where the result has them, and else a guess. Undefined with nothing to draw. */
+export function axesOf({ columns }: Rows, wanted: Partial<Axes>): Axes | undefined {
+  const plain = columns.filter(({ type }) => /^(VARCHAR|BOOLEAN|ENUM\(.*\))$/.test(type));
+  const x = columns.find(({ name }) => name === wanted.x) ?? columns.find(isTime) ?? plain[0] ?? columns[0];
+  const numbers = columns.filter((column) => column !== x && isNumeric(column));
+  const y = numbers.find(({ name }) => name === wanted.y) ?? numbers[0];
+  const others = plain.filter((column) => column !== x);
+  const by = wanted.by === undefined ? others[0] : columns.find(({ name }) => name === wanted.by);
+  return x && y && { x: x.name, y: y.name, by: by?.name ?? '' };
+}
+
+export function seriesOf({ columns, rows }: Rows, axes: Axes): Series {
+  const [x, y, by] = [axes.x, axes.y, axes.by].map((name) => columns.find((column) => column.name === name));
+  const kind = isTime(x!) ? 'time' : isNumeric(x!) ? 'number' : 'category';
+  const labels = new Map<string, number>();
+  const lines = new Map<string, Map<number, number>>();
+  let isSummed = false;
+  for (const row of rows) {
+    const [label, value] = [cellText(row[axes.x], x!), Number(cellText(row[axes.y], y!))];
+    if (kind === 'category' && !labels.has(label)) labels.set(label, labels.size);
+    const point =
+      kind === 'category'
+        ? labels.get(label)!
+        : kind === 'time'
+          ? Date.parse(row[axes.x] as string) / 1000
+          : Number(label);
+    if (!Number.isFinite(point) || !Number.isFinite(value) || (kind === 'category' && point >= MAX_BARS))
+      continue;
+    const name = by ? cellText(row[axes.by], by) : axes.y;
+    const line = lines.get(name) ?? new Map<number, number>();
+    isSummed ||= line.has(point);
+    lines.set(name, line.set(point, (line.get(point) ?? 0) + value));
+  }
+  const drawn = [...lines].slice(0, MAX_SERIES).sort(([a], [b]) => a.localeCompare(b));
+  const shownLabels = [...labels.keys()].slice(0, MAX_BARS);
+  const seen =
+    kind === 'category' ? shownLabels.keys() : new Set(drawn.flatMap(([, line]) => [...line.keys()]));
+  const points = [...seen].sort((a, b) => a - b);
+  const notes = [
+    isSummed && `Rows with the same ${axes.x} are added up.`,
+    labels.size > MAX_BARS && `The first ${MAX_BARS} of ${labels.size} values of ${axes.x}.`,
+    lines.size > MAX_SERIES && `The first ${MAX_SERIES} of ${lines.size} series.`,
+  ];
+  return {
+    kind,
+    x: axes.x,
+    points,
+    labels: shownLabels,
+    lines: drawn.map(([name, line]) => ({ name, values: points.map((point) => line.get(point) ?? null) })),
+    notes: notes.filter((note) => note !== false),
+  };
+}

@@ -1,0 +1,46 @@
+import type { VNode } from 'preact';
+import type { SavedQueryDescription } from '../server/routes/queries.ts';
+import type { TableDescription } from '../server/table-description.ts';
+import { linkTo, type Route } from './route.ts';
+import { toggleTheme, useTheme } from './theme.ts';
+
+interface Props {
+  route: Route;
+  /** Undefined until they are known. */
+  tables: TableDescription[] | undefined;
+  queries: SavedQueryDescription[] | undefined;
+}
+
+export function Sidebar({ route, tables, queries }: Props): VNode {
+  const theme = useTheme();
+  const item = (page: string, name: string, text = name, title?: string): VNode => (
+    <a
+      href={linkTo(page, name)}
+      title={title ?? text}
+      aria-current={route.page === page && route.name === name ? 'page' : undefined}
+    >
+      {text}
+    </a>
+  );
+  const own = tables?.filter(({ rejectsOf }) => !tables.some(({ name }) => name === rejectsOf));
+  return (
+    <nav aria-label="Workbench">
+      <div class="brand">
+        <img src="icon.svg" alt="" width="24" height="24" />
+        eventfold
+      </div>
+      {item('sql', '', 'SQL')}
+      {item('playground', '', 'Playground')}
+      <h2>Tables</h2>
+      {own?.map(({ name }) => item('tables', name))}
+      {own?.length === 0 && <p class="muted">None yet</p>}
+      <h2>Saved queries</h2>
+      {queries?.map(({ name, description }) => item('queries', name, name, description))}
+      {queries?.length === 0 && <p class="muted">Add one as queries/NAME.sql</p>}
+      <footer>
+        <a href="openapi.json">OpenAPI</a>
+        <button onClick={toggleTheme}>{theme === 'dark' ? 'Light' : 'Dark'} theme</button>
+      </footer>
+    </nav>
+  );
+}

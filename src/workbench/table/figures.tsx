@@ -1,0 +1,52 @@
+import type { VNode } from 'preact';
+import type { TableStatus } from '../../operate/status-model.ts';
+import type { TableDescription } from '../../server/table-description.ts';
+import { ageText, bytesText, counted, countText, instantText } from '../text.ts';
+
+type Figure = [label: string, value: string, note: string];
+
+function lagOf(status: TableStatus | undefined): Figure {
+  if (status?.runtime === 'flink') return ['Lag', '–', 'Flink loads this table'];
+  if (!status) return ['Lag', '–', ''];
+  if (status.lag === null)
+    return ['Lag', '–', status.partitions.length > 0 ? 'needs --brokers' : 'no topic has been read'];
+  return ['Lag', countText(status.lag), `at ${countText(Math.round(status.eventsPerSecond))} events/s`];
+}
+
+export function Figures({
+  table,
+  status,
+}: {
+  table: TableDescription;
+  status: TableStatus | undefined;
+}): VNode {
+  const { committedAt, newest } = table.freshness;
+  const age = (label: string, instant: string | null): Figure =>
+    instant
+      ? [label, ageText(instant), `${instantText(instant).replace(/\.\d+$/, '')} UTC`]
+      : [label, '–', table.written ? '' : 'not written yet'];
+  const figures: Figure[] = [
+    ['Rows', countText(table.rows), `${bytesText(table.sizeBytes)} in ${counted(table.files, 'file')}`],
+    age('Last load', committedAt),
+    age('Newest event', newest),
+    lagOf(status),
+    [
+      'Open rejects',
+      status ? countText(status.openRejects) : '–',
+      status?.runtime === 'eventfold' ? `of ${counted(status.events.total, 'event')}` : '',
+    ],
+  ];
+  return (
+    <dl class="figures">
+      {figures.map(([label, value, note]) => (
+        <div class="panel">
+          <dt>{label}</dt>
+          <dd>
+            {value}
+            <small>{note}</small>
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}

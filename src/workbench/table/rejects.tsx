@@ -1,0 +1,77 @@
+import type { VNode } from 'preact';
+import type { RejectGroup, RejectSample, RejectsSummary } from '../../operate/rejects.ts';
+import type { TableDescription } from '../../server/table-description.ts';
+import { getJson } from '../api.ts';
+import { ErrorNote, Panel } from '../controls.tsx';
+import { useLoaded } from '../loading.ts';
+import { linkTo } from '../route.ts';
+import { ageText, countText } from '../text.ts';
+import { sampleSql } from '../pages/sql.tsx';
+import { eventOfReject, indented } from '../playground/trial.ts';
+
+export const getRejects = (
+  table: string,
+  signal: AbortSignal,
+): Promise<RejectsSummary & { warnings: string[] }> =>
+  getJson(`/v1/tables/${encodeURIComponent(table)}/rejects`, signal);
+
+function Sample({ group, sample }: { group: RejectGroup; sample: RejectSample }): VNode {
+  const { message, source, partition, offset, key, value, headers } = sample;
+  const event = eventOfReject(group, sample);
+  const facts = [
+    `${source}, partition ${partition}, offset ${offset}`,
+    key && `key ${key.text}`,
+    ...headers.map((header) => `${header.key}: ${header.value?.text ?? 'NULL'}`),
+    value?.encoding === 'base64' && 'shown as base64',
+    value?.truncated && 'cut short',
+  ];
+  return (
+    <div class="sample">
+      <div class="bar plain">
+        <div>
+          <p>{message}</p>
+          <p class="muted">{facts.filter(Boolean).join(' · ')}</p>
+        </div>
+        <div class="actions">
+          {event && (
+            <a class="button" href={linkTo('playground', '', { ...event })}>
+              Try in the playground
+            </a>
+          )}
+        </div>
+      </div>
+      {value && <pre>{indented(value.text)}</pre>}
+    </div>
+  );
+}
+
+export function Rejects({ table }: { table: TableDescription }): VNode {
+  const { value, error } = useLoaded((signal) => getRejects(table.name, signal), []);
+  const link = (
+    <a class="button" href={linkTo('sql', '', { q: sampleSql(`${table.name}_rejects`) })}>
+      Open as SQL
+    </a>
+  );
+  return (
+    <Panel title="Rejects" tools={link}>
+      <ErrorNote error={error} />
+      {value?.warnings.map((message) => (
+        <ErrorNote error={{ message }} />
+      ))}
+      {value?.total === 0 && <p class="empty">No open rejects</p>}
+      {value?.groups.map((group) => (
+        <details class="reject">
+          <summary>
+            <span class="tag bad">{group.reason}</span>
+            <b>{countText(group.count)}</b>
+            <span class="gist">{[group.type, group.samples[0]?.message].filter(Boolean).join(': ')}</span>
+            <span class="muted">{ageText(group.lastAt)}</span>
+          </summary>
+          {group.samples.map((sample) => (
+            <Sample group={group} sample={sample} />
+          ))}
+        </details>
+      ))}
+    </Panel>
+  );
+}

@@ -1,0 +1,116 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { quoteText } from '../../model/duckdb-sql.ts';
+import type { TableDescription } from '../../server/table-description.ts';
+import { getRows } from '../api.ts';
+import { Choice, ErrorNote, Panel } from '../controls.tsx';
+import { spelled } from '../editor/completion.ts';
+import { useLoaded } from '../loading.ts';
+import { Chart } from '../result/chart.tsx';
+import { seriesOf, type Series } from '../result/series.ts';
+import type { Rows } from '../result/values.ts';
+import { linkTo } from '../route.ts';
+
+const HOUR = 3600;
+/** Each ends at the newest event, so a table that stands still shows its last days too. */
+const SPANS: Record<string, number> = {
+  'Last hour': HOUR,
+  'Last day': 24 * HOUR,
+  'Last week': 168 * HOUR,
+  'Last 90 days': 2160 * HOUR,
+  'All time': Infinity,
+};
+const BUCKETS: Record<string, number> = {
+  second: 1,
+  '10 seconds': 10,
+  minute: 60,
+  '5 minutes': 300,
+  '15 minutes': 900,
+  hour: HOUR,
+  '6 hours': 6 * HOUR,
+  day: 24 * HOUR,
+  week: 168 * HOUR,
+};
+const MAX_BUCKETS = 180;
+
+function questionOf(
+  { name, freshness }: TableDescription,
+  by: string,
+  span: number,
+): { sql: string; bucket: string } {
+  const time = spelled(freshness.timeColumn!);
+  // One event dated in the future must not push all others out of view.
+  const toMs = Math.min(Date.parse(freshness.newest!), Date.now());
+  const seconds = Math.min(span, (toMs - Date.parse(freshness.oldest!)) / 1000);
+  const bucket = Object.keys(BUCKETS).find((each) => seconds / BUCKETS[each]! <= MAX_BUCKETS) ?? 'week';
+  const stepMs = BUCKETS[bucket]! * 1000;
+  const instant = (ms: number): string => quoteText(new Date(ms).toISOString());
+  const where =
+    span === Infinity
+      ? ''
+      : `\nWHERE ${time} >= ${instant(Math.floor((toMs - span * 1000) / stepMs) * stepMs)} AND ${time} <= ${instant(toMs + stepMs)}`;
+  const interval = quoteText(/^\d/.test(bucket) ? bucket : `1 ${bucket}`);
+  const sql = `SELECT time_bucket(INTERVAL ${interval}, ${time}) AS period, ${spelled(by)} AS variant, count(*) AS events
+FROM ${spelled(name)}${where}
+GROUP BY 1, 2
+ORDER BY 1, 2`;
+  return { sql, bucket };
+}
+
+/** A period with no rows had none, and is not unknown. Zeros at both ends of a gap draw it. */
+function withZeros(series: Series, step: number): Series {
+  const { points: seen } = series;
+  const beside = seen.flatMap((point) => [point - step, point, point + step]);
+  const points = [...new Set(beside)]
+    .filter((point) => point >= seen[0]! && point <= seen.at(-1)!)
+    .sort((a, b) => a - b);
+  const places = new Map(seen.map((point, index) => [point, index]));
+  const lines = series.lines.map(({ name, values }) => ({
+    name,
+    values: points.map((point) => values[places.get(point)!] ?? 0),
+  }));
+  return { ...series, points, lines };
+}
+
+export function Variants({ table }: { table: TableDescription }): VNode {
+  const choices = [...table.discriminators.map(({ name }) => name), table.rejectsOf ? 'reason' : '_type'];
+  const [by, setBy] = useState(choices[0]!);
+  const [span, setSpan] = useState('Last week');
+  const isTimed = Number.isFinite(
+    Date.parse(table.freshness.newest ?? '') - Date.parse(table.freshness.oldest ?? ''),
+  );
+  const { sql, bucket } = isTimed
+    ? questionOf(table, by, SPANS[span]!)
+    : {
+        sql: `SELECT ${spelled(by)} AS variant, count(*) AS events\nFROM ${spelled(table.name)}\nGROUP BY 1\nORDER BY 2 DESC`,
+        bucket: '',
+      };
+  // The figures above are refreshed from metadata. This reads rows, so it waits to be asked.
+  const { value: series, error } = useLoaded(
+    async (signal) => {
+      const rows = await getRows<Rows>({ path: '/v1/query', body: { sql } }, signal);
+      if (!isTimed) return seriesOf(rows, { x: 'variant', y: 'events', by: '' });
+      return withZeros(seriesOf(rows, { x: 'period', y: 'events', by: 'variant' }), BUCKETS[bucket]!);
+    },
+    [by, span],
+  );
+  const tools = (
+    <>
+      <span class="muted">{series?.notes.join(' ')}</span>
+      <Choice label="By" value={by} choices={choices} onChoose={setBy} />
+      {isTimed && <Choice label="Over" value={span} choices={Object.keys(SPANS)} onChoose={setSpan} />}
+      <a class="button" href={linkTo('sql', '', { q: sql, _view: 'chart' })}>
+        Open as SQL
+      </a>
+    </>
+  );
+  return (
+    <Panel title={isTimed ? `Rows per ${bucket}` : 'Rows'} tools={tools}>
+      <ErrorNote error={error} />
+      <div class="variants">
+        {series &&
+          (series.lines.length > 0 ? <Chart series={series} /> : <p class="empty">No rows in this time</p>)}
+      </div>
+    </Panel>
+  );
+}

@@ -1,0 +1,32 @@
+export const countText = (count: number): string => count.toLocaleString('en-US');
+
+export const counted = (count: number, noun: string): string =>
+  `${countText(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+export const shortNumber = new Intl.NumberFormat('en-US', {
+  notation: 'compact',
+  maximumSignificantDigits: 4,
+});
+
+export function bytesText(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
+  return `${Number((bytes / 1000 ** power).toPrecision(3))} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`;
+}
+
+const UNITS = [
+  ['day', 86_400],
+  ['hour', 3600],
+  ['minute', 60],
+  ['second', 1],
+] as const;
+
+export function ageText(instant: string): string {
+  const seconds = (Date.parse(instant) - Date.now()) / 1000;
+  if (Number.isNaN(seconds)) return instant;
+  const [unit, length] = UNITS.find(([, length]) => Math.abs(seconds) >= 2 * length) ?? UNITS[3];
+  return new Intl.RelativeTimeFormat('en', { numeric: 'auto' }).format(Math.trunc(seconds / length), unit);
+}
+
+/** In UTC, as the server gives it, less the zeros at its end. */
+export const instantText = (instant: string): string =>
+  instant.replace('T', ' ').replace(/(\.0+|000)?Z$/, '');

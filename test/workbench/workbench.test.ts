@@ -1,0 +1,176 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Browser, Page } from 'playwright-core';
+import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
+import { startServer } from '../../src/server/server.ts';
+import { EVENT_COUNT, rideServer, UNKNOWN_EVENT } from '../server/rides.ts';
+import { BROWSER_REMEDY, findBrowser, launchBrowser } from '../support/browser.ts';
+
+const served = rideServer();
+let browser: Browser | undefined;
+afterAll(() => browser?.close());
+beforeEach(async ({ skip }) => {
+  if (!findBrowser() && process.env.CI === 'true') throw new Error(BROWSER_REMEDY);
+  if (!findBrowser()) skip(BROWSER_REMEDY);
+  browser ??= await launchBrowser();
+});
+
+/** The test fails if the page throws, opens a dialog, breaks its policy or asks another server for anything. */
+async function open(address: string, options = {}) {
+  const page = await browser.newPage(options);
+  page.setDefaultTimeout(60_000);
+  const url = new URL(address, served.url);
+  const faults: string[] = [];
+  page.on('pageerror', (error) => faults.push(error.message));
+  page.on('dialog', (dialog) => faults.push(dialog.message()));
+  page.on('console', (line) => /Content Security Policy/i.test(line.text()) && faults.push(line.text()));
+  page.on(
+    'request',
+    (request) => [url.origin, 'null'].includes(new URL(request.url()).origin) || faults.push(request.url()),
+  );
+  onTestFinished(async () => {
+    await page.close();
+    expect(faults).toEqual([]);
+  });
+  await page.goto(url.href);
+  return page;
+}
+
+const sqlLink = (q: string, more = {}) => `/#/sql?${new URLSearchParams({ q, ...more })}`;
+const sees = (page: Page, text: string | RegExp) => page.getByText(text).first().waitFor();
+
+async function cells(page: Page) {
+  await page.locator('.result[aria-busy=false] td').first().waitFor();
+  return page.locator('.result td').allTextContents();
+}
+
+async function replaceText(page: Page, editor: string, text: string) {
+  await page.getByRole('textbox', { name: editor, exact: true }).focus();
+  await page.keyboard.press('ControlOrMeta+a');
+  await page.keyboard.insertText(text);
+}
+
+test('a query is written with the keyboard alone, and its address is a link to it', async () => {
+  const page = await open('/');
+  await sees(page, 'LIMIT 100');
+  async function complete(typed: string, offered: string) {
+    await page.keyboard.type(typed);
+    await page.locator('.cm-tooltip [aria-selected]', { hasText: offered }).waitFor();
+    // The list ignores a key that comes just as it opens.
+    await page.waitForTimeout(100);
+    await page.keyboard.press('Enter');
+  }
+  await page.keyboard.press('ControlOrMeta+a');
+  await complete('FROM dri', 'driver_ride_activity');
+  await complete(' SELECT max(sharedR', 'sharedRideAttributes');
+  await complete('.pass', 'passengerCount');
+  await complete(") WHERE eventType = 'comp", 'COMPLETED');
+  await page.keyboard.press('ControlOrMeta+Enter');
+  expect(await cells(page)).toEqual(['4']);
+  expect(new URLSearchParams(page.url().split('?')[1]).get('q')).toBe(
+    "FROM driver_ride_activity SELECT max(sharedRideAttributes.passengerCount) WHERE eventType = 'COMPLETED'",
+  );
+  await page.keyboard.press('Tab');
+  expect(await page.locator(':focus').textContent()).toBe('Table');
+  expect(await cells(await open(page.url()))).toEqual(['4']);
+});
+
+test('the grid spreads blocks, keeps digits and shows text as text, and a download has the rows', async () => {
+  const sql = `FROM (VALUES (9007199254740993, '<img src=x onerror=alert(1)>', {a: 1.50, "b,(": [1]}), (NULL, '', NULL)) t(n, s, block)`;
+  const page = await open(sqlLink(sql));
+  expect(await cells(page)).toEqual([
+    '9007199254740993',
+    '<img src=x onerror=alert(1)>',
+    '1.50',
+    '[1]',
+    'NULL',
+    '',
+    '',
+  ]);
+  expect(await page.getByRole('columnheader', { name: 'block' }).getAttribute('colspan')).toBe('2');
+  const [download] = await Promise.all([
+    page.waitForEvent('download'),
+    page.getByRole('button', { name: 'CSV' }).click(),
+  ]);
+  expect(readFileSync(await download.path(), 'utf8')).toMatch(/^n,s,block\r\n9007199254740993,/);
+});
+
+test('a mistake is marked where it stands, and an endless query can be cancelled', async () => {
+  const page = await open(sqlLink("FROM driver_ride_activity WHERE eventType = 'complete'"));
+  await sees(page, "did you mean 'COMPLETED'?");
+  expect(await page.locator('.cm-lintRange-error').textContent()).toBe("'complete'");
+  await replaceText(page, 'SQL', 'SELECT sum(hash(i)) FROM range(1000000000000000) t(i)');
+  await page.getByRole('button', { name: 'Run' }).click();
+  const running = async () =>
+    /\{state="running"\} (\d+)/.exec(await (await fetch(`${served.url}/metrics`)).text())[1];
+  await expect.poll(running, { timeout: 20_000 }).not.toBe('0');
+  await page.getByRole('button', { name: 'Cancel' }).click();
+  await expect.poll(running, { timeout: 20_000 }).toBe('0');
+});
+
+test('a saved query is a form, whose result can be a chart', async () => {
+  const page = await open('/#/queries/cancellations_by_city');
+  await page.getByLabel('hours').fill('soon');
+  await page.keyboard.press('Enter');
+  await sees(page, 'hours must be of type INTEGER');
+  await page.getByLabel('hours').fill('999999');
+  await page.keyboard.press('Enter');
+  await page.getByRole('button', { name: 'Chart' }).click();
+  await page.getByLabel('Y', { exact: true }).selectOption('percentCancelled');
+  await page.reload();
+  await page.getByRole('img', { name: 'A chart of percentCancelled by cityId' }).waitFor();
+});
+
+test("a table's page leads from a reject to a mapping that takes it", async () => {
+  const page = await open('/#/tables/driver_ride_activity');
+  await sees(page, `of ${EVENT_COUNT + 2} events`);
+  await page.getByLabel('By', { exact: true }).selectOption('rideType');
+  await page.getByRole('img', { name: 'A chart of SCHEDULED, SHARED, STANDARD' }).waitFor();
+  await page.getByRole('button', { name: 'DriverRideCompletedSharedEvent' }).click();
+  await sees(page, 'sharedRideAttributes.poolingScore = poolingScore');
+
+  await page.getByText('unknown_type').click();
+  expect(JSON.parse(await page.locator('.reject[open] pre').textContent())).toEqual(UNKNOWN_EVENT);
+  await page.locator('.reject[open]').getByText('Try in the playground').click();
+  await sees(page, 'The mappings compile');
+  await sees(page, /has no event type 'DriverRidePausedEvent'/);
+
+  const saved = () => readFileSync(join(served.projectDir, 'mappings/rides.map'), 'utf8');
+  const before = saved();
+  const map =
+    'SOURCE s; EVENT DriverRidePausedEvent (driverId STRING); TABLE t (who STRING); FROM * EMIT who = upper(driverId);';
+  await replaceText(page, 'Mappings', map.replace('(driverId);', '(drivrId);'));
+  await sees(page, 'did you mean driverId?');
+  expect(await page.locator('.cm-lintRange-error').textContent()).toBe('drivrId');
+  await replaceText(page, 'Mappings', map);
+  await sees(page, /^<IMG SRC=X/);
+  await page.getByRole('button', { name: 'Copy link' }).click();
+  await sees(await open(page.url()), /^<IMG SRC=X/);
+
+  await page.getByRole('button', { name: 'Discard edits' }).click();
+  await page
+    .getByLabel('Start from')
+    .selectOption({ label: `Reject: schema_mismatch at events.jsonl ${EVENT_COUNT + 1}` });
+  await sees(page, /fareAmount is the string '12,50'/);
+  expect(saved()).toBe(before);
+});
+
+test('it asks for the token, and follows the system theme until told otherwise', async () => {
+  const { projectDir, warehouse } = served;
+  const server = await startServer({ projectDir, warehouse, host: '127.0.0.1', port: 0, token: 'sesame' });
+  onTestFinished(() => server.close());
+  const page = await open(server.url + sqlLink('SELECT 42'), { colorScheme: 'dark' });
+  for (const token of ['sesam', 'sesame']) {
+    await page.getByLabel('Token').fill(token);
+    await page.keyboard.press('Enter');
+    if (token === 'sesam') await sees(page, 'the token is wrong');
+  }
+  expect(await cells(page)).toEqual(['42']);
+  expect(page.url()).not.toContain('sesame');
+
+  const scheme = () => page.evaluate('getComputedStyle(document.body).colorScheme');
+  expect(await scheme()).toBe('dark');
+  await page.getByRole('button', { name: 'Light theme' }).click();
+  await page.reload();
+  expect(await scheme()).toBe('light');
+});
