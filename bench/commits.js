@@ -52,16 +52,24 @@ function cursorOver(events, offset, end) {
 /** Gives a function that commits the events up to an offset, and says how long the commit itself took. */
 function committerOf(opened) {
   const [events, stream] = [rideEvents(), { id: 'rides', name: 'rides', partition: 0 }];
-  const pipeline = new Pipeline({ targets: [targetOf(opened)], sources: plan.sources, writer, schemas: NO_REGISTRY });
+  const pipeline = new Pipeline({
+    targets: [targetOf(opened)],
+    sources: plan.sources,
+    writer,
+    schemas: NO_REGISTRY,
+  });
   pipeline.seek(stream, plan.sources[0].name, opened.table.name, 0);
   return async (end) => {
     const [{ offset }] = pipeline.positions();
     await pipeline.consume({ stream, messages: cursorOver(events, offset, end), nextOffset: end });
     const [{ stretches, files, rejectFiles }] = await pipeline.seal();
     const [{ from, to, counts }] = stretches;
-    const advances = [{ kind: 'partition', topicId: 'rides', topic: 'rides', partition: 0, from, to, counts }];
+    const advances = [
+      { kind: 'partition', topicId: 'rides', topic: 'rides', partition: 0, from, to, counts },
+    ];
     const startMs = performance.now();
-    if ((await opened.store.commit({ advances, files, rejectFiles })) !== 'committed') throw new Error('fenced');
+    if ((await opened.store.commit({ advances, files, rejectFiles })) !== 'committed')
+      throw new Error('fenced');
     return performance.now() - startMs;
   };
 }
@@ -104,7 +112,8 @@ async function measure(warehouse, commits) {
   await maintain({ warehouse, retainMs: 0 });
   const settledKb = await metadataKb();
   const times = [];
-  for (let run = 1; run <= TIMED_RUNS; run++) times.push(await commitUpTo(options.events + run * ROWS_IN_A_TIMED_COMMIT));
+  for (let run = 1; run <= TIMED_RUNS; run++)
+    times.push(await commitUpTo(options.events + run * ROWS_IN_A_TIMED_COMMIT));
   const figures = {
     'commit ms': median(times),
     'query ms': queryMs,
@@ -118,7 +127,10 @@ async function measure(warehouse, commits) {
 const dir = mkdtempSync(join(tmpdir(), 'eventfold-commits-'));
 try {
   if (Math.max(options.few, options.many) > options.events) throw new Error('each commit needs an event');
-  const [few, many] = [await measure(join(dir, 'few'), options.few), await measure(join(dir, 'more'), options.many)];
+  const [few, many] = [
+    await measure(join(dir, 'few'), options.few),
+    await measure(join(dir, 'more'), options.many),
+  ];
   if (few.answer !== many.answer) throw new Error('the two tables give different answers');
   const rounded = (value) => Number(value.toFixed(2));
   const rows = Object.entries(few.figures).map(([name, value]) => {

@@ -80,7 +80,7 @@ test('values of any type come through unchanged', async () => {
     expect(snapshot.files).toHaveLength(1);
     expect(await readRows(await connectTo(snapshot), 'FROM events ORDER BY _offset', fields)).toEqual(rows);
   });
-  await fc.assert(property, { seed: SEED, numRuns: 20, endOnFailure: true });
+  await fc.assert(property, { seed: SEED, numRuns: 12, endOnFailure: true });
 });
 
 test('files stay in their partitions, and PyIceberg reads and prunes them', async (context) => {

@@ -131,6 +131,26 @@ describe('an unknown outcome', () => {
     expect(await stored(warehouse)).toEqual(eachOnce(3));
   });
 
+  test('may land after a restart has read the offsets', async () => {
+    const warehouse = scratch();
+    const catalog = catalogOf(warehouse);
+    const first = await openInCatalog(catalog, RIDES);
+    const commit = catalog.commit.bind(catalog);
+    const sent = new Promise<Parameters<typeof commit>>((resolve) => {
+      catalog.commit = (...args) => (resolve(args), new Promise(() => {}));
+    });
+    void first.commit(batchOf(first, 0, 3));
+    const late = await sent;
+
+    const restarted = await openTableStore(warehouse, RIDES);
+    expect(await restarted.partitions()).toEqual([]);
+    const again = batchOf(restarted, 0, 6);
+    expect(await commit(...late)).toBe('committed');
+    expect(await restarted.commit(again)).toBe('fenced');
+    await consume(restarted, 6);
+    expect(await stored(warehouse)).toEqual(eachOnce(6));
+  });
+
   test('deletes nothing when the history no longer tells', async () => {
     const warehouse = await agedWarehouse();
     const { store } = await timingOut(warehouse, async (apply) => {

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
 import { REJECT_COLUMNS, storedColumns } from '../../src/model/stored-columns.ts';
+import { maintain } from '../../src/operate/maintain.ts';
 import { openTableStore } from '../../src/warehouse/open.ts';
 import { readTable } from '../../src/warehouse/read.ts';
 import { scratch } from '../support/cli.ts';
@@ -275,4 +276,10 @@ test('may rewrite, tag and expire, and the table goes on from where it was', asy
   expect(snapshots).toHaveLength(4);
   expect(BigInt(snapshots[0]['snapshot-id'])).toBe(theirId);
   expect(existsSync(snapshots[0]['manifest-list'].replace('file://', ''))).toBe(true);
+
+  await second.append([{ n: 0 }], [0]);
+  expect(await maintain({ warehouse, retainMs: 0 })).toMatchObject([
+    { before: { files: 11 }, after: { files: 10 } },
+  ]);
+  expect(byOffset(await readWithPyIceberg(context, folder))).toEqual([...first.written, ...second.written]);
 });
