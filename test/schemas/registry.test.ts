@@ -87,6 +87,13 @@ test('the next address takes over from one that fails', async () => {
 test('a server that is no registry is an error, not a missing schema', async () => {
   const url = await serve((_, response) => response.writeHead(404).end('Not found'));
   await expect(registryClient({ url }).byId(1)).rejects.toThrow(/answered 404/);
+  await expect(registryClient({ url }).byId('0-0')).rejects.toThrow(/answered 404/);
+});
+
+test('a registry that knows no GUIDs lacks the schema', async () => {
+  const { url, fail } = await startRegistry();
+  fail('/schemas/guids/0-0', 404);
+  expect(await registryClient({ url }).byId('0-0')).toBeUndefined();
 });
 
 test('a bearer token is given or fetched, and a refusal shows no secret', async () => {

@@ -1,7 +1,7 @@
 // The part of Confluent's Schema Registry API that eventfold uses.
 import { UserError } from '../../model/errors.ts';
 import type { CompatibilityLevel } from '../../model/plan.ts';
-import { requester, type RegistryOptions } from './requests.ts';
+import { RegistryRefusal, requester, type RegistryOptions } from './requests.ts';
 
 export { RegistryRefusal, type RegistryOptions } from './requests.ts';
 export { registryAddress } from './address.ts';
@@ -80,11 +80,22 @@ export function registryClient(options: RegistryOptions): RegistryClient {
     }
   }
 
+  async function byGuid(guid: string): Promise<RegisteredSchema | undefined> {
+    try {
+      return await schemaAt(`GET /schemas/guids/${guid}`);
+    } catch (error) {
+      if (!(error instanceof RegistryRefusal && error.status === 404)) throw error;
+      // An older registry has no such path, and one stray message must not stop a run. This throws if it is no registry.
+      await schemaAt(`GET /schemas/ids/${2 ** 31 - 1}`);
+      return undefined;
+    }
+  }
+
   const versions = async (subject: string): Promise<number[] | undefined> =>
     (await list<number>(`/subjects/${of(subject)}/versions`))?.sort((a, b) => a - b);
 
   return {
-    byId: (id) => schemaAt(typeof id === 'number' ? `GET /schemas/ids/${id}` : `GET /schemas/guids/${id}`),
+    byId: (id) => (typeof id === 'number' ? schemaAt(`GET /schemas/ids/${id}`) : byGuid(id)),
     byVersion: (subject, version) =>
       schemaAt(
         `GET /subjects/${of(subject)}/versions/${version === 'latest' || version < 0 ? 'latest' : `${version}?deleted=true`}`,

@@ -50,8 +50,10 @@ async function versionsOf(
 ): Promise<VersionedSchema[]> {
   const numbers = ((await registry.versions(subject)) ?? []).slice(latestOnly ? -1 : 0);
   const versions: VersionedSchema[] = [];
-  for (const number of numbers)
-    versions.push(...[await registry.byVersion(subject, number)].flatMap((each) => each ?? []));
+  for (const number of numbers) {
+    const version = await registry.byVersion(subject, number);
+    if (version) versions.push(version);
+  }
   return versions;
 }
 

@@ -24,13 +24,13 @@ export interface RegistryOptions {
   maxAttempts?: number;
 }
 
-/** The registry understood a change and would not make it. */
+/** An answer that another try would not change. */
 export class RegistryRefusal extends UserError {
-  /** 409 for an incompatible schema, 422 for an invalid request. */
+  /** Such as 409, for an incompatible schema. */
   readonly status: number;
 
-  constructor(status: number, message: string) {
-    super(message);
+  constructor(status: number, message: string, help?: string) {
+    super(message, help);
     this.status = status;
   }
 }
@@ -78,7 +78,7 @@ export function requester(options: RegistryOptions): Requester {
     if ((status === 409 || status === 422) && typeof reply.message === 'string')
       throw new RegistryRefusal(status, `the registry refuses: ${reply.message.slice(0, MAX_SHOWN_LENGTH)}`);
     const oddly = status === 200 ? ', but not as a registry does,' : '';
-    throw new UserError(`the registry at ${base} answered ${status}${oddly} to ${request}`, helpWith(status));
+    throw new RegistryRefusal(status, `the registry at ${base} answered ${status}${oddly} to ${request}`, helpWith(status));
   }
 
   return async <T>(...request: Parameters<Requester>) => {

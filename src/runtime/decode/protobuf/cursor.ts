@@ -77,16 +77,11 @@ export class ProtoCursor {
 
   /** Steps over a group's fields and its closing mark, and returns where the fields end. */
   group(number: number): number {
-    this.deepen(1);
-    for (;;) {
-      const end = this.position;
-      const tag = this.tag();
-      if (tag === number * 8 + WIRE.groupEnd) {
-        this.deepen(-1);
-        return end;
-      }
-      this.skip(tag);
-    }
+    const start = this.position;
+    const end = this.endOfGroup(number);
+    // A group that is read is walked again, and so is each inside it.
+    this.spend((end - start) >> 4);
+    return end;
   }
 
   skip(tag: number): void {
@@ -95,7 +90,7 @@ export class ProtoCursor {
     else if (wire === WIRE.delimited) this.chunk();
     else if (wire === WIRE.fixed64) this.take(8);
     else if (wire === WIRE.fixed32) this.take(4);
-    else if (wire === WIRE.groupStart) this.group(tag >>> 3);
+    else if (wire === WIRE.groupStart) this.endOfGroup(tag >>> 3);
     else corrupt(`field ${tag >>> 3} has wire type ${wire}`);
   }
 
@@ -173,6 +168,19 @@ export class ProtoCursor {
   deepen(levels: number): void {
     if ((this.spent.depth += levels) > MAX_DEPTH)
       throw new Rejection('too_large', `the message is nested deeper than the limit of ${MAX_DEPTH} levels`);
+  }
+
+  private endOfGroup(number: number): number {
+    this.deepen(1);
+    for (;;) {
+      const end = this.position;
+      const tag = this.tag();
+      if (tag === number * 8 + WIRE.groupEnd) {
+        this.deepen(-1);
+        return end;
+      }
+      this.skip(tag);
+    }
   }
 
   private over(bytes: Buffer, start: number, end: number): this {
