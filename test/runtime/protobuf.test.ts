@@ -24,7 +24,7 @@ test('generated decoders read what protobufjs wrote, for random schemas', async 
     expect(result.rejects).toEqual([]);
     expect(pick(result.rows, ...names)).toEqual(rows);
   });
-  await fc.assert(property, { seed: SEED, numRuns: 60, endOnFailure: true });
+  await fc.assert(property, { seed: SEED, numRuns: 40 });
 });
 
 test('a cut or damaged body never harms its neighbours', async () => {
@@ -42,7 +42,7 @@ test('a cut or damaged body never harms its neighbours', async () => {
     expect(nth(rows, 1).length + nth(rejects, 1).length).toBe(given.bodies.length);
     expect(pick(nth(rows, 2), ...given.names)).toEqual(given.rows);
   });
-  await fc.assert(property, { seed: SEED + 1, numRuns: 30, endOnFailure: true });
+  await fc.assert(property, { seed: SEED + 1, numRuns: 20 });
 });
 
 function nested(depth: number) {

@@ -8,7 +8,7 @@ import type { SchemaId } from '../../schemas/registry/client.ts';
 import type { MessageCursor } from '../sources/message.ts';
 import { messageAt } from './protobuf/indexes.ts';
 
-export const FRAME_BYTES = 5;
+const FRAME_BYTES = 5;
 const GUID_FRAME_BYTES = 17;
 const MAX_KEPT_GUIDS = 10_000;
 

@@ -5,7 +5,7 @@ import { NO_NEW_FIELDS } from '../new-fields.ts';
 import { avroBodyReader } from './avro/body.ts';
 import type { BodyReader, EventPlace } from './body-reader.ts';
 import type { CurrentMessage } from './current-message.ts';
-import { looksFramed, type JsonSchema, type Writer, type WriterSchemas } from './framing.ts';
+import { looksFramed, type JsonSchema, type Writer } from './framing.ts';
 import { JsonDecoder } from './json/decoder.ts';
 import { protoBodyReader } from './protobuf/body.ts';
 import { typeByExpr } from './type-by.ts';
@@ -17,7 +17,6 @@ export interface DecoderOptions {
   source: Source;
   table: Table;
   batch: ColumnBatch;
-  schemas?: WriterSchemas;
   /** The type of every message, whatever it says itself. */
   givenType: EventType | undefined;
 }

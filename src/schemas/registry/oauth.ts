@@ -1,3 +1,4 @@
+import type { RegistryAccess } from '../../model/access.ts';
 import { UserError } from '../../model/errors.ts';
 import { basic } from './address.ts';
 import { httpJson, Outage, type HttpRequest } from './http.ts';
@@ -6,13 +7,7 @@ import { httpJson, Outage, type HttpRequest } from './http.ts';
 const RENEW_AFTER = 0.8;
 const ASSUMED_LIFE_S = 300;
 
-export interface OAuthClient {
-  tokenUrl: string;
-  clientId: string;
-  clientSecret: string;
-  scope?: string | undefined;
-}
-
+type OAuthClient = NonNullable<RegistryAccess['oauth']>;
 type Connection = Pick<HttpRequest, 'tls' | 'signal'>;
 
 async function fetchToken(

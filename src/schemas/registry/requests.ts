@@ -4,7 +4,7 @@ import type { RegistryAccess } from '../../model/access.ts';
 import { UserError } from '../../model/errors.ts';
 import { registryAddress, type Endpoint } from './address.ts';
 import { httpJson, Outage } from './http.ts';
-import { tokenSource, type OAuthClient } from './oauth.ts';
+import { tokenSource } from './oauth.ts';
 
 const MEDIA_TYPE = 'application/vnd.schemaregistry.v1+json';
 const FIRST_DELAY_MS = 100;
@@ -16,7 +16,7 @@ const MAX_SHOWN_LENGTH = 2000;
 export interface RegistryOptions {
   /** One address, or several with commas between. */
   url: string;
-  access?: (RegistryAccess & { oauth?: OAuthClient | undefined }) | undefined;
+  access?: RegistryAccess | undefined;
   warn?: (message: string) => void;
   /** Ends the waiting. */
   signal?: AbortSignal;
@@ -78,7 +78,11 @@ export function requester(options: RegistryOptions): Requester {
     if ((status === 409 || status === 422) && typeof reply.message === 'string')
       throw new RegistryRefusal(status, `the registry refuses: ${reply.message.slice(0, MAX_SHOWN_LENGTH)}`);
     const oddly = status === 200 ? ', but not as a registry does,' : '';
-    throw new RegistryRefusal(status, `the registry at ${base} answered ${status}${oddly} to ${request}`, helpWith(status));
+    throw new RegistryRefusal(
+      status,
+      `the registry at ${base} answered ${status}${oddly} to ${request}`,
+      helpWith(status),
+    );
   }
 
   return async <T>(...request: Parameters<Requester>) => {
