@@ -20,10 +20,10 @@ function resolveId(specifier, importer) {
 const load = (id) => (id === REQUIRED_CLIENT ? `module.exports = require('${CLIENT}');` : null);
 
 await build({
-  input: pathOf('src/gate/queries.ts'),
+  input: pathOf('src/gate/query-child.ts'),
   platform: 'node',
   makeAbsoluteExternalsRelative: false,
   treeshake: { moduleSideEffects: false },
   plugins: [{ name: 'keep-packages-and-model-outside', resolveId, load }],
-  output: { file: pathOf('dist/src/gate/queries.js'), format: 'esm', codeSplitting: false },
+  output: { file: pathOf('dist/src/gate/query-child.js'), format: 'esm', codeSplitting: false },
 });

@@ -3,7 +3,7 @@ import { listed } from '../compiler/check/expr/spelling.ts';
 import { addTo } from '../model/groups.ts';
 import type { Table } from '../model/plan.ts';
 import { fileAndLine, isWithin } from '../model/span.ts';
-import { starvedFinding } from './conditions.ts';
+import { notEmitted, starvedFinding } from './conditions.ts';
 import { change, finding, keywordOf, together, type Change, type Drift, type Version } from './finding.ts';
 import { flowsInto, successorFinder, typeLabel, type Flow } from './flows.ts';
 import { flowComparer, lossFindings, type Loss } from './losses.ts';
@@ -93,15 +93,4 @@ function compareFlows(oldFlows: Flow[], old: Table, table: Table, after: Version
   for (const flow of added)
     drift.changes.push(change('type-added', table, flow.emits[0]!.at, `${typeLabel(flow)} now makes rows`));
   return drift;
-}
-
-function notEmitted(earlier: Flow, flow: Flow | undefined, table: Table): Drift['findings'][number] {
-  const rule = flow?.rules[0];
-  let why = flow ? 'no rule of the table names it' : "the table's sources no longer have it";
-  if (rule) why = `it is now ${rule.action === 'reject' ? 'rejected' : 'ignored'}`;
-  return finding('type-not-emitted', table, rule?.at ?? keywordOf(table.at, 'TABLE'), {
-    message: `${table.name} no longer gets rows from ${typeLabel(earlier)}: ${why}`,
-    help: 'emit it again or, if its rows are no longer wanted, pass --allow type-not-emitted',
-    harms: [[]],
-  });
 }

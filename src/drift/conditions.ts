@@ -1,17 +1,19 @@
-// Rules that can no longer apply, because what they test is gone.
+// Types that no longer make rows: no rule emits them, or what the rules test is gone.
+import type { Table } from '../model/plan.ts';
+import type { Field } from '../model/types.ts';
 import { fieldLink, goneText, mappingLink, spelled, successorOf } from './fields.ts';
-import { finding, type Finding, type Version } from './finding.ts';
-import { typeLabel, type Flow } from './flows.ts';
-import { supplyOf, type Supply } from './supply.ts';
+import { finding, keywordOf, type Finding, type Version } from './finding.ts';
+import { lostCondition, typeLabel, type Flow, type FlowName } from './flows.ts';
 
-/** A rule whose WHERE or UNNEST needs a field that is gone makes no rows, and so may the whole type. */
-function lostCondition({ type, written, emits }: Flow): (Supply & { kind: 'lost' }) | undefined {
-  const lost = emits.map(({ where, unnest }) =>
-    [unnest?.list, where]
-      .map((expr) => expr && supplyOf(expr, [], { declared: type.fields, written, unnest }))
-      .find((supply) => supply?.kind === 'lost' && supply.instead !== 'constant'),
-  );
-  return lost.every(Boolean) && lost[0]?.kind === 'lost' ? lost[0] : undefined;
+export function notEmitted(earlier: FlowName, flow: Flow | undefined, table: Table): Finding {
+  const rule = flow?.rules[0];
+  let why = flow ? 'no rule of the table names it' : "the table's sources no longer have it";
+  if (rule) why = `it is now ${rule.action === 'reject' ? 'rejected' : 'ignored'}`;
+  return finding('type-not-emitted', table, rule?.at ?? keywordOf(table.at, 'TABLE'), {
+    message: `${table.name} no longer gets rows from ${typeLabel(earlier)}: ${why}`,
+    help: 'emit it again or, if its rows are no longer wanted, pass --allow type-not-emitted',
+    harms: [[]],
+  });
 }
 
 /** The finding for a type whose rules can no longer apply, if they could before. */
@@ -21,10 +23,15 @@ export function starvedFinding(
   texts: Version['texts'],
   origin?: string,
 ): Finding | undefined {
+  return lostCondition(earlier) ? undefined : starvation(flow, earlier.written, texts, origin);
+}
+
+/** `before` is what producers wrote when the rules could apply. */
+export function starvation(flow: Flow, before: Field[], texts: Version['texts'], origin?: string): Finding | undefined {
   const lost = lostCondition(flow);
-  if (lost === undefined || lostCondition(earlier)) return undefined;
+  if (lost === undefined) return undefined;
   const { field, at } = lost;
-  const successor = successorOf(field, earlier.written, flow.written);
+  const successor = successorOf(field, before, flow.written);
   const where = origin === undefined ? '' : ` in ${origin}`;
   return finding('type-not-emitted', flow.table, at, {
     message: `${flow.table.name} would get no rows from ${typeLabel(flow)}: its rule needs ${field.join('.')}, which is gone${where}`,

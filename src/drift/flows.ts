@@ -14,6 +14,12 @@ export interface Flow {
   written: Field[];
 }
 
+/** What tells one flow from another, across versions of a project. */
+export interface FlowName {
+  source: Pick<Source, 'name'>;
+  type: Pick<EventType, 'name' | 'fullName' | 'aliases' | 'wireValues'>;
+}
+
 export function currentFields(type: EventType): Field[] {
   const current = type.versions.at(-1)?.fields;
   if (current === undefined) return type.fields;
@@ -23,7 +29,7 @@ export function currentFields(type: EventType): Field[] {
 }
 
 /** One for each type of the table's sources, whether or not the table names it. */
-export function flowsInto(table: Table, plan: Plan): Flow[] {
+export function flowsInto(table: Table, plan: Pick<Plan, 'sources'>): Flow[] {
   const rulesOf = new Map(table.mappings.map(({ source, type, rules }) => [`${source}\0${type}`, rules]));
   return plan.sources
     .filter(({ name }) => table.sources.includes(name))
@@ -37,9 +43,9 @@ export function flowsInto(table: Table, plan: Plan): Flow[] {
 }
 
 /** Finds the flow that takes an earlier flow's messages now, though its source or its type may be renamed. */
-export function successorFinder(flows: Flow[]): (earlier: Flow) => Flow | undefined {
+export function successorFinder(flows: Flow[]): (earlier: FlowName) => Flow | undefined {
   const sources = new Set(flows.map(({ source }) => source.name));
-  const keysOf = ({ type }: Flow): string[] => [
+  const keysOf = ({ type }: FlowName): string[] => [
     ...[type.fullName, ...type.aliases, type.name].map((name) => `name ${name}`),
     ...type.wireValues.map((value) => `wire ${value}`),
   ];
@@ -55,7 +61,7 @@ export function successorFinder(flows: Flow[]): (earlier: Flow) => Flow | undefi
   };
 }
 
-export function typeLabel({ type, source }: Flow): string {
+export function typeLabel({ type, source }: FlowName): string {
   return type.name === UNDECLARED ? `the undeclared types of ${source.name}` : type.name;
 }
 
@@ -69,6 +75,16 @@ export function supplyIn(flow: Flow, rules: EmitRule[], index: number, inner: st
       supplyOf(fills[index]!.value, inner, { declared: type.fields, written, unnest }),
     ),
   );
+}
+
+/** A rule whose WHERE or UNNEST needs a field that is gone makes no rows, and so may the whole type. */
+export function lostCondition({ type, written, emits }: Flow): (Supply & { kind: 'lost' }) | undefined {
+  const lost = emits.map(({ where, unnest }) =>
+    [unnest?.list, where]
+      .map((expr) => expr && supplyOf(expr, [], { declared: type.fields, written, unnest }))
+      .find((supply) => supply?.kind === 'lost' && supply.instead !== 'constant'),
+  );
+  return lost.every(Boolean) && lost[0]?.kind === 'lost' ? lost[0] : undefined;
 }
 
 /** Pairs the rules of two versions by their conditions. If those have changed, all are taken as one. */

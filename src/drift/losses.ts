@@ -2,13 +2,15 @@
 import { listed, spellName } from '../compiler/check/expr/spelling.ts';
 import { spellType } from '../compiler/check/wording.ts';
 import { addTo } from '../model/groups.ts';
+import type { EmitRule } from '../model/lineage.ts';
 import type { Table } from '../model/plan.ts';
 import type { Span } from '../model/span.ts';
+import type { Field } from '../model/types.ts';
 import { columnLink, fieldAt, sharedLeaves } from './columns.ts';
 import { fieldLink, goneText, mappingLink, markedText, spelled, successorOf } from './fields.ts';
 import { finding, type Finding, type Link, type Version } from './finding.ts';
 import { pairedRules, supplyIn, typeLabel, type Flow } from './flows.ts';
-import { writtenAs, type Supply } from './supply.ts';
+import { isFilled, writtenAs, type Supply } from './supply.ts';
 
 export interface Loss {
   flow: Flow;
@@ -23,7 +25,9 @@ export interface Loss {
   /** Whether the mapping still reads `field`. */
   isRead: boolean;
   /** The field that it was filled from before. */
-  fedBy: string[] | undefined;
+  fedBy?: string[] | undefined;
+  /** It may have been filled by name, from a field that is not known. */
+  mayBeRenamed?: boolean;
 }
 
 interface Differences {
@@ -54,27 +58,36 @@ export function flowComparer(before: Table, after: Table): FlowComparer {
         const now = supplyIn(flow, rules, index, is.slice(1));
         if (isFilled(now) && !isFilled(old)) found.gains.push(is);
         if (isFilled(now) || !isFilled(old)) continue;
-        const { value, by } = rules[0]!.fills[index]!;
-        const field = now.kind === 'lost' ? now.field : goneField(old, earlier, flow);
-        found.losses.push({
-          flow,
-          path: is,
-          was,
-          at: now.kind === 'lost' ? now.at : by === 'unset' ? rules[0]!.at : value.at,
-          instead: now.kind === 'lost' ? now.instead : 'null',
-          field,
-          isRead: now.kind === 'lost',
-          fedBy: old.kind === 'event' ? old.field : undefined,
-          successor: field && successorOf(field, earlier.written, flow.written),
-        });
+        const loss = lossAt(flow, rules[0]!, index, { was, is }, now, earlier.written, goneField(old, earlier, flow));
+        found.losses.push({ ...loss, fedBy: old.kind === 'event' ? old.field : undefined });
       }
     }
     return found;
   };
 }
 
-function isFilled({ kind }: Supply): boolean {
-  return kind === 'event' || kind === 'constant';
+/** `now` is what the column at `index` gets, `before` what producers wrote, and `gone` a field that is no longer read. */
+export function lossAt(
+  flow: Flow,
+  rule: EmitRule,
+  index: number,
+  { was, is }: { was: string[]; is: string[] },
+  now: Supply,
+  before: Field[],
+  gone?: string[],
+): Loss {
+  const { value, by } = rule.fills[index]!;
+  const field = now.kind === 'lost' ? now.field : gone;
+  return {
+    flow,
+    path: is,
+    was,
+    at: now.kind === 'lost' ? now.at : by === 'unset' ? rule.at : value.at,
+    instead: now.kind === 'lost' ? now.instead : 'null',
+    field,
+    isRead: now.kind === 'lost',
+    successor: field && successorOf(field, before, flow.written),
+  };
 }
 
 function goneField(old: Supply, earlier: Flow, flow: Flow): string[] | undefined {
@@ -111,6 +124,8 @@ export function lossFindings(losses: Loss[], texts: Version['texts'], origin?: s
 function helpWith(loss: Loss, flows: Flow[], marked: string, isRemote: boolean): string {
   const { flow, field, successor } = loss;
   const accept = 'pass --allow column-now-null';
+  if (field === undefined && loss.mayBeRenamed)
+    return `if a producer has renamed its field, SET it from the new one (--against can suggest which), or ${accept}`;
   if (field === undefined) return `fill it again or, if that is meant, ${accept}`;
   if (successor === undefined)
     return `ask the producer to keep it, fill the column from another field, or ${accept}`;

@@ -36,6 +36,10 @@ export function writtenAs(field: Field, written: Field[]): Field | undefined {
   );
 }
 
+export function isFilled({ kind }: Supply): boolean {
+  return kind === 'event' || kind === 'constant';
+}
+
 /** The best of several supplies, any of which may give the value. */
 export function bestOf(supplies: Supply[]): Supply {
   const [event, lost, constant] = ['event', 'lost', 'constant'].map((wanted) =>

@@ -15,7 +15,13 @@ export function earlierVersion(projectDir: string, against: string): Version {
   // What an unset variable gives must not pass for a comparison.
   if (against === '') throw new UserError('--against is empty', 'give a branch, a tag, a commit or a folder');
   const folder = resolve(against);
-  if (findFiles(folder, MAPS).length > 0) return compileProject(folder);
+  if (findFiles(folder, MAPS).length > 0) {
+    if (realpathSync(folder) !== realpathSync(projectDir)) return compileProject(folder);
+    throw new UserError(
+      `--against ${against} is the project itself, so nothing could differ`,
+      'give an earlier copy, or HEAD for what is not yet committed',
+    );
+  }
 
   let repository, commit;
   try {

@@ -1,10 +1,9 @@
 // All that `eventfold check` does. Each part is loaded only when it is asked for, to keep the plain check quick.
-import type { Drift, Finding, Version } from '../drift/finding.ts';
+import type { Drift, Finding } from '../drift/finding.ts';
 import { withReaders } from '../drift/readers.ts';
 import type { Warehouse } from '../model/warehouse.ts';
-import { compileProject } from '../project/compile-project.ts';
 import { savedQueryFiles } from '../query/saved.ts';
-import type { BoundQueries } from './queries.ts';
+import { startBinding } from './query-process.ts';
 import type { RegistryCheck } from './registry.ts';
 import { requireAllowable, type Report } from './report.ts';
 
@@ -21,13 +20,16 @@ export interface CheckOptions {
 export async function checkProject(options: CheckOptions): Promise<Report> {
   const { projectDir, against, registry, deployed, allow = [] } = options;
   allow.forEach(requireAllowable);
-  const bindQueries = await queryBinder(projectDir);
+  const bindQueries = startBinding(projectDir, savedQueryFiles(projectDir));
   let project, queries;
   try {
-    project = compileProject(projectDir);
+    project = (await import('../project/compile-project.ts')).compileProject(projectDir);
   } finally {
-    queries = await bindQueries(project);
+    queries = await bindQueries(project?.isWhole ? project.plan.tables : undefined);
   }
+  const reads = queries.flatMap((query) => query.reads ?? []);
+  const texts = new Map(project.texts);
+  for (const { file, text } of queries) if (text !== undefined) texts.set(file, text);
 
   let diagnostics: Finding[] = project.diagnostics;
   const comparisons = new Map<string, Drift>();
@@ -43,42 +45,43 @@ export async function checkProject(options: CheckOptions): Promise<Report> {
   }
   if (deployed !== undefined && project.isWhole) {
     const { compareDeployed } = await import('./deployed.ts');
-    comparisons.set('the live tables', await compareDeployed(project.plan.tables, deployed));
+    comparisons.set('the live tables', await compareDeployed(project, deployed));
   }
 
   const drifts = [...comparisons.values()];
-  const drift = distinct(drifts.flatMap(({ findings }) => findings));
+  const drift = distinct(drifts.map(({ findings }) => findings));
   const findings = [
     ...drift,
     ...diagnostics.filter((each) => !isRetold(each, drift)),
-    ...queries.findings,
-  ].map((finding) => withReaders(finding, queries.reads));
+    ...queries.flatMap((query) => query.finding ?? []),
+  ].map((finding) => withReaders(finding, reads));
   return {
     plan: project.plan,
-    texts: new Map([...project.texts, ...queries.texts]),
+    texts,
     findings: findings.filter(({ code }) => !allow.includes(code)),
     allowed: findings.filter(({ code }) => allow.includes(code)),
-    changes: distinct(drifts.flatMap(({ changes }) => changes)),
+    changes: distinct(drifts.map(({ changes }) => changes)),
     compared: [...comparisons.keys()],
     isCutShort: !project.isWhole && (against ?? registry ?? deployed) !== undefined,
   };
 }
 
-/** DuckDB starts on other threads while this one compiles. */
-async function queryBinder(
-  projectDir: string,
-): Promise<(project: Version | undefined) => Promise<BoundQueries>> {
-  const files = savedQueryFiles(projectDir);
-  if (files.length === 0) return () => Promise.resolve({ findings: [], reads: [], texts: new Map() });
-  const { bindQueries, openEmptyDatabase } = await import('./queries.ts');
-  const opening = openEmptyDatabase();
-  return async (project) =>
-    bindQueries(await opening, projectDir, files, project?.isWhole ? project.plan.tables : undefined);
-}
+/** The part of a message that says what is wrong, without how one comparison came to know it. */
+const GISTS: Record<string, RegExp> = {
+  'column-now-null': /^.*(?=: )/,
+  'breaks-old-readers': /^.*? forbids/,
+};
 
-/** Two comparisons often find the same thing. */
-function distinct<T extends { code: string; table?: string; message: string }>(items: T[]): T[] {
-  return [...new Map(items.map((item) => [`${item.code} ${item.table} ${item.message}`, item])).values()];
+/** Two comparisons often find the same thing, and the first tells it best. */
+function distinct<T extends { code: string; table?: string; message: string }>(lists: T[][]): T[] {
+  const gistOf = ({ code, table, message }: T): string =>
+    `${code} ${table} ${GISTS[code]?.exec(message)?.[0] ?? message}`;
+  const told = new Set<string>();
+  return lists.flatMap((items) => {
+    const fresh = items.filter((item) => !told.has(gistOf(item)));
+    for (const item of fresh) told.add(gistOf(item));
+    return [...new Map(fresh.map((item) => [`${gistOf(item)} ${item.message}`, item])).values()];
+  });
 }
 
 /** The compiler's warning of a dropped field says less than the finding at the same place. */

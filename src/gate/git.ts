@@ -1,6 +1,7 @@
 // The few questions that the gate asks of git.
 import { spawnSync } from 'node:child_process';
 import { codeOf, messageOf, UserError } from '../model/errors.ts';
+import { nearestName } from '../model/names.ts';
 
 const MAX_OUTPUT_BYTES = 2 ** 30;
 
@@ -56,7 +57,10 @@ export function unknownRef(repository: string, ref: string): UserError {
     return new UserError(missing, `did you mean ${remote}/${ref}?`);
 
   const isShallow = ask(repository, 'rev-parse', '--is-shallow-repository') === 'true';
-  if (remote === undefined) return new UserError(missing, 'give a branch, a tag, a commit or a folder');
+  const refs = ask(repository, 'for-each-ref', '--format=%(refname:short)')?.split('\n') ?? [];
+  const near = nearestName(ref, refs);
+  const guess = near ? `did you mean ${near}? If not, ` : '';
+  if (remote === undefined) return new UserError(missing, `${guess}give a branch, a tag, a commit or a folder`);
   const fetch = `git fetch ${isShallow ? '--depth=1 ' : ''}${remote}`;
   let help = `run \`${fetch} ${branch}:refs/remotes/${remote}/${branch}\``;
   if (!named) help += ` and compare with ${remote}/${branch}`;
@@ -65,7 +69,7 @@ export function unknownRef(repository: string, ref: string): UserError {
     help = `run \`git fetch ${isShallow ? '--unshallow ' : ''}${remote}\``;
   return isShallow
     ? new UserError(`${missing}, which is shallow`, `${help}; with actions/checkout, set fetch-depth: 0`)
-    : new UserError(missing, `check its spelling, or ${help}`);
+    : new UserError(missing, guess ? guess + help : `check its spelling, or ${help}`);
 }
 
 export function entriesOf(repository: string, tree: string): TreeEntry[] {

@@ -1,8 +1,6 @@
 // Binds the saved queries against the declared tables, through the sandbox that would run them. Nothing is run.
 import { join } from 'node:path';
 import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
-import type { Finding } from '../drift/finding.ts';
-import type { QueryReads } from '../drift/readers.ts';
 import { UserError } from '../model/errors.ts';
 import { nearestName } from '../model/names.ts';
 import type { Table } from '../model/plan.ts';
@@ -22,13 +20,8 @@ import { parseHeader } from '../query/saved-header.ts';
 import type { SavedQuery, SavedQueryFile } from '../query/saved.ts';
 import { headerFinding, missingName, queryFinding } from './query-errors.ts';
 import { checkUses, sampleArguments, usesOf } from './query-parameters.ts';
+import type { BoundQuery } from './query-process.ts';
 import { readsOf } from './query-reads.ts';
-
-export interface BoundQueries {
-  findings: Finding[];
-  reads: QueryReads[];
-  texts: Map<string, string>;
-}
 
 type Views = Map<string, readonly Field[]>;
 
@@ -39,39 +32,34 @@ export function openEmptyDatabase(): Promise<DuckDBInstance> {
   return openLockedDatabase([], LIMITS);
 }
 
-/** Without `tables`, as when the mappings have errors, the queries are only parsed. Closes the database. */
-export async function bindQueries(
+/** Without `tables` a query is only parsed. `limited` gives up on work that takes too much. */
+export async function queryBinder(
   database: DuckDBInstance,
   projectDir: string,
-  files: SavedQueryFile[],
   tables: Table[] | undefined,
-): Promise<BoundQueries> {
-  const bound: BoundQueries = { findings: [], reads: [], texts: new Map() };
+  limited: <T>(work: Promise<T>) => Promise<T>,
+): Promise<(file: SavedQueryFile) => Promise<BoundQuery>> {
   const connection = await database.connect();
-  try {
-    const views = tables && (await createViews(connection, tables));
-    for (const { name, file } of files) {
-      let [sql, saved, reads]: [string, SavedQuery?, QueryReads?] = [''];
-      try {
-        bound.texts.set(file, (sql = readTextFile(join(projectDir, file), file)));
-        saved = { name, file, sql, ...parseHeader(sql, file) };
-        const parsed = await parseQuery(connection, sql);
-        const allowed = checkAllowed(parsed);
-        bound.reads.push((reads = readsOf(saved, parsed, allowed)));
-        if (views) await bind(connection, saved, parsed, requireTables(allowed, views));
-      } catch (error) {
-        if (!saved && !(error instanceof UserError)) throw error;
-        const failure = failureIn(error, sql);
-        bound.findings.push(
-          saved ? queryFinding(saved, failure, reads, tables ?? []) : headerFinding({ file, sql }, failure),
-        );
-      }
+  const views = tables && (await createViews(connection, tables));
+  return async ({ name, file }) => {
+    const bound: BoundQuery = { file };
+    let [sql, saved]: [string, SavedQuery?] = [''];
+    try {
+      bound.text = sql = readTextFile(join(projectDir, file), file);
+      saved = { name, file, sql, ...parseHeader(sql, file) };
+      const parsed = await limited(parseQuery(connection, sql));
+      const allowed = checkAllowed(parsed);
+      bound.reads = readsOf(saved, parsed, allowed);
+      if (views) await limited(bind(connection, saved, parsed, requireTables(allowed, views)));
+    } catch (error) {
+      if (!saved && !(error instanceof UserError)) throw error;
+      const failure = failureIn(error, sql);
+      bound.finding = saved
+        ? queryFinding(saved, failure, bound.reads, tables ?? [])
+        : headerFinding({ file, sql }, failure);
     }
-  } finally {
-    connection.closeSync();
-    database.closeSync();
-  }
-  return bound;
+    return bound;
+  };
 }
 
 function failureIn(error: unknown, sql: string): QueryFailure {

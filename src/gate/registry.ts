@@ -10,6 +10,7 @@ import type { Table } from '../model/plan.ts';
 import { parseAvroSchema } from '../schemas/avro/parse.ts';
 import type { AvroType } from '../schemas/avro/schema.ts';
 import {
+  registryAddress,
   registryClient,
   type RegistryClient,
   type RegistryOptions,
@@ -26,6 +27,9 @@ export interface RegistryCheck extends Pick<RegistryOptions, 'url' | 'access'> {
 }
 
 const MAX_ATTEMPTS = 4;
+/** For the list of subjects. Each further address gets the time that a request waits for the one before it. */
+const FIRST_ANSWER_SECONDS = 15;
+const FAILOVER_SECONDS = 30;
 const MAX_TYPOS = 2;
 
 export async function compareRegistry(
@@ -34,8 +38,7 @@ export async function compareRegistry(
 ): Promise<Drift> {
   const { plan } = project;
   const given = subjectsByTable(plan.tables, subjects);
-  const registry = rememberingVersions(registryClient({ ...options, maxAttempts: MAX_ATTEMPTS }));
-  const all = await registry.subjects();
+  const { registry, all } = await connect(options);
   const own = new Set([...plan.tables.map(tableSubject), ...given.values()]);
   const producers = all.filter((subject) => !own.has(subject));
 
@@ -47,6 +50,27 @@ export async function compareRegistry(
   for (const table of plan.tables)
     parts.push({ findings: await compareHistory(registry, table, given.get(table), all) });
   return together(parts);
+}
+
+/** A registry behind a firewall says nothing at all, and retries would wait minutes for it. */
+async function connect(options: RegistryCheck): Promise<{ registry: RegistryClient; all: string[] }> {
+  const addresses = registryAddress(options.url).map(({ base }) => base);
+  const seconds = FIRST_ANSWER_SECONDS + FAILOVER_SECONDS * (addresses.length - 1);
+  const silence = new AbortController();
+  const timer = setTimeout(() => {
+    const message = `the registry at ${addresses.join(', ')} has not answered in ${seconds} seconds`;
+    silence.abort(new UserError(message, 'check its address'));
+  }, seconds * 1000);
+  const registry = registryClient({ ...options, maxAttempts: MAX_ATTEMPTS, signal: silence.signal });
+  try {
+    return { registry: rememberingVersions(registry), all: await registry.subjects() };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    const skip = 'to check without the one that --registry, EVENTFOLD_REGISTRY or --kafka-config names, pass --skip-registry';
+    throw new UserError(error.message, [error.help, skip].filter(Boolean).join('; '));
+  } finally {
+    clearTimeout(timer);
+  }
 }
 
 function subjectsByTable(tables: Table[], given: string[]): Map<Table, string> {

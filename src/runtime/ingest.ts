@@ -110,7 +110,7 @@ export async function ingest(options: IngestOptions): Promise<FileResult[]> {
     const job = { ...found, onProgress };
     let status: FileResult['status'] | undefined = (await isRefused(job)) ? 'refused' : undefined;
     while (!status) {
-      tables ??= await openTables(warehouse, declared, notify);
+      tables ??= await openTables(warehouse, declared, notify, plan.sources);
       upkeep ??= startMaintenance(tables, { warn: (text) => notify?.(`warning: ${text}`) });
       status = await loadFile(job, tables, writer);
     }

@@ -1,5 +1,6 @@
+import { lineageOf } from '../drift/lineage.ts';
 import { openCatalog } from '../iceberg/catalog/open.ts';
-import type { Table } from '../model/plan.ts';
+import type { Source, Table } from '../model/plan.ts';
 import type { Warehouse } from '../model/warehouse.ts';
 import type { Standing } from '../warehouse/evolve.ts';
 import { inspect, openInCatalog } from '../warehouse/open.ts';
@@ -22,11 +23,13 @@ function noticeOf(name: string, { superseded, differences }: Standing): string |
   return changes ? `Table ${name} follows the mappings: ${changes}.` : undefined;
 }
 
-/** No table is made or changed unless all of them can be. `notify` hears of each that differed. */
+/** No table is made or changed unless all of them can be. `notify` hears of each that differed.
+ * With the plan's `sources`, each table records what fills its columns. */
 export async function openTables(
   warehouse: Warehouse,
   tables: Table[],
   notify?: (text: string) => void,
+  sources?: Source[],
 ): Promise<OpenTable[]> {
   const catalog = openCatalog(warehouse);
   const notices = [];
@@ -36,7 +39,7 @@ export async function openTables(
   }
   const opened: OpenTable[] = [];
   for (const [index, table] of tables.entries()) {
-    opened.push({ table, store: await openInCatalog(catalog, table) });
+    opened.push({ table, store: await openInCatalog(catalog, table, sources && lineageOf(table, sources)) });
     if (notices[index]) notify?.(notices[index]);
   }
   return opened;

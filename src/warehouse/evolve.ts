@@ -16,6 +16,7 @@ import {
 } from './definition.ts';
 import { compareDefinitions, counterparts, type Difference } from './differences.ts';
 import { jsonProperty, PROPERTY } from './format.ts';
+import { lineageProperty, type TypeLineage } from './lineage.ts';
 import type { FieldIds } from './store.ts';
 
 /** A definition that the table has had. It tells a process with yesterday's mappings from a change. */
@@ -89,8 +90,8 @@ export function asDefined(table: IcebergTable, definition: Definition): IcebergT
   return { ...table, metadata };
 }
 
-/** Empty if the table is to stay as it is. */
-export function evolutionOf(table: IcebergTable, definition: Definition): Update[] {
+/** Empty if the table is to stay as it is. Lineage is no part of a revision. */
+export function evolutionOf(table: IcebergTable, definition: Definition, lineage?: TypeLineage[]): Update[] {
   if (requireSafe(table, definition).superseded) return [];
   const { metadata } = table;
   const { schema, spec, properties } = toIceberg(definition, evolvedFieldIds(metadata, definition.columns));
@@ -113,6 +114,7 @@ export function evolutionOf(table: IcebergTable, definition: Definition): Update
   const revision = { hash: hashOf(definition), schema: schemaId, spec: specId };
   const earlier = revisionsOf(table).filter(({ hash }) => hash !== revision.hash);
   properties[PROPERTY.revisions] = JSON.stringify([...earlier, revision].slice(-MAX_REVISIONS));
+  Object.assign(properties, lineageProperty(lineage, schema));
   if (Object.entries(properties).some(([name, value]) => metadata.properties[name] !== value))
     updates.push({ action: 'set-properties', updates: properties });
   const removals = [PROPERTY.owner, PROPERTY.comment].filter(

@@ -12,6 +12,7 @@ export const PROPERTY = {
   runtime: 'eventfold.runtime',
   fields: 'eventfold.fields',
   revisions: 'eventfold.revisions',
+  lineage: 'eventfold.lineage',
   owner: 'eventfold.owner',
   comment: 'comment',
   commits: 'eventfold.commits',

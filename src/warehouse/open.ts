@@ -12,6 +12,7 @@ import type { Warehouse } from '../model/warehouse.ts';
 import { type Definition, freshFieldIds, toIceberg } from './definition.ts';
 import { asDefined, evolutionOf, firstRevision, requireSafe, type Standing, standingOf } from './evolve.ts';
 import { FORMAT_VERSION, PROPERTY, reloader, requireOurs } from './format.ts';
+import { lineageProperty, type TypeLineage } from './lineage.ts';
 import { requireNoRollback } from './progress.ts';
 import { appliedBy, applyPending, belongsTo, outOfStep, queueOf } from './rejects-queue.ts';
 import type { TableStore } from './store.ts';
@@ -62,12 +63,12 @@ export async function inspect(catalog: Catalog, table: Table): Promise<Found> {
   return { main, rejects, standing };
 }
 
-export async function openInCatalog(catalog: Catalog, table: Table): Promise<TableStore> {
+export async function openInCatalog(catalog: Catalog, table: Table, lineage?: TypeLineage[]): Promise<TableStore> {
   const [definition, rejectsDefinition] = [definitionOf(table), rejectsDefinitionOf(table)];
   let { main, rejects } = await inspect(catalog, table);
 
-  main ??= await create(catalog, table.name, definition, {});
-  main = await bringUpToDate(catalog, main, definition);
+  main ??= await create(catalog, table.name, definition, {}, lineage);
+  main = await bringUpToDate(catalog, main, definition, lineage);
   rejects ??= await create(catalog, table.name + REJECTS_SUFFIX, rejectsDefinition, {
     [PROPERTY.rejectsOf]: main.metadata['table-uuid'],
     // Above 0 only if an earlier rejects table was deleted, and the queued files with it.
@@ -95,12 +96,13 @@ async function create(
   name: string,
   definition: Definition,
   more: Record<string, string>,
+  lineage?: TypeLineage[],
 ): Promise<IcebergTable> {
   const table = toIceberg(definition, freshFieldIds(definition.columns));
   const properties = {
     [PROPERTY.formatVersion]: String(FORMAT_VERSION),
     // These name field ids, so they wait for the first commit where the catalog chooses the ids.
-    ...(!catalog.renumbers && { ...table.properties, ...firstRevision(definition) }),
+    ...(!catalog.renumbers && { ...table.properties, ...firstRevision(definition), ...lineageProperty(lineage, table.schema) }),
     ...more,
     ...Object.fromEntries(Object.entries(SETTINGS).map(([setting, value]) => [setting, String(value)])),
     'write.metadata.delete-after-commit.enabled': 'true',
@@ -117,12 +119,13 @@ async function bringUpToDate(
   catalog: Catalog,
   table: IcebergTable,
   definition: Definition,
+  lineage?: TypeLineage[],
 ): Promise<IcebergTable> {
   const load = reloader(catalog, table);
   await transact(catalog, {
     load,
     plan: (newest) => {
-      const updates = evolutionOf(newest, definition);
+      const updates = evolutionOf(newest, definition, lineage);
       const change = { files: [], specId: newest.metadata['default-spec-id'], summary: {}, updates };
       return Promise.resolve(updates.length > 0 ? change : undefined);
     },

@@ -1,9 +1,11 @@
-import { describe, expect, test } from 'vitest';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { avroSchemaOf } from '../../src/compiler/emit/avro.ts';
 import { checkProject } from '../../src/gate/check.ts';
 import { loadPlan } from '../../src/project/load.ts';
 import { record } from '../checker/project.ts';
-import { rideProject, ROOT, scratch } from '../support/cli.ts';
+import { cli, rideProject, ROOT, scratch } from '../support/cli.ts';
 import { startRegistry } from '../support/registry.ts';
 import { codesOf, COMPLETED, edit, read, renameFare, RIDES } from './project.ts';
 
@@ -202,5 +204,22 @@ describe("a table's own subject", () => {
       { code: 'unknown-subject', help: 'did you mean the topic of ride-event-value?' },
       { code: 'unregistered-table', severity: 'warning' },
     ]);
+  });
+});
+
+test('a registry that never answers is given up on, and --skip-registry does not ask it', async () => {
+  const projectDir = scratch({ 'mappings/a.map': 'SOURCE s; EVENT A (n INT); TABLE t (n INT); FROM A EMIT ...;' });
+  const server = createServer().listen(0, '127.0.0.1');
+  onTestFinished(() => void server.close().closeAllConnections());
+  await once(server, 'listening');
+  const url = `http://127.0.0.1:${server.address().port}`;
+  expect((await cli(projectDir, 'check', '--registry', url, '--skip-registry')).status).toBe(0);
+
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  server.on('request', () => vi.advanceTimersByTime(15_000));
+  await expect(checkProject({ projectDir, registry: { url } })).rejects.toMatchObject({
+    message: `the registry at ${url} has not answered in 15 seconds`,
+    help: expect.stringContaining('--skip-registry'),
   });
 });

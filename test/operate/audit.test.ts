@@ -62,6 +62,12 @@ async function audited(warehouse: string, kafka?) {
   return { ...result, found };
 }
 
+test('a table may be named in another letter case, or by its rejects', async () => {
+  const { warehouse } = await writer();
+  const tables = [TABLE.name.toUpperCase(), `${TABLE.name}_rejects`];
+  expect(await audit({ warehouse, tables, kafka: undefined })).toMatchObject([{ table: TABLE.name }]);
+});
+
 describe('against the committed counts', () => {
   test('a sound table passes, and is unverified without Kafka', async () => {
     const { warehouse, commit } = await writer();

@@ -10,6 +10,7 @@ interface Options {
   deployed?: boolean;
   allow?: string[];
   subject?: string[];
+  skipRegistry?: boolean;
   strict?: boolean;
   watch?: boolean;
   format: 'text' | 'json' | 'github' | 'sarif';
@@ -41,6 +42,7 @@ export function register(program: Command): void {
         "with --registry, the subject of a table's schema (default: its RECORD)",
       ).argParser((text, earlier: string[] | undefined) => [...(earlier ?? []), text]),
     )
+    .addOption(setting('--skip-registry', 'leave out the registry, which is otherwise read whenever one is set'))
     .addOption(setting('--strict', 'fail on warnings too'))
     .addOption(new Option('--watch', 'check again whenever a file changes'))
     .addOption(formatOption('text', 'json', 'github', 'sarif'))
@@ -59,10 +61,11 @@ export function register(program: Command): void {
     });
 }
 
-function checkOptionsOf({ against, deployed, allow, subject }: Options, command: Command): CheckOptions {
+function checkOptionsOf({ against, deployed, allow, subject, skipRegistry }: Options, command: Command): CheckOptions {
   const settings = settingsOf(command);
-  const { projectDir, registry: url } = settings;
-  if (subject && url === undefined) throw new UserError('--subject needs a registry', 'add --registry URL');
+  const { projectDir } = settings;
+  const url = skipRegistry ? undefined : settings.registry;
+  if (subject && url === undefined && !skipRegistry) throw new UserError('--subject needs a registry', 'add --registry URL');
   return {
     projectDir,
     against,

@@ -73,6 +73,8 @@ export class RestClient {
     const message = `Status ${status} from ${this.#name} for ${what}${this.#quote(text)}`;
     if (status === 429 || status >= 500)
       return new Unavailable(message, 'Try again when the catalog is well.');
+    if (status >= 300 && status < 400)
+      return new UserError(message, 'That is a redirect. Give the address that it leads to, such as the https one.');
     return new UserError(message, [401, 403, 419].includes(status) ? AUTHENTICATE : ADDRESS);
   }
 
@@ -118,7 +120,9 @@ export class RestClient {
 
   async #fetch(url: string, init: RequestInit): Promise<Reply> {
     try {
-      const response = await fetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) });
+      // A redirected POST becomes a GET, whose 200 would pass for a commit.
+      const redirect = init.method === 'POST' ? 'manual' : 'follow';
+      const response = await fetch(url, { ...init, redirect, signal: AbortSignal.timeout(TIMEOUT_MS) });
       return { status: response.status, text: await response.text() };
     } catch (error) {
       const cause = error instanceof Error && error.cause ? error.cause : error;

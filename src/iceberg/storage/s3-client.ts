@@ -31,7 +31,6 @@ function configOf(properties: S3Properties): Sdk.S3ClientConfig {
     endpoint,
     forcePathStyle: endpoint !== undefined,
     region: region || env.AWS_REGION || env.AWS_DEFAULT_REGION || 'us-east-1',
-    followRegionRedirects: true,
     ...(accessKeyId &&
       secretAccessKey && {
         credentials: { accessKeyId, secretAccessKey, sessionToken: properties['s3.session-token'] },
@@ -44,6 +43,12 @@ function configOf(properties: S3Properties): Sdk.S3ClientConfig {
     requestHandler: { connectionTimeout: 10_000, socketTimeout: 60_000 },
     logger: { debug() {}, info() {}, warn() {}, error() {} },
   };
+}
+
+/** S3 names a bucket's region when it refuses a request that was made for another. */
+function regionNamedBy(error: unknown): string | undefined {
+  if (![301, 307, 400].includes(statusOf(error) ?? 0)) return undefined;
+  return (error as Sdk.S3ServiceException).$response?.headers['x-amz-bucket-region'];
 }
 
 function explain(error: unknown, uri: string): unknown {
@@ -64,7 +69,8 @@ function explain(error: unknown, uri: string): unknown {
 
 export class S3Connection {
   readonly properties: S3Properties;
-  #client: Sdk.S3Client | undefined;
+  /** By bucket, since each has its own region. */
+  readonly #clients = new Map<string, Sdk.S3Client>();
 
   constructor(properties: S3Properties) {
     this.properties = properties;
@@ -75,9 +81,18 @@ export class S3Connection {
     process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
     // Only a warehouse on S3 pays for loading it.
     const sdk = await import('@aws-sdk/client-s3');
-    this.#client ??= new sdk.S3Client(configOf(this.properties));
+    const bucket = uri.split('/')[2]!;
+    const client = this.#clients.get(bucket) ?? new sdk.S3Client(configOf(this.properties));
+    this.#clients.set(bucket, client);
     try {
-      return await call(this.#client, sdk);
+      // The SDK's own redirects would ask twice every time, and resend a stream that is already spent.
+      return await call(client, sdk).catch(async (error: unknown) => {
+        const region = regionNamedBy(error);
+        if (region === undefined || region === (await client.config.region())) throw error;
+        const moved = new sdk.S3Client({ ...configOf(this.properties), region });
+        this.#clients.set(bucket, moved);
+        return call(moved, sdk);
+      });
     } catch (error) {
       throw explain(error, uri);
     }

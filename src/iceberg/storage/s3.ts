@@ -10,7 +10,7 @@ import type { ListObjectsV2CommandOutput } from '@aws-sdk/client-s3';
 import { UserError } from '../../model/errors.ts';
 import { cacheFailure, FileCache } from './cache.ts';
 import { S3Connection, type S3Properties, statusOf } from './s3-client.ts';
-import type { Storage, StoredFile } from './storage.ts';
+import { MissingObject, type Storage, type StoredFile } from './storage.ts';
 
 const S3_URI = /^s3[an]?:\/\/([\w][\w.-]*)(?:\/(.*))?$/is;
 const PARALLEL_TRANSFERS = 8;
@@ -175,7 +175,7 @@ export class S3Storage implements Storage {
     const save = (body: Readable): Promise<true> =>
       pipeline(body, createWriteStream(to, { flush: true })).then(() => true);
     if (await this.#get(path, save)) return;
-    throw new UserError(
+    throw new MissingObject(
       `${this.uriOf(path)} is missing`,
       'Try again. If it stays so, restore the table from a copy.',
     );

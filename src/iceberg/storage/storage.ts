@@ -3,6 +3,9 @@ import { UserError } from '../../model/errors.ts';
 /** A store or a catalog is down, so waiting may help. The call may have taken effect. */
 export class Unavailable extends UserError {}
 
+/** A file that was to be fetched is not in the store. */
+export class MissingObject extends UserError {}
+
 /** The pauses between tries, before a store or a catalog counts as unavailable. */
 export const RETRY_DELAYS_MS = [50, 500, 2000];
 

@@ -5,6 +5,7 @@ import { shownPath } from '../../iceberg/storage/storage.ts';
 import { MissingFile } from '../../iceberg/table.ts';
 import { counted } from '../../model/counted.ts';
 import { UserError } from '../../model/errors.ts';
+import { findByName } from '../../model/names.ts';
 import { REJECTS_SUFFIX } from '../../model/stored-columns.ts';
 import { type Warehouse, warehouseText } from '../../model/warehouse.ts';
 import type { KafkaClient } from '../../runtime/sources/kafka/client.ts';
@@ -176,7 +177,10 @@ async function auditTable(
 export async function audit({ warehouse, tables, kafka }: AuditOptions): Promise<TableAudit[]> {
   const catalog = openCatalog(warehouse);
   const stored = (await new WarehouseReader(catalog).list()).filter((name) => !name.endsWith(REJECTS_SUFFIX));
-  const unknown = tables.find((name) => !stored.includes(name));
+  // A table and its rejects are audited together, under either name.
+  const tableOf = (given: string): string | undefined =>
+    findByName(stored, given, (name) => name) ?? findByName(stored, given, (name) => name + REJECTS_SUFFIX);
+  const unknown = tables.find((name) => tableOf(name) === undefined);
   if (unknown !== undefined || stored.length === 0) {
     throw new UserError(
       `${warehouseText(warehouse)} has no ${unknown === undefined ? 'tables' : `table ${unknown}`} to audit`,
@@ -186,7 +190,7 @@ export async function audit({ warehouse, tables, kafka }: AuditOptions): Promise
     );
   }
   const audits: TableAudit[] = [];
-  for (const table of tables.length > 0 ? tables : stored)
+  for (const table of tables.length > 0 ? new Set(tables.map((name) => tableOf(name)!)) : stored)
     audits.push(await auditTable(catalog, table, kafka));
   return audits;
 }

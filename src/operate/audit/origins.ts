@@ -3,9 +3,9 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
-import { shownPath, type Storage, Unavailable } from '../../iceberg/storage/storage.ts';
+import { MissingObject, shownPath, type Storage, Unavailable } from '../../iceberg/storage/storage.ts';
 import { quoteText } from '../../model/duckdb-sql.ts';
-import { messageOf } from '../../model/errors.ts';
+import { messageOf, UserError } from '../../model/errors.ts';
 import type { SnapshotFile } from '../../warehouse/read.ts';
 import { addOffsets, noOffsets, type OffsetRange, type Offsets, type TableAudit } from './report.ts';
 
@@ -147,6 +147,8 @@ export class Origins {
     } catch (error) {
       if (error instanceof Unavailable || /^Out of Memory|No space left/.test(messageOf(error))) throw error;
       if (files.length > 1) for (const file of files) await this.#insert([file], reason);
+      // A refused key or a full cache says nothing about the file.
+      else if (error instanceof UserError && !(error instanceof MissingObject)) throw error;
       else {
         const message = messageOf(error).split('\n')[0]!;
         this.damagedFiles.push({ path: shownPath(this.#storage, files[0]!.path), message });

@@ -1,0 +1,57 @@
+// Which columns each event type filled under the mappings that last opened a table, kept by field id.
+import { currentSchema } from '../iceberg/spec/metadata.ts';
+import { childFields, type IcebergType, type Schema } from '../iceberg/spec/schema.ts';
+import type { IcebergTable } from '../iceberg/table.ts';
+import { jsonProperty, PROPERTY } from './format.ts';
+
+export interface TypeLineage {
+  source: string;
+  /** The full name. */
+  type: string;
+  /** Its `AS` values, if it has any. */
+  wire?: string[];
+  /** A hash of the field names in its current version, if it has versions. */
+  version?: string;
+  /** The paths of innermost fields, which step through lists and a map's values as if they were not there. */
+  filled: string[][];
+}
+
+/** Every commit rewrites the properties, so the ids are runs: `1-6,9`. */
+type Stored = Omit<TypeLineage, 'filled'> & { fields: string };
+
+function pathsById(type: IcebergType, path: string[] = []): [number, string[]][] {
+  if (typeof type === 'string') return [];
+  if (type.type !== 'struct') return pathsById(childFields(type).at(-1)!.type, path);
+  return type.fields.flatMap(({ id, name, type }): [number, string[]][] => [
+    [id, [...path, name]],
+    ...pathsById(type, [...path, name]),
+  ]);
+}
+
+function runsText(ids: number[]): string {
+  const runs: [number, number][] = [];
+  for (const id of ids.toSorted((a, b) => a - b)) {
+    if (runs.at(-1)?.[1] === id - 1) runs.at(-1)![1] = id;
+    else runs.push([id, id]);
+  }
+  return runs.map(([first, last]) => (first === last ? first : `${first}-${last}`)).join(',');
+}
+
+export function lineageProperty(lineage: TypeLineage[] | undefined, schema: Schema): Record<string, string> {
+  if (lineage === undefined) return {};
+  const ids = new Map(pathsById(schema).map(([id, path]) => [path.join('\0'), id]));
+  const stored = lineage.map(({ filled, ...type }): Stored => {
+    return { ...type, fields: runsText(filled.map((path) => ids.get(path.join('\0'))!)) };
+  });
+  return { [PROPERTY.lineage]: JSON.stringify(stored) };
+}
+
+/** Undefined if no writer has recorded it. */
+export function readLineage(table: IcebergTable): TypeLineage[] | undefined {
+  const paths = pathsById(currentSchema(table.metadata));
+  return jsonProperty<Stored[] | undefined>(table, PROPERTY.lineage, undefined)?.map(({ fields, ...type }) => {
+    const runs = fields.split(',').map((run) => run.split('-').map(Number));
+    const filled = paths.filter(([id]) => runs.some((run) => run[0]! <= id && id <= run.at(-1)!));
+    return { ...type, filled: filled.map(([, path]) => path) };
+  });
+}
