@@ -27,7 +27,12 @@ export function starvedFinding(
 }
 
 /** `before` is what producers wrote when the rules could apply. */
-export function starvation(flow: Flow, before: Field[], texts: Version['texts'], origin?: string): Finding | undefined {
+export function starvation(
+  flow: Flow,
+  before: Field[],
+  texts: Version['texts'],
+  origin?: string,
+): Finding | undefined {
   const lost = lostCondition(flow);
   if (lost === undefined) return undefined;
   const { field, at } = lost;

@@ -58,7 +58,15 @@ export function flowComparer(before: Table, after: Table): FlowComparer {
         const now = supplyIn(flow, rules, index, is.slice(1));
         if (isFilled(now) && !isFilled(old)) found.gains.push(is);
         if (isFilled(now) || !isFilled(old)) continue;
-        const loss = lossAt(flow, rules[0]!, index, { was, is }, now, earlier.written, goneField(old, earlier, flow));
+        const loss = lossAt(
+          flow,
+          rules[0]!,
+          index,
+          { was, is },
+          now,
+          earlier.written,
+          goneField(old, earlier, flow),
+        );
         found.losses.push({ ...loss, fedBy: old.kind === 'event' ? old.field : undefined });
       }
     }

@@ -19,7 +19,9 @@ export function compareRecorded(
 ): Finding[] {
   const successorOf = successorFinder(flowsInto(table, plan));
   const indexes = new Map(table.columns.map(({ name }, index) => [name, index]));
-  const leaves = new Map(sharedLeaves(live.columns, table.columns).map((each) => [each.was.join('\0'), each]));
+  const leaves = new Map(
+    sharedLeaves(live.columns, table.columns).map((each) => [each.was.join('\0'), each]),
+  );
   const [findings, losses, older]: [Finding[], Loss[], Loss[]] = [[], [], []];
 
   for (const { source, type: fullName, wire = [], version, filled } of lineage) {

@@ -19,7 +19,8 @@ export async function compareDeployed(project: Version, warehouse: Warehouse): P
   const { tables } = project.plan;
   const catalog = openCatalog(warehouse);
   const stored = await Promise.all(tables.map(({ name }) => catalog.load(name)));
-  if (stored.some(Boolean)) return together(tables.map((table, index) => compareLive(project, table, stored[index])));
+  if (stored.some(Boolean))
+    return together(tables.map((table, index) => compareLive(project, table, stored[index])));
   // A mistyped warehouse must not pass in silence.
   const nothing = finding('not-deployed', tables[0], keywordOf(tables[0]!.at, 'TABLE'), {
     message: `${warehouseText(warehouse)} holds none of the project's tables, so nothing is compared`,

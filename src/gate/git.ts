@@ -60,7 +60,8 @@ export function unknownRef(repository: string, ref: string): UserError {
   const refs = ask(repository, 'for-each-ref', '--format=%(refname:short)')?.split('\n') ?? [];
   const near = nearestName(ref, refs);
   const guess = near ? `did you mean ${near}? If not, ` : '';
-  if (remote === undefined) return new UserError(missing, `${guess}give a branch, a tag, a commit or a folder`);
+  if (remote === undefined)
+    return new UserError(missing, `${guess}give a branch, a tag, a commit or a folder`);
   const fetch = `git fetch ${isShallow ? '--depth=1 ' : ''}${remote}`;
   let help = `run \`${fetch} ${branch}:refs/remotes/${remote}/${branch}\``;
   if (!named) help += ` and compare with ${remote}/${branch}`;

@@ -1,7 +1,6 @@
 // Has the saved queries bound by a child process, and by another where one of them was too much for it.
 import { fork } from 'node:child_process';
 import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
 import type { Finding } from '../drift/finding.ts';
 import type { QueryReads } from '../drift/readers.ts';
 import { UserError } from '../model/errors.ts';
@@ -34,9 +33,7 @@ export function startBinding(
 ): (tables: Table[] | undefined) => Promise<BoundQuery[]> {
   if (files.length === 0) return () => Promise.resolve([]);
   const inherited = Object.entries(process.env).filter(([name]) => INHERITED_VARIABLE.test(name));
-  // The built file, wherever this one is run from.
-  const built = dirname(createRequire(import.meta.url).resolve('eventfold'));
-  const child = fork(join(built, 'gate/query-child.js'), {
+  const child = fork(createRequire(import.meta.url).resolve('#query-check'), {
     env: { ...Object.fromEntries(inherited), TZ: 'UTC' },
     execArgv: [],
     serialization: 'advanced',

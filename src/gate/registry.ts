@@ -66,7 +66,8 @@ async function connect(options: RegistryCheck): Promise<{ registry: RegistryClie
     return { registry: rememberingVersions(registry), all: await registry.subjects() };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    const skip = 'to check without the one that --registry, EVENTFOLD_REGISTRY or --kafka-config names, pass --skip-registry';
+    const skip =
+      'to check without the one that --registry, EVENTFOLD_REGISTRY or --kafka-config names, pass --skip-registry';
     throw new UserError(error.message, [error.help, skip].filter(Boolean).join('; '));
   } finally {
     clearTimeout(timer);

@@ -49,9 +49,11 @@ export function lineageProperty(lineage: TypeLineage[] | undefined, schema: Sche
 /** Undefined if no writer has recorded it. */
 export function readLineage(table: IcebergTable): TypeLineage[] | undefined {
   const paths = pathsById(currentSchema(table.metadata));
-  return jsonProperty<Stored[] | undefined>(table, PROPERTY.lineage, undefined)?.map(({ fields, ...type }) => {
-    const runs = fields.split(',').map((run) => run.split('-').map(Number));
-    const filled = paths.filter(([id]) => runs.some((run) => run[0]! <= id && id <= run.at(-1)!));
-    return { ...type, filled: filled.map(([, path]) => path) };
-  });
+  return jsonProperty<Stored[] | undefined>(table, PROPERTY.lineage, undefined)?.map(
+    ({ fields, ...type }) => {
+      const runs = fields.split(',').map((run) => run.split('-').map(Number));
+      const filled = paths.filter(([id]) => runs.some((run) => run[0]! <= id && id <= run.at(-1)!));
+      return { ...type, filled: filled.map(([, path]) => path) };
+    },
+  );
 }

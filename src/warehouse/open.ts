@@ -63,7 +63,11 @@ export async function inspect(catalog: Catalog, table: Table): Promise<Found> {
   return { main, rejects, standing };
 }
 
-export async function openInCatalog(catalog: Catalog, table: Table, lineage?: TypeLineage[]): Promise<TableStore> {
+export async function openInCatalog(
+  catalog: Catalog,
+  table: Table,
+  lineage?: TypeLineage[],
+): Promise<TableStore> {
   const [definition, rejectsDefinition] = [definitionOf(table), rejectsDefinitionOf(table)];
   let { main, rejects } = await inspect(catalog, table);
 
@@ -102,7 +106,11 @@ async function create(
   const properties = {
     [PROPERTY.formatVersion]: String(FORMAT_VERSION),
     // These name field ids, so they wait for the first commit where the catalog chooses the ids.
-    ...(!catalog.renumbers && { ...table.properties, ...firstRevision(definition), ...lineageProperty(lineage, table.schema) }),
+    ...(!catalog.renumbers && {
+      ...table.properties,
+      ...firstRevision(definition),
+      ...lineageProperty(lineage, table.schema),
+    }),
     ...more,
     ...Object.fromEntries(Object.entries(SETTINGS).map(([setting, value]) => [setting, String(value)])),
     'write.metadata.delete-after-commit.enabled': 'true',

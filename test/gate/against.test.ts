@@ -181,7 +181,9 @@ test('JSON, annotations and SARIF carry the finding, its owner and its chain', a
 });
 
 test('the project itself is refused, and a mistyped branch gets a guess', async () => {
-  const projectDir = commitAll(scratch({ 'mappings/a.map': 'SOURCE s; EVENT A (n INT); TABLE t (n INT); FROM A EMIT ...;' }));
+  const projectDir = commitAll(
+    scratch({ 'mappings/a.map': 'SOURCE s; EVENT A (n INT); TABLE t (n INT); FROM A EMIT ...;' }),
+  );
   await expect(checkProject({ projectDir, against: projectDir })).rejects.toThrow('is the project itself');
   await expect(checkProject({ projectDir, against: 'maim' })).rejects.toMatchObject({
     help: expect.stringContaining('did you mean main?'),

@@ -16,7 +16,8 @@ async function deploy(warehouse, dir) {
   const { tables, sources } = loadPlan(dir);
   return openTables(warehouse, tables, undefined, sources);
 }
-const check = (deployed, projectDir) => checkProject({ projectDir, deployed, allow: ['unfilled-column', 'unused-field'] });
+const check = (deployed, projectDir) =>
+  checkProject({ projectDir, deployed, allow: ['unfilled-column', 'unused-field'] });
 const FIRST = 'id INT NOT NULL, tags STRUCT(n INT)[]';
 
 test.each([
@@ -52,9 +53,14 @@ test("a live table tells what a producer's rename would lose, until the mappings
   const files = readdirSync(warehouse, { recursive: true });
   await deploy(warehouse, kept);
   expect(readdirSync(warehouse, { recursive: true })).toEqual(files);
-  const found = async (dir) => (await check(warehouse, dir)).findings.filter(({ code }) => code !== 'dropped-field');
+  const found = async (dir) =>
+    (await check(warehouse, dir)).findings.filter(({ code }) => code !== 'dropped-field');
   const loss = (message, help = '') => [
-    { code: 'column-now-null', message: expect.stringContaining(message), help: expect.stringContaining(help) },
+    {
+      code: 'column-now-null',
+      message: expect.stringContaining(message),
+      help: expect.stringContaining(help),
+    },
   ];
   const NOW_NULL = 'fareAmount would now be NULL for DriverRideCompletedSharedEvent';
 
@@ -77,7 +83,10 @@ const BOTH = 'TABLE t (id INT, tags STRUCT(n INT)[]); FROM A, B EMIT ...;';
 
 test.each([
   ['TABLE t (id INT, tags STRUCT(n INT)[]); FROM A EMIT ...; FROM B IGNORE;', 'no longer gets rows from B'],
-  ['TABLE t (id INT, marks STRUCT(n INT)[] WAS tags); FROM A, B EMIT marks = NULL, ...;', 'marks.n would now be NULL for A'],
+  [
+    'TABLE t (id INT, marks STRUCT(n INT)[] WAS tags); FROM A, B EMIT marks = NULL, ...;',
+    'marks.n would now be NULL for A',
+  ],
   ['TABLE t (id BIGINT, tags STRUCT(n INT)[]); FROM A, B EMIT ...;', 'id was INT and is now BIGINT'],
 ])('a live table finds it, and beside --against it is told once: %s', async (map, message) => {
   const [deployed, against, projectDir] = [scratch(), events(BOTH), events(map)];

@@ -74,7 +74,10 @@ test('what would run passes, and nothing is run', async () => {
 });
 
 test('a huge constant is refused, and the queries after it are still checked', async () => {
-  const findings = await findingsIn({ a: "SELECT repeat('x', 300000000)", z: `SELECT nope ${FROM}` });
+  const findings = await findingsIn({
+    a: "SELECT repeat(repeat('x', 100000), 10000)",
+    z: `SELECT nope ${FROM}`,
+  });
   expect(findings).toMatchObject([
     { code: 'invalid-query', file: 'queries/a.sql', message: expect.stringContaining('512 MiB') },
     { code: 'query-unknown-column', file: 'queries/z.sql' },

@@ -208,7 +208,9 @@ describe("a table's own subject", () => {
 });
 
 test('a registry that never answers is given up on, and --skip-registry does not ask it', async () => {
-  const projectDir = scratch({ 'mappings/a.map': 'SOURCE s; EVENT A (n INT); TABLE t (n INT); FROM A EMIT ...;' });
+  const projectDir = scratch({
+    'mappings/a.map': 'SOURCE s; EVENT A (n INT); TABLE t (n INT); FROM A EMIT ...;',
+  });
   const server = createServer().listen(0, '127.0.0.1');
   onTestFinished(() => void server.close().closeAllConnections());
   await once(server, 'listening');

@@ -51,11 +51,15 @@ test("a file reaches a bucket in another region whole, and the bucket's region i
 
 test('to an audit, a missing object is damage and a refused one is not', async () => {
   const storage = await storageOn(({ url }, response) =>
-    url.includes('gone') ? response.writeHead(404).end(refusal('NoSuchKey')) : response.writeHead(403).end(refusal('AccessDenied')),
+    url.includes('gone')
+      ? response.writeHead(404).end(refusal('NoSuchKey'))
+      : response.writeHead(403).end(refusal('AccessDenied')),
   );
   const load = async (name) => {
     const origins = await Origins.open(storage);
-    await origins.load([{ path: storage.pathOf(`s3://lake/${name}`), sizeBytes: 1 }], []).finally(origins.close);
+    await origins
+      .load([{ path: storage.pathOf(`s3://lake/${name}`), sizeBytes: 1 }], [])
+      .finally(origins.close);
     return origins.damagedFiles;
   };
   expect(await load('gone')).toMatchObject([{ path: 's3://lake/gone' }]);
@@ -64,7 +68,9 @@ test('to an audit, a missing object is damage and a refused one is not', async (
 
 test('a commit that is redirected does not pass for committed', async () => {
   const catalog = await serve(({ url }, response) =>
-    url.startsWith('/moved') ? response.end('{}') : response.writeHead(301, { location: `/moved${url}` }).end(),
+    url.startsWith('/moved')
+      ? response.end('{}')
+      : response.writeHead(301, { location: `/moved${url}` }).end(),
   );
   await expect(new RestCatalog({ catalog }).commit('t', [], [])).rejects.toThrow('Status 301');
 });

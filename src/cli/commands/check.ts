@@ -42,7 +42,9 @@ export function register(program: Command): void {
         "with --registry, the subject of a table's schema (default: its RECORD)",
       ).argParser((text, earlier: string[] | undefined) => [...(earlier ?? []), text]),
     )
-    .addOption(setting('--skip-registry', 'leave out the registry, which is otherwise read whenever one is set'))
+    .addOption(
+      setting('--skip-registry', 'leave out the registry, which is otherwise read whenever one is set'),
+    )
     .addOption(setting('--strict', 'fail on warnings too'))
     .addOption(new Option('--watch', 'check again whenever a file changes'))
     .addOption(formatOption('text', 'json', 'github', 'sarif'))
@@ -61,11 +63,15 @@ export function register(program: Command): void {
     });
 }
 
-function checkOptionsOf({ against, deployed, allow, subject, skipRegistry }: Options, command: Command): CheckOptions {
+function checkOptionsOf(
+  { against, deployed, allow, subject, skipRegistry }: Options,
+  command: Command,
+): CheckOptions {
   const settings = settingsOf(command);
   const { projectDir } = settings;
   const url = skipRegistry ? undefined : settings.registry;
-  if (subject && url === undefined && !skipRegistry) throw new UserError('--subject needs a registry', 'add --registry URL');
+  if (subject && url === undefined && !skipRegistry)
+    throw new UserError('--subject needs a registry', 'add --registry URL');
   return {
     projectDir,
     against,

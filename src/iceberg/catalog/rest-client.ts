@@ -74,7 +74,10 @@ export class RestClient {
     if (status === 429 || status >= 500)
       return new Unavailable(message, 'Try again when the catalog is well.');
     if (status >= 300 && status < 400)
-      return new UserError(message, 'That is a redirect. Give the address that it leads to, such as the https one.');
+      return new UserError(
+        message,
+        'That is a redirect. Give the address that it leads to, such as the https one.',
+      );
     return new UserError(message, [401, 403, 419].includes(status) ? AUTHENTICATE : ADDRESS);
   }
 

@@ -1,4 +1,4 @@
-// Proves that a table accounts for every message exactly once. It writes nothing, and may run beside writers.
+// Proves that a table accounts for every message exactly once. It changes no table, and may run beside writers.
 import type { Catalog } from '../../iceberg/catalog/catalog.ts';
 import { openCatalog } from '../../iceberg/catalog/open.ts';
 import { shownPath } from '../../iceberg/storage/storage.ts';
@@ -11,6 +11,7 @@ import { type Warehouse, warehouseText } from '../../model/warehouse.ts';
 import type { KafkaClient } from '../../runtime/sources/kafka/client.ts';
 import { streamKey } from '../../runtime/sources/message.ts';
 import { isOnFlink } from '../../warehouse/flink-mark.ts';
+import { holdFiles } from '../../warehouse/hold.ts';
 import { allFiles, readSegments } from '../../warehouse/ingested-files.ts';
 import { commitsOf, partitionsOf } from '../../warehouse/progress.ts';
 import { type SnapshotFile, WarehouseReader } from '../../warehouse/read.ts';
@@ -190,7 +191,12 @@ export async function audit({ warehouse, tables, kafka }: AuditOptions): Promise
     );
   }
   const audits: TableAudit[] = [];
-  for (const table of tables.length > 0 ? new Set(tables.map((name) => tableOf(name)!)) : stored)
-    audits.push(await auditTable(catalog, table, kafka));
+  const release = holdFiles(() => catalog);
+  try {
+    for (const table of tables.length > 0 ? new Set(tables.map((name) => tableOf(name)!)) : stored)
+      audits.push(await auditTable(catalog, table, kafka));
+  } finally {
+    release();
+  }
   return audits;
 }

@@ -61,7 +61,7 @@ export async function run(options: RunOptions): Promise<Map<string, Tally>> {
   const atStart: Patiently = options.untilCaughtUp ? (call) => call() : patiently;
 
   async function load(kafka: KafkaClient): Promise<void> {
-    const opened = await atStart(() => openTables(warehouse, streamedTables(plan), log));
+    const opened = await atStart(() => openTables(warehouse, streamedTables(plan), log, plan.sources));
     const group = await atStart(() => groupOf(warehouse, streamedTables(plan)));
     const tables = opened.map(({ table, store }) => ({ table, store: patientStore(store, patiently) }));
     for (const { table } of tables) monitor.table(table.name);
