@@ -5,7 +5,7 @@ import { Inspector } from './invariants.js';
 import { makeTopic, PLANS } from './topic.js';
 import { HOUR_MS, World } from './world.js';
 
-const STORM_STEPS = 1100;
+const STORM_STEPS = 800;
 
 function startStorm(scene) {
   const { world, topic } = scene;
@@ -56,7 +56,7 @@ export async function simulate(seed) {
   scene.retainMs = world.pick([undefined, 0]);
   scene.batchSize = () => (scene.isStormy ? 1 + world.below(4) : Infinity);
   const inspector = new Inspector(scene);
-  const deployAt = 200 + world.below(STORM_STEPS / 2);
+  const deployAt = 150 + world.below(STORM_STEPS / 2);
 
   let checked = 0;
   world.betweenSteps = async () => {

@@ -3,6 +3,7 @@
 import crypto from 'node:crypto';
 import { syncBuiltinESMExports } from 'node:module';
 import timers from 'node:timers/promises';
+import zlib from 'node:zlib';
 
 const nextTurn = timers.setImmediate;
 const FAULTS = ['crash before', 'crash after', 'refusal', 'lost reply', 'late effect', 'stall', 'stall'];
@@ -45,6 +46,8 @@ export class World {
     crypto.randomInt = (least, end) => least + this.below(end - least);
     crypto.randomUUID = () => `${hex(8)}-${hex(4)}-4${hex(3)}-8${hex(3)}-${hex(6)}${hex(6)}`;
     timers.setTimeout = (ms) => this.sleep(this.#current, ms);
+    // Compressing manifests would take a tenth of the time, and decides nothing.
+    zlib.deflateRawSync = zlib.inflateRawSync = (bytes) => bytes;
     syncBuiltinESMExports();
   }
 

@@ -6,7 +6,8 @@ import { REJECTS_SUFFIX } from '../model/stored-columns.ts';
 import { isOnFlink, requireNotOnFlink } from '../warehouse/flink-mark.ts';
 import { isOurs, requireOurs } from '../warehouse/format.ts';
 import { belongsTo, outOfStep } from '../warehouse/rejects-queue.ts';
-import { TablePair } from '../warehouse/table-pair.ts';
+import type { TablePair } from '../warehouse/table-pair.ts';
+import { pairOf } from '../warehouse/table-store.ts';
 
 /** Those that are named, by their own name or their rejects table's, or else all. It writes nothing. */
 export async function storedPairs(catalog: Catalog, wanted: string[] = []): Promise<TablePair[]> {
@@ -29,7 +30,7 @@ export async function storedPairs(catalog: Catalog, wanted: string[] = []): Prom
     if (!main || !rejects || (wanted.length === 0 && !isOurs(main))) continue;
     requireOurs(main);
     if (!belongsTo(rejects, main)) throw outOfStep(rejects, `is left from an earlier table ${name}`);
-    pairs.push(new TablePair(catalog, main, rejects));
+    pairs.push(pairOf(catalog, main, rejects));
   }
   return pairs;
 }

@@ -3,9 +3,7 @@ import { begunAtMs } from '../iceberg/file-names.ts';
 import { type LiveFile, LiveFiles } from '../iceberg/live-files.ts';
 import { type IcebergTable, readNewest } from '../iceberg/table.ts';
 import { type Change, type Result, transact } from '../iceberg/transaction.ts';
-import { requireNotOnFlink } from './flink-mark.ts';
 import { jsonProperty, PROPERTY, reloader } from './format.ts';
-import { requireNoRollback } from './progress.ts';
 import { applyPending } from './rejects-queue.ts';
 
 export type Side = 'main' | 'rejects';
@@ -27,7 +25,12 @@ export class TablePair {
   #lastSweep: { cutOffMs: number; seenAtMs: number };
   #lastTurn: Promise<unknown> = Promise.resolve();
 
-  constructor(catalog: Catalog, main: IcebergTable, rejects: IcebergTable) {
+  constructor(
+    catalog: Catalog,
+    main: IcebergTable,
+    rejects: IcebergTable,
+    requireWritable: (main: IcebergTable) => void,
+  ) {
     this.name = main.name;
     this.opened = { main, rejects };
     this.#catalog = catalog;
@@ -35,8 +38,7 @@ export class TablePair {
     const reload = reloader(catalog, main);
     this.loadMain = async () => {
       const newest = await reload();
-      requireNotOnFlink(newest);
-      requireNoRollback(newest);
+      requireWritable(newest);
       return newest;
     };
     this.loadRejects = reloader(catalog, rejects);

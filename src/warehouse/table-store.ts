@@ -6,9 +6,10 @@ import { currentSchema } from '../iceberg/spec/metadata.ts';
 import { dataFolder, discard, type IcebergTable, readNewest } from '../iceberg/table.ts';
 import { type Change, DiskFull } from '../iceberg/transaction.ts';
 import { fieldIdsOf, readDefinition } from './definition.ts';
+import { requireNotOnFlink } from './flink-mark.ts';
 import { PROPERTY, setJsonProperties } from './format.ts';
 import { addSegment, allFiles, findFile, readSegments, type Segment } from './ingested-files.ts';
-import { commitsOf, partitionsOf, Progress, progressSummary } from './progress.ts';
+import { commitsOf, partitionsOf, Progress, progressSummary, requireNoRollback } from './progress.ts';
 import { enqueue, queueOf } from './rejects-queue.ts';
 import type {
   Batch,
@@ -41,6 +42,13 @@ function layoutOf(table: IcebergTable): FileLayout {
   };
 }
 
+export function pairOf(catalog: Catalog, main: IcebergTable, rejects: IcebergTable): TablePair {
+  return new TablePair(catalog, main, rejects, (newest) => {
+    requireNotOnFlink(newest);
+    requireNoRollback(newest);
+  });
+}
+
 export class IcebergTableStore implements TableStore {
   readonly rows: FileLayout;
   readonly rejects: FileLayout;
@@ -58,7 +66,7 @@ export class IcebergTableStore implements TableStore {
   constructor(catalog: Catalog, main: IcebergTable, rejects: IcebergTable) {
     this.rows = layoutOf(main);
     this.rejects = layoutOf(rejects);
-    this.pair = new TablePair(catalog, main, rejects);
+    this.pair = pairOf(catalog, main, rejects);
     this.#main = main;
     this.#rejects = rejects;
   }

@@ -31,7 +31,10 @@ function shapeText(name: string, { before, after }: { before: Shape; after: Shap
 
 function linesOf(result: Maintained): string[] {
   const { table, rejects, deleted } = result;
-  const size = `${(deleted.bytes / 2 ** 20).toFixed(1)} MiB`;
+  const size =
+    deleted.bytes < 2 ** 20
+      ? `${Math.ceil(deleted.bytes / 1024)} KiB`
+      : `${(deleted.bytes / 2 ** 20).toFixed(1)} MiB`;
   return [
     shapeText(table, result),
     shapeText(table + REJECTS_SUFFIX, rejects),
