@@ -45,3 +45,9 @@ function scalar(name: string, value: unknown): Parameter {
   }
   throw invalidParameter(`$${name} must be a string, a number, a boolean, null or a list of those`);
 }
+
+/** Of a parameter that is one string or number. */
+export function textOf(parameter: Parameter | undefined): string | undefined {
+  if (parameter?.kind === 'declared' || parameter?.kind === 'number') return parameter.text ?? undefined;
+  return parameter?.kind === 'value' && typeof parameter.value === 'string' ? parameter.value : undefined;
+}

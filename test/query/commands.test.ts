@@ -84,6 +84,7 @@ describe('query', () => {
 
   test.each([
     [['by_ids'], 'did you mean by_id?'],
+    [['SELECT 1', '--project', 'missing'], 'missing does not exist'],
     [['SELECT', '1'], 'put SQL in quotes'],
     [['by_id', '--parm', 'id=1'], "unknown option '--parm'"],
   ])('cannot run %j', async (args, message) => {

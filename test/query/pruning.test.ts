@@ -103,6 +103,7 @@ test('a block that old files lack is NULL in them', async () => {
 
 test('a mistake in an operand is reported where it stands', async () => {
   await expect(ask('FROM t WHERE "at" > now() - to_hours()')).rejects.toThrow('[28,10]');
+  await expect(ask(`FROM t WHERE "at" > 'soon'::DATE`)).rejects.toThrow('soon');
   expect((await ask('FROM t WHERE "at" < now()')).rows).toHaveLength(24);
 });
 

@@ -58,6 +58,14 @@ describe("an analyst's SQL", () => {
   });
 });
 
+test("one query's seed does not reach the next", async () => {
+  const drawn = [];
+  for (const sql of ['SELECT setseed(0.5)', 'SELECT random()', 'SELECT setseed(0.5)', 'SELECT random()']) {
+    drawn.push(await rows(sql));
+  }
+  expect(drawn[1]).not.toEqual(drawn[3]);
+});
+
 describe('a mistake', () => {
   test.each([
     ["SELECT 'é😀' FRM rides r", 'invalid-sql', { line: 1, column: 18, endColumn: 23 }],
@@ -102,6 +110,11 @@ describe('a value that an enum cannot have', () => {
   });
 
   test('is refused in a parameter, a block and the rejects', async () => {
+    await expect(
+      rows('FROM rides WHERE eventType IN $kinds', { kinds: ['STARTED', 'done'] }),
+    ).rejects.toThrow("never 'done'");
+    await expect(rows("FROM rides WHERE eventType IN ['STARTED', 'done']")).rejects.toThrow("never 'done'");
+    expect(await rows('FROM rides WHERE eventType IN $kinds', { kinds: ['STARTED'] })).toHaveLength(1);
     await expect(rows('FROM rides WHERE eventType = ?', ['done'])).rejects.toMatchObject({
       message: "eventType is never 'done'",
       help: "it is one of 'STARTED', 'COMPLETED'",
@@ -144,6 +157,7 @@ describe('the allowlist', () => {
     'DROP VIEW rides',
     'SET threads = 1',
     'SET VARIABLE kept = 1',
+    "SELECT getvariable('files of rides')",
     'PRAGMA enable_profiling',
     'CALL checkpoint()',
     'FROM checkpoint()',

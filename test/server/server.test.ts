@@ -228,6 +228,8 @@ describe('limits', () => {
     expect((await send(`${url}?_format=csv`, "SELECT repeat('x', 2000000)")).json().code).toBe(
       'result-too-large',
     );
+    const endless = 'SELECT hash(i) FROM range(1000000000000) t(i)';
+    expect((await send(`${url}?_format=parquet`, endless)).json().code).toBe('result-too-large');
     // Past the first rows, the only way left to tell the client is to break the stream.
     await expect(send(`${url}?_format=ndjson`, 'FROM range(1000000)')).rejects.toThrow(/aborted|ECONNRESET/);
     expect(log).toHaveBeenCalledWith(expect.stringContaining('larger than 1 MiB'));
@@ -235,6 +237,8 @@ describe('limits', () => {
 
   test('on time', async () => {
     const { url } = await another({ limits: { timeoutMs: 200 } });
+    const slow = JSON.stringify({ maps: { 'mappings/a.map': 'FOR * SET a = 1 + 2;\n'.repeat(40_000) } });
+    expect((await send(`${url}/v1/playground`, slow)).json()).toMatchObject({ status: 504, code: 'timeout' });
     expect((await send(`${url}/v1/query`, FOREVER)).json()).toMatchObject({ status: 504, code: 'timeout' });
   });
 
@@ -272,7 +276,7 @@ describe('access', () => {
     expect((await get('/v1/queries', headers)).status).toBe(status);
   });
 
-  test('needs the token for all but the probes', async () => {
+  test('needs the token for all but the probes and the page', async () => {
     const { url } = await another({ token: 'sesame' });
     expect(await send(`${url}/v1/query`, 'SELECT 1')).toMatchObject({
       status: 401,
@@ -281,6 +285,10 @@ describe('access', () => {
     expect((await send(`${url}/v1/queries`, undefined, { authorization: 'Bearer sesam' })).status).toBe(401);
     const behindProxy = { authorization: 'bearer sesame', host: 'data.example' };
     expect((await send(`${url}/v1/query`, 'SELECT 1', behindProxy)).status).toBe(200);
+    for (const path of ['/metrics', '/openapi.json', '/v1/mappings', '/v1/status', '/v1/tables/rides/rows']) {
+      expect((await send(url + path)).status).toBe(401);
+    }
+    expect((await send(url)).headers['content-security-policy']).toContain("default-src 'self'");
     expect((await send(`${url}/healthz`)).status).toBe(200);
     expect((await send(`${url}/readyz`)).status).toBe(200);
   });

@@ -2,11 +2,11 @@
 import { quoteName, quoteText } from '../../model/duckdb-sql.ts';
 import type { SqlType } from '../../model/types.ts';
 import type { Value } from '../../model/values.ts';
+import { textOf } from '../parameters.ts';
 import type { Parameter } from '../protocol.ts';
 import { bindParameters } from '../sandbox/bind.ts';
 import type { Session } from '../sandbox/session.ts';
 import { folded, type Expression } from '../sandbox/tree.ts';
-import { textOf } from './filters.ts';
 
 /** The least and the most that an operand can mean, as values of the column's type. */
 export type Extent = [least: Value, most: Value];

@@ -1,5 +1,6 @@
 // What a query's WHERE clauses demand of each table's rows. Whatever is not understood demands nothing.
 import type { SqlType } from '../../model/types.ts';
+import { textOf } from '../parameters.ts';
 import type { Parameter } from '../protocol.ts';
 import {
   childrenOf,
@@ -159,10 +160,4 @@ function conditionOf(node: Expression, resolve: Resolve, parameters: Parameters)
   const range: Range = { kind: 'range', column, operands: [operand] };
   for (const end of ends) range[left ? end : end === 'from' ? 'to' : 'from'] = operand;
   return range;
-}
-
-/** Of a parameter that is one string or number. */
-export function textOf(parameter: Parameter | undefined): string | undefined {
-  if (parameter?.kind === 'declared' || parameter?.kind === 'number') return parameter.text ?? undefined;
-  return parameter?.kind === 'value' && typeof parameter.value === 'string' ? parameter.value : undefined;
 }

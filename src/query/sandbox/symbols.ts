@@ -3,6 +3,7 @@ import { quoteText } from '../../model/duckdb-sql.ts';
 import { nearestName } from '../../model/names.ts';
 import type { Field, SqlType } from '../../model/types.ts';
 import { QueryError } from '../errors.ts';
+import { textOf } from '../parameters.ts';
 import type { Parameter } from '../protocol.ts';
 import type { ParsedQuery } from './parse.ts';
 import {
@@ -89,12 +90,19 @@ export function checkSymbols(
         for (const value of values) checkValue(column!.column_names!.at(-1)!, type.symbols, value);
       }
     }
+    // DuckDB reads `column IN $list` and `column IN […]` as contains(list, column).
+    if (isExpression(node) && node.function_name === 'contains') {
+      const [list, column] = (node.arguments ?? []).map(({ expression }) => expression);
+      const type = column?.column_names && typeOf(column.column_names);
+      const isList = list?.function_name === 'list_value' || parameterOf(list)?.kind === 'list';
+      if (type?.kind === 'enum' && isList) checkValue(column!.column_names!.at(-1)!, type.symbols, list!);
+    }
     for (const child of childrenOf(node)) visit(child, typeOf, lookup);
   }
 
   function checkValue(column: string, symbols: string[], value: Expression): void {
-    const given = value.literal?.kind === 'STRING' ? value.literal.text : textOf(value.identifier);
-    if (given === undefined || symbols.includes(given)) return;
+    const given = textsOf(value).find((each) => !symbols.includes(each));
+    if (given === undefined) return;
     const nearest = nearestName(given, symbols);
     throw new QueryError({
       code: 'unknown-symbol',
@@ -106,10 +114,18 @@ export function checkSymbols(
     });
   }
 
-  function textOf(parameterName: string | undefined): string | undefined {
-    const parameter = parameterName === undefined ? undefined : parameters.get(folded(parameterName));
-    if (parameter?.kind === 'declared') return parameter.text ?? undefined;
-    return parameter?.kind === 'value' && typeof parameter.value === 'string' ? parameter.value : undefined;
+  function parameterOf(value: Expression | undefined): Parameter | undefined {
+    return value?.identifier === undefined ? undefined : parameters.get(folded(value.identifier));
+  }
+
+  /** Of a literal or a parameter, or of each one in a list. */
+  function textsOf(value: Expression): string[] {
+    if (value.literal?.kind === 'STRING') return [value.literal.text ?? ''];
+    if (value.function_name === 'list_value')
+      return value.arguments?.flatMap(({ expression }) => textsOf(expression)) ?? [];
+    const parameter = parameterOf(value);
+    const items = parameter?.kind === 'list' ? parameter.items : [parameter];
+    return items.flatMap((item) => (item?.kind === 'number' ? [] : (textOf(item) ?? [])));
   }
 
   visitQuery(root, (name) => tables.get(name));
