@@ -1,6 +1,7 @@
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import { DRIFT_CODES, QUERY_CODES } from './drift-codes.ts';
 import { EXPRESSION_CODES } from './expression-codes.ts';
+import { FLINK_CODES } from './flink-codes.ts';
 import { STATEMENT_CODES } from './statement-codes.ts';
 import { SYNTAX_CODES } from './syntax-codes.ts';
 import { TEST_CODES } from './test-codes.ts';
@@ -13,6 +14,7 @@ export const CATALOGUE = {
   ...TEST_CODES,
   ...QUERY_CODES,
   ...DRIFT_CODES,
+  ...FLINK_CODES,
 } as const satisfies Record<string, { severity: Diagnostic['severity']; summary: string }>;
 
 export type Code = keyof typeof CATALOGUE;

@@ -7,7 +7,7 @@ import { jsonAsText, jsonExtract, type Step } from '../support/json-path.ts';
 const STEP = /\.(?:"((?:[^"\\]|\\["\\])+)"|([^".[][^.[]*))|\[(?:#(?=-))?(-?\d{1,9})\]/gy;
 
 /** `$.a[0]`, a JSON Pointer or a bare key. Undefined for a path that is malformed, or that could find several values. */
-function stepsOf(path: string): Step[] | undefined {
+export function stepsOf(path: string): Step[] | undefined {
   if (path === '' || path.startsWith('/')) {
     const keys = path.split('/').slice(1);
     return keys.map((key) => ({ pointer: key.replaceAll('~1', '/').replaceAll('~0', '~') }));

@@ -28,7 +28,7 @@ function coalesced(args: Expr[], codes: string[]): string {
   return reached.length > 1 ? `(${reached.join(' ?? ')})` : (reached[0] ?? 'null');
 }
 
-function nameOf(expr: Expr): string {
+export function nameOf(expr: Expr): string {
   if (expr.op === 'member') return `${nameOf(expr.of)}.${expr.name}`;
   if (expr.op === 'header') return `the header ${expr.name}`;
   if (expr.op === 'meta') return `$${expr.name}`;

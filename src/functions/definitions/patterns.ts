@@ -110,7 +110,7 @@ function refuseGroup(arg: Expr, group: number, groups: number): Refusal | undefi
 }
 
 /** Text, and the numbers of the groups between it. Undefined for a backslash before anything else. */
-function replacementParts(replacement: string): (string | number)[] | undefined {
+export function replacementParts(replacement: string): (string | number)[] | undefined {
   const pieces = replacement.match(/\\.?|[^\\]+/gs) ?? [];
   if (pieces.some((piece) => /^\\(?![\d\\])/.test(piece))) return undefined;
   return pieces.map((piece) => (piece === '\\\\' ? '\\' : piece.startsWith('\\') ? Number(piece[1]) : piece));

@@ -1,0 +1,43 @@
+import type { Command } from 'commander';
+import { counted } from '../../model/counted.ts';
+import { UserError } from '../../model/errors.ts';
+import { warehouseText } from '../../model/warehouse.ts';
+import { settingsOf } from '../settings.ts';
+
+const EXAMPLES = `
+Afterwards run, ingest, replay and maintain refuse these tables. Queries work as before.
+After a change to a TABLE, hand it over again to bring it up to the mappings.
+
+Example:
+  eventfold handover --yes --warehouse s3://lake/rides`;
+
+export function register(program: Command): void {
+  program
+    .command('handover')
+    .description('give every table that reads Kafka to the Flink job, for good')
+    .option('--yes', 'confirm that this cannot be undone')
+    .addHelpText('after', EXAMPLES)
+    .action(async ({ yes }: { yes?: true }, command: Command) => {
+      const { loadFlinkPlan } = await import('../../flink/supported.ts');
+      const { handOver, standingsOf } = await import('../../operate/handover.ts');
+
+      const { projectDir, warehouse } = settingsOf(command);
+      const { tables } = loadFlinkPlan(projectDir);
+      const moving = (await standingsOf(warehouse, tables)).filter(({ isOnFlink }) => !isOnFlink);
+      if (moving.length > 0 && !yes) {
+        throw new UserError(
+          `this gives ${moving.map(({ table }) => table).join(', ')} in ${warehouseText(warehouse)} to Flink, ` +
+            'which stops every run and cannot be undone',
+          'add --yes to go ahead',
+        );
+      }
+      for (const { table, partitions } of await handOver(warehouse, tables, console.error)) {
+        const start =
+          partitions > 0 ? `its offsets in ${counted(partitions, 'partition')}` : "its source's START";
+        const isNew = moving.some((each) => each.table === table);
+        console.log(
+          isNew ? `${table} is now Flink's. The job begins at ${start}.` : `${table} was already Flink's.`,
+        );
+      }
+    });
+}

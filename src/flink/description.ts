@@ -1,0 +1,97 @@
+// What the Java decoders and the job need to know of a plan, as JSON. Plan.java and Type.java read it.
+import type { Plan, Source, Table } from '../model/plan.ts';
+import { fieldsRead } from '../model/reads.ts';
+import { fileAndLine } from '../model/span.ts';
+import { REJECT_COLUMNS, storedColumns } from '../model/stored-columns.ts';
+import { type Field, type SqlType, typeName } from '../model/types.ts';
+import type { Struct, Value } from '../model/values.ts';
+import { takesAvroSpellings } from '../runtime/decode/json/reader.ts';
+import { builtInTexts } from '../schemas/protobuf/built-in.ts';
+import { describeBare } from './bare-schemas.ts';
+
+/** JSON has no bigint, bytes, NaN or negative zero, so every scalar is text. */
+function describeValue(value: Value, type: SqlType): unknown {
+  if (value === null) return null;
+  if (value instanceof Uint8Array) return Buffer.from(value).toString('hex');
+  if (type.kind === 'list') return (value as Value[]).map((item) => describeValue(item, type.element));
+  if (type.kind === 'struct')
+    return type.fields.map((field) => describeValue((value as Struct)[field.name] ?? null, field.type));
+  if (type.kind !== 'map') return Object.is(value, -0) ? '-0' : `${value as string | number}`;
+  return Array.from(value as Map<Value, Value>, ([key, item]) => [
+    describeValue(key, type.key),
+    describeValue(item, type.value),
+  ]);
+}
+
+/** A struct is an array in Java, so a field that is not `read` keeps its place, with only its name. */
+function describeFields(declared: readonly Field[], read = declared): object[] {
+  const byName = new Map(read.map((field) => [field.name, field]));
+  return declared.map(({ name, type, nullable, aliases, tag, default: fallback }) => {
+    const part = byName.get(name);
+    if (!part) return { name };
+    const described = { name, type: describeType(type, part.type), nullable, aliases, tag };
+    return fallback === undefined ? described : { ...described, default: describeValue(fallback, type) };
+  });
+}
+
+/** `read` is the type, perhaps pruned to the fields that are read. */
+export function describeType(type: SqlType, read = type): object {
+  const name = typeName(read);
+  if (type.kind === 'struct' && read.kind === 'struct')
+    return { kind: type.kind, name, fields: describeFields(type.fields, read.fields) };
+  if (type.kind === 'list' && read.kind === 'list')
+    return { ...type, name, element: describeType(type.element, read.element) };
+  if (type.kind !== 'map') return name === type.kind.toUpperCase() ? type : { ...type, name };
+  const [key, element] = [describeType(type.key), describeType(type.value)];
+  return { kind: type.kind, name, key, element, elementNullable: type.valueNullable };
+}
+
+function describeSource({ name, topics, start, format, typeBy, key, types, bare }: Source): object {
+  return {
+    name,
+    topics,
+    start: typeof start === 'string' ? start : String(start.epochMs),
+    format,
+    typeBy: {
+      ...(typeBy.kind === 'union' && { union: typeBy.field }),
+      ...(typeBy.kind === 'expr' && {
+        at: fileAndLine(typeBy.expr.at),
+        fields: describeFields(typeBy.fields),
+      }),
+    },
+    key: describeType(key ?? { kind: 'string' }),
+    types: types.map((type) => ({
+      name: type.name,
+      fullName: type.fullName,
+      aliases: type.aliases,
+      wireValues: type.wireValues,
+      fieldNames: type.fields.map((field) => field.name),
+      envelopeFields: type.envelopeFields,
+      avroSpellings: takesAvroSpellings(type),
+      json: type.json,
+    })),
+    bare: bare && describeBare(bare),
+  };
+}
+
+function describeTable(table: Table, sources: Source[]): object {
+  const mappings = table.mappings.map(({ source, type, rules }) => {
+    const { fields } = sources.find(({ name }) => name === source)!.types.find(({ name }) => name === type)!;
+    return { source, type, reads: describeFields(fields, fieldsRead(fields, rules)) };
+  });
+  return {
+    name: table.name,
+    sources: table.sources,
+    columns: describeFields(storedColumns(table)),
+    mappings,
+  };
+}
+
+export function describePlan({ sources, tables }: Plan): object {
+  return {
+    sources: sources.map(describeSource),
+    tables: tables.map((table) => describeTable(table, sources)),
+    rejectColumns: describeFields(REJECT_COLUMNS),
+    builtInProtos: builtInTexts(),
+  };
+}

@@ -1,0 +1,86 @@
+import type { SqlType } from '../../model/types.ts';
+import { boxed, classOf, Names } from './java.ts';
+
+export interface Operand {
+  code: string;
+  type: SqlType;
+  nullable: boolean;
+}
+
+/** A name, a field of the event, a number or a string. */
+const REPEATABLE = /^(?:[\w.]+|event\.\w+\(\)|\(-[\w.]+\)|"[^"\\]*(?:\\.[^"\\]*)*")$/;
+
+/** One generated class: its constants and its temporaries. Each expression given to it must need no brackets. */
+export class JavaClass {
+  readonly names = new Names('event', 'fields', 'meta', 'rows', 'index', 'elements');
+  readonly constants: string[] = [];
+  readonly #shared = new Map<string, string>();
+  #temporaries: string[] = [];
+
+  /** The name of a constant that is computed once. `hint` is in capitals. */
+  once(hint: string, javaType: string, code: string): string {
+    let name = this.#shared.get(code);
+    if (name === undefined) {
+      this.#shared.set(code, (name = this.names.fresh(hint)));
+      this.constants.push(`private static final ${javaType} ${name} = ${code};`);
+    }
+    return name;
+  }
+
+  temporary(type: SqlType): string {
+    const name = this.names.fresh('t');
+    this.#temporaries.push(`${classOf(type)} ${name} = null;\n`);
+    return name;
+  }
+
+  /** What `write` gives, and the declarations of its temporaries. */
+  #declaring(write: () => string): [declared: string, code: string] {
+    const outer = this.#temporaries;
+    const own: string[] = (this.#temporaries = []);
+    const code = write();
+    this.#temporaries = outer;
+    return [own.join(''), code];
+  }
+
+  statements(write: () => string): string {
+    return this.#declaring(write).join('');
+  }
+
+  lambda(params: string[], body: () => string): string {
+    const [declared, code] = this.#declaring(body);
+    return `(${params.join(', ')}) -> ${declared ? `{\n${declared}return ${code};\n}` : code}`;
+  }
+
+  /** Null if an operand is, else what `use` makes of them. It must name each operand once. */
+  unlessNull(operands: Operand[], type: SqlType, use: (...values: string[]) => string): string {
+    if (operands.some(({ nullable }) => nullable)) return this.withNames(operands, type, use);
+    return use(...operands.map(({ code }) => code));
+  }
+
+  /** The same, but `use` may repeat them. Every operand is evaluated, in order, even after a NULL. */
+  withNames(operands: Operand[], type: SqlType, use: (...names: string[]) => string): string {
+    const tests: string[] = [];
+    const names = operands.map((operand) => {
+      const name = REPEATABLE.test(operand.code) ? operand.code : this.temporary(operand.type);
+      if (name !== operand.code) tests.push(`(${name} = ${operand.code}) == null`);
+      else if (operand.nullable) tests.push(`${isLiteral(name) ? `(Object) ${name}` : name} == null`);
+      return name;
+    });
+    if (tests.length === 0) return use(...names);
+    return boxed(type, `(${tests.join(' | ')} ? null : ${use(...names)})`);
+  }
+
+  /** `first` unless it is null, else `otherwise`. */
+  orElse(type: SqlType, first: string, otherwise: string): string {
+    const name = this.temporary(type);
+    return `((${name} = ${first}) != null ? ${name} : ${boxed(type, otherwise)})`;
+  }
+}
+
+const isLiteral = (code: string): boolean => /^[\d(]|^(?:true|false)$|^(?:Float|Double)\./.test(code);
+
+/** What the code of one node may use. `at` is a string literal that names its file and line. */
+export interface Site {
+  java: JavaClass;
+  at: string;
+}

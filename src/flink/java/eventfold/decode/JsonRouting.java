@@ -1,0 +1,131 @@
+package eventfold.decode;
+
+import eventfold.decode.JsonShape.Candidate;
+import eventfold.decode.Plan.EventType;
+import eventfold.sql.Meta;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** Decides which event type a JSON message is, and which part of it holds the event. */
+record JsonRouting(Plan.Source source, TypeNames names, TypeByExpression expression) {
+  record Routed(EventType type, Map<?, ?> body) {}
+
+  interface Router {
+    Routed route(Map<?, ?> json, Meta meta);
+  }
+
+  private interface Chooser {
+    EventType choose(Map<?, ?> json, String subject);
+  }
+
+  /** The two halves of {"TypeName": {…}}. */
+  private record Wrapped(String name, Map<?, ?> body) {
+    static Wrapped of(Object json) {
+      if (!(json instanceof Map<?, ?> object) || object.size() != 1) return null;
+      var member = object.entrySet().iterator().next();
+      return member.getValue() instanceof Map<?, ?> body ? new Wrapped((String) member.getKey(), body) : null;
+    }
+  }
+
+  /** {@code writer} is the schema that a framed message names, and null for a plain one. */
+  Router router(JsonWriter writer) {
+    if (source.typeBy().union() != null) return byUnion(source.typeBy().union(), writer);
+    if (expression != null) return (json, meta) -> new Routed(expression.typeOf(json, meta), json);
+    if (writer == null || writer.branches().isEmpty()) return bySchema();
+    return at(writer.wrapperField(), amongWritten(writer.branches()));
+  }
+
+  Router asType(EventType type) {
+    return (json, meta) -> {
+      Wrapped wrapped = Wrapped.of(json);
+      boolean unwraps = wrapped != null && !type.fieldNames().contains(wrapped.name) && names.named(wrapped.name) == type;
+      return new Routed(type, unwraps ? wrapped.body : json);
+    };
+  }
+
+  /** Null where no type has such a variant. */
+  private Chooser among(Predicate<JsonShape.Variant> wanted) {
+    List<Candidate<EventType>> candidates = source.types().stream()
+        .flatMap(type -> type.variants().stream().filter(wanted).map(each -> new Candidate<>(type.name(), type, each.shape())))
+        .toList();
+    return candidates.isEmpty() ? null : (json, subject) -> JsonShape.choose(candidates, json, subject);
+  }
+
+  /** The writer's branch decides by its name. One that has none is told by the shapes of the project's types. */
+  private Chooser amongWritten(List<JsonWriter.Branch> branches) {
+    Chooser byShape = among(variant -> true);
+    List<Candidate<JsonWriter.Branch>> candidates = new ArrayList<>();
+    for (JsonWriter.Branch branch : branches) {
+      String shown = Objects.requireNonNullElse(branch.name(), "branch " + (candidates.size() + 1));
+      candidates.add(new Candidate<>(shown, branch, branch.shape()));
+    }
+    return (json, subject) -> {
+      String name = (branches.size() > 1 ? JsonShape.choose(candidates, json, subject) : branches.get(0)).name();
+      EventType onWire = name == null ? null : names.onWire(name);
+      if (name != null) return names.known(onWire != null ? onWire : names.ofRecord(name), name);
+      if (source.types().size() == 1) return source.types().get(0);
+      if (byShape != null) return byShape.choose(json, subject);
+      throw TypeNames.unknown("the message's schema has no title: give source " + source.name() + " a TYPE BY");
+    };
+  }
+
+  /** In that field or, for null, at the top. */
+  private static Router at(String field, Chooser chooser) {
+    if (field == null) return (json, meta) -> new Routed(chooser.choose(json, "the message"), json);
+    return (json, meta) -> {
+      if (JsonReaders.memberOf(json, field, Set.of()) instanceof Map<?, ?> body) {
+        return new Routed(chooser.choose(body, "field " + field), body);
+      }
+      throw TypeNames.unknown("field " + field + " holds no object");
+    };
+  }
+
+  private Router bySchema() {
+    Map<String, Router> wrappers = new LinkedHashMap<>();
+    source.types().stream()
+        .flatMap(type -> type.variants().stream())
+        .flatMap(variant -> variant.chosenAt().stream().flatMap(List::stream))
+        .forEach(field -> wrappers.computeIfAbsent(field, name -> at(name, chosenAt(List.of(name)))));
+    if (source.types().size() == 1 && wrappers.isEmpty()) return asType(source.types().get(0));
+    Chooser oneOf = chosenAt(List.of());
+    Set<String> fieldNames = new HashSet<>();
+    if (oneOf != null) for (EventType type : source.types()) fieldNames.addAll(type.fieldNames());
+    return (json, meta) -> {
+      for (var wrapper : wrappers.entrySet()) {
+        if (json.containsKey(wrapper.getKey())) return wrapper.getValue().route(json, meta);
+      }
+      Wrapped wrapped = Wrapped.of(json);
+      EventType type = wrapped == null || fieldNames.contains(wrapped.name) ? null : names.onWire(wrapped.name);
+      if (type == null && oneOf != null) return new Routed(oneOf.choose(json, "the message"), json);
+      if (wrapped != null) return new Routed(names.known(type, wrapped.name), wrapped.body);
+      throw TypeNames.unknown("nothing says which type the message is: give source " + source.name()
+          + " a TYPE BY, or send {\"TypeName\": {…}}");
+    };
+  }
+
+  private Chooser chosenAt(List<String> place) {
+    return among(variant -> variant.chosenAt().contains(place));
+  }
+
+  private Router byUnion(String field, JsonWriter writer) {
+    List<JsonWriter.Branch> written = writer == null ? null : writer.unions().get(field);
+    Chooser chooser = written != null ? amongWritten(written) : among(variant -> true);
+    Router inField = chooser != null ? at(field, chooser) : (json, meta) -> {
+      Wrapped wrapped = Wrapped.of(JsonReaders.memberOf(json, field, Set.of()));
+      if (wrapped == null) throw TypeNames.unknown("field " + field + " is not of the form {\"TypeName\": {…}}");
+      return new Routed(names.known(names.onWire(wrapped.name), wrapped.name), wrapped.body);
+    };
+    return (json, meta) -> {
+      Routed branch = inField.route(json, meta);
+      Map<Object, Object> body = new LinkedHashMap<>(branch.body);
+      for (String key : branch.type.envelopeFields()) body.put(key, JsonReaders.memberOf(json, key, Set.of()));
+      return new Routed(branch.type, body);
+    };
+  }
+}

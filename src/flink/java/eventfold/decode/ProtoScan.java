@@ -1,0 +1,97 @@
+package eventfold.decode;
+
+import eventfold.decode.ProtoType.Field;
+import eventfold.decode.ProtoType.Presence;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+
+/** The loop over one message's fields. They may come in any order and more than once, so values are made afterwards. */
+final class ProtoScan {
+  /** {@code place} is among the wanted fields, or -1; so is {@code oneof} among theirs. */
+  private record Capture(Field field, int place, int oneof, int wire, Function<ProtoCursor, Object> number) {}
+
+  private final List<Field> wanted;
+  private final Capture[] captures;
+  private final int[] numbers;
+  private final int oneofCount;
+
+  ProtoScan(ProtoType message, List<Field> wanted) {
+    List<String> oneofs = wanted.stream().map(field -> field.oneof).filter(Objects::nonNull).distinct().toList();
+    this.wanted = wanted;
+    this.oneofCount = oneofs.size();
+    this.captures = message.fields.stream()
+        .sorted(Comparator.comparingInt(field -> field.number))
+        .map(field -> new Capture(
+            field, wanted.indexOf(field), oneofs.indexOf(field.oneof), wireOf(field), ProtoCursor.numberReader(field.type.kind)))
+        .toArray(Capture[]::new);
+    this.numbers = Arrays.stream(captures).mapToInt(capture -> capture.field.number).toArray();
+  }
+
+  private static int wireOf(Field field) {
+    return switch (field.type.kind) {
+      case "message" -> field.isGroup ? ProtoCursor.GROUP_START : ProtoCursor.DELIMITED;
+      case "string", "bytes" -> ProtoCursor.DELIMITED;
+      case "double", "fixed64", "sfixed64" -> ProtoCursor.FIXED64;
+      case "float", "fixed32", "sfixed32" -> ProtoCursor.FIXED32;
+      default -> ProtoCursor.VARINT;
+    };
+  }
+
+  /** For each wanted field: a number, a boolean or a cursor over its bytes; a list of those if it is repeated; or null. */
+  Object[] scan(ProtoCursor cursor) {
+    Object[] found = new Object[wanted.size()];
+    Capture[] chosen = new Capture[oneofCount];
+    while (cursor.hasMore()) {
+      long tag = cursor.tag();
+      int index = Arrays.binarySearch(numbers, (int) (tag >> 3));
+      Capture capture = index < 0 ? null : captures[index];
+      if (capture != null && capture.oneof >= 0) {
+        // Even a member that is not read unsets the others.
+        Capture last = chosen[capture.oneof];
+        if (last != null && last != capture && last.place >= 0) found[last.place] = null;
+        chosen[capture.oneof] = capture;
+      }
+      if (capture == null || capture.place < 0) cursor.skip(tag);
+      else found[capture.place] = take(cursor, tag, capture, found[capture.place]);
+    }
+    for (int i = 0; i < found.length; i++) {
+      Field field = wanted.get(i);
+      if (found[i] == null) found[i] = unset(field, cursor);
+      else if (field.presence != Presence.REPEATED && found[i] instanceof List<?> parts) found[i] = cursor.merged(parts);
+    }
+    return found;
+  }
+
+  @SuppressWarnings("unchecked")
+  private static Object take(ProtoCursor cursor, long tag, Capture capture, Object earlier) {
+    Field field = capture.field;
+    boolean isRepeated = field.presence == Presence.REPEATED;
+    if (!isRepeated && (earlier == null || !field.type.isMessage())) return one(cursor, tag, capture);
+    List<Object> all = earlier instanceof List ? (List<Object>) earlier : new ArrayList<>();
+    if (earlier instanceof ProtoCursor) all.add(earlier);
+    if (capture.number == null || (tag & 7) != ProtoCursor.DELIMITED) all.add(one(cursor, tag, capture));
+    else for (ProtoCursor packed = cursor.chunk(); packed.hasMore(); ) all.add(capture.number.apply(packed));
+    return all;
+  }
+
+  private static Object one(ProtoCursor cursor, long tag, Capture capture) {
+    if ((tag & 7) != capture.wire) throw ProtoCursor.wrongWire(capture.field.name, tag);
+    if (capture.number != null) return capture.number.apply(cursor);
+    return capture.wire == ProtoCursor.GROUP_START ? cursor.group(tag >> 3) : cursor.chunk();
+  }
+
+  private static Object unset(Field field, ProtoCursor cursor) {
+    if (field.presence != Presence.IMPLICIT) return field.presence == Presence.REPEATED ? List.of() : null;
+    return switch (field.type.kind) {
+      case "message", "string", "bytes" -> cursor.empty();
+      case "bool" -> (Object) false;
+      case "float" -> (Object) 0f;
+      case "double" -> (Object) 0d;
+      default -> (Object) 0L;
+    };
+  }
+}

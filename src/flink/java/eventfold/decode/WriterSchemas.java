@@ -1,0 +1,149 @@
+package eventfold.decode;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import eventfold.sql.Rejection;
+import java.io.IOException;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.avro.NameValidator;
+import org.apache.avro.Schema;
+
+/** Writers' schemas by id or GUID, each fetched once: an Avro Schema, a JsonWriter or a ProtoFile. */
+public final class WriterSchemas {
+  /** An id may reach a reader before it reaches this copy of the registry, so a miss is asked about again. */
+  private static final long MISS_KEPT_NANOS = 10_000_000_000L;
+  private static final int MAX_MISSES = 10_000;
+  private static final int MAX_REFERENCES = 10_000;
+  private static final Pattern BUILT_IN_PACKAGE = Pattern.compile("(?:google\\.protobuf|google\\.type|confluent\\.type)\\.");
+
+  private record Miss(Rejection rejection, long atNanos) {}
+
+  private record Reference(String name, String text) {}
+
+  private final Registry registry;
+  private final List<String> builtInProtos;
+  private final Map<Object, Object> schemas = new HashMap<>();
+  private final Map<Object, Miss> misses = new HashMap<>();
+  private final Map<String, JsonNode> versions = new HashMap<>();
+
+  /** {@code registry} is null where none was given. */
+  public WriterSchemas(Registry registry, Plan plan) {
+    this.registry = registry;
+    this.builtInProtos = plan.builtInProtos();
+  }
+
+  /** {@code id} is an Integer or a UUID. */
+  Object get(Object id) {
+    Object schema = schemas.get(id);
+    if (schema != null) return schema;
+    if (registry == null) {
+      throw new Rejection("unknown_schema", "the message names schema " + id + ", but no --registry was given");
+    }
+    Miss miss = misses.get(id);
+    if (miss != null && System.nanoTime() - miss.atNanos < MISS_KEPT_NANOS) throw miss.rejection;
+    try {
+      schemas.put(id, schema = load(id));
+      return schema;
+    } catch (Rejection rejection) {
+      if (misses.size() >= MAX_MISSES) misses.clear();
+      misses.put(id, new Miss(rejection, System.nanoTime()));
+      throw rejection;
+    }
+  }
+
+  private Object load(Object id) {
+    boolean mayExist = !(id instanceof Integer number && number <= 0);
+    JsonNode registered = mayExist ? registry.get("/schemas/" + (id instanceof UUID ? "guids/" : "ids/") + id) : null;
+    if (registered == null) throw new Rejection("unknown_schema", "the registry has no schema " + id);
+    List<Reference> references = new ArrayList<>();
+    addReferences(id, registered, new HashSet<>(), references);
+    if (!registered.path("ruleSet").path("encodingRules").isEmpty()) {
+      throw unusable(id, "its rules transform or encrypt the whole body");
+    }
+    try {
+      return parse(registered.path("schemaType").asText("AVRO"), registered.get("schema").asText(), references);
+    } catch (IOException | RuntimeException error) {
+      throw unusable(id, error.getMessage());
+    }
+  }
+
+  private static Rejection unusable(Object id, String why) {
+    return new Rejection("unknown_schema", "schema " + id + " cannot be used: " + why);
+  }
+
+  /** All that it refers to, at any depth, each after those that it needs. */
+  private void addReferences(Object id, JsonNode schema, Set<JsonNode> seen, List<Reference> found) {
+    for (JsonNode reference : schema.path("references")) {
+      if (!seen.add(reference)) continue;
+      if (seen.size() > MAX_REFERENCES) throw unusable(id, "it has over " + MAX_REFERENCES + " references");
+      String subject = reference.path("subject").asText();
+      int version = reference.path("version").asInt();
+      String path = "/subjects/" + URLEncoder.encode(subject, StandardCharsets.UTF_8).replace("+", "%20") + "/versions/";
+      JsonNode referenced =
+          version < 0 ? registry.get(path + "latest") : versions.computeIfAbsent(path + version + "?deleted=true", registry::get);
+      if (referenced == null) {
+        throw unusable(id, "it refers to version " + version + " of " + subject + ", which the registry does not have");
+      }
+      addReferences(id, referenced, seen, found);
+      found.add(new Reference(reference.path("name").asText(), referenced.get("schema").asText()));
+    }
+  }
+
+  private Object parse(String type, String text, List<Reference> references) throws IOException {
+    Map<String, String> texts = new LinkedHashMap<>();
+    for (Reference each : references) texts.put(each.name, each.text);
+    return switch (type) {
+      case "AVRO" -> parseAvro(text, references.stream().map(Reference::text).toList());
+      case "JSON" -> JsonWriter.parse(text, texts);
+      case "PROTOBUF" -> parseProto(text, texts.values());
+      default -> throw new IllegalArgumentException("its type " + type + " is not AVRO, JSON or PROTOBUF");
+    };
+  }
+
+  /** A parser for each text, since a later one may define a name again. */
+  static Schema parseAvro(String text, List<String> references) {
+    Map<String, Schema> known = new HashMap<>();
+    Schema last = null;
+    for (String each : Stream.concat(references.stream(), Stream.of(text)).toList()) {
+      Schema.Parser parser = avroParser();
+      try {
+        last = parser.parse(each);
+      } catch (RuntimeException needsOthers) {
+        parser = avroParser().addTypes(known.values());
+        last = parser.parse(each);
+      }
+      known.putAll(parser.getTypes());
+    }
+    return last;
+  }
+
+  private static Schema.Parser avroParser() {
+    return new Schema.Parser(NameValidator.NO_VALIDATION).setValidateDefaults(false);
+  }
+
+  ProtoFile parseProto(String text, Collection<String> imports) {
+    List<ProtoFile> builtIn = builtInProtos.stream().map(ProtoFile::new).toList();
+    List<ProtoFile> files = Stream.concat(Stream.of(text), imports.stream()).map(ProtoFile::new).toList();
+    for (ProtoFile file : Stream.concat(builtIn.stream(), files.stream()).toList()) {
+      file.link(name -> Stream.of(BUILT_IN_PACKAGE.matcher(name).lookingAt() ? builtIn : List.<ProtoFile>of(), List.of(file), files)
+          .flatMap(List::stream)
+          .map(each -> each.defined.get(name))
+          .filter(Objects::nonNull)
+          .findFirst()
+          .orElse(null));
+    }
+    return files.get(0);
+  }
+}

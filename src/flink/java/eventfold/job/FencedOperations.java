@@ -1,0 +1,97 @@
+package eventfold.job;
+
+import java.util.Map;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotSummary;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.encryption.EncryptionManager;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.LocationProvider;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Stands between Iceberg's sink and the table. Each commit that adds files also records its checkpoint in a
+ * property, which outlives snapshots. Checkpoints count up across restores, so one that is not newer is a repeat.
+ */
+final class FencedOperations implements TableOperations {
+  private static final String LAST_CHECKPOINT = "eventfold.flink.checkpoint";
+  private static final String LAST_JOB = "eventfold.flink.job";
+  private static final int EXPIRE_EVERY_COMMITS = 20;
+
+  private final String name;
+  private final TableOperations table;
+  /** The table's last checkpoint when it was loaded, or this job's own since. */
+  private long seen;
+
+  FencedOperations(String name, TableOperations table) {
+    this.name = name;
+    this.table = table;
+    this.seen = lastCheckpoint(table.current().properties());
+  }
+
+  /** 0 if Flink has added nothing to the table. */
+  static long lastCheckpoint(Map<String, String> properties) {
+    return Long.parseLong(properties.getOrDefault(LAST_CHECKPOINT, "0"));
+  }
+
+  @Override
+  public void commit(TableMetadata base, TableMetadata metadata) {
+    Snapshot snapshot = metadata.currentSnapshot();
+    boolean addsFiles = snapshot.summary().containsKey(SnapshotSummary.ADDED_FILES_PROP);
+    if (addsFiles) {
+      String checkpoint = snapshot.summary().get("flink.max-committed-checkpoint-id");
+      String job = snapshot.summary().get("flink.job-id");
+      long last = lastCheckpoint(base.properties());
+      if (Long.parseLong(checkpoint) <= last || last != seen && !job.equals(base.properties().get(LAST_JOB))) {
+        throw new Refusal("Another job has written to table " + name + ", so this one would repeat rows. "
+            + "Run one job for each table.").fatal();
+      }
+      Map<String, String> progress = Map.of(LAST_CHECKPOINT, checkpoint, LAST_JOB, job);
+      metadata = TableMetadata.buildFrom(metadata).setProperties(progress).build();
+    }
+    table.commit(base, metadata);
+    if (addsFiles) seen = lastCheckpoint(metadata.properties());
+    if (snapshot.sequenceNumber() % EXPIRE_EVERY_COMMITS == 0) expireSnapshots();
+  }
+
+  /** The sink never does, and every commit rewrites their list. The table's history.expire.* properties apply. */
+  private void expireSnapshots() {
+    try {
+      new BaseTable(table, name).expireSnapshots().commit();
+    } catch (RuntimeException error) {
+      LoggerFactory.getLogger(FencedOperations.class).warn("Cannot expire snapshots of table {}", name, error);
+    }
+  }
+
+  @Override
+  public TableMetadata current() {
+    return table.current();
+  }
+
+  @Override
+  public TableMetadata refresh() {
+    return table.refresh();
+  }
+
+  @Override
+  public FileIO io() {
+    return table.io();
+  }
+
+  @Override
+  public EncryptionManager encryption() {
+    return table.encryption();
+  }
+
+  @Override
+  public String metadataFileLocation(String file) {
+    return table.metadataFileLocation(file);
+  }
+
+  @Override
+  public LocationProvider locationProvider() {
+    return table.locationProvider();
+  }
+}

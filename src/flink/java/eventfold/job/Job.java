@@ -1,0 +1,160 @@
+package eventfold.job;
+
+import eventfold.decode.Message;
+import eventfold.decode.Plan;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.ExternalizedCheckpointRetention;
+import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.connector.kafka.source.KafkaSource;
+import org.apache.flink.connector.kafka.source.KafkaSourceBuilder;
+import org.apache.flink.connector.kafka.source.enumerator.initializer.OffsetsInitializer;
+import org.apache.flink.core.execution.CheckpointingMode;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
+import org.apache.flink.util.OutputTag;
+import org.apache.iceberg.DistributionMode;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.flink.FlinkSchemaUtil;
+import org.apache.iceberg.flink.sink.IcebergSink;
+import org.apache.kafka.clients.admin.AdminClient;
+
+/** Kafka, through the adapters, into each table and its rejects table. */
+public final class Job {
+  private final StreamExecutionEnvironment env;
+  private final Settings settings;
+  private final Plan plan = Plan.load();
+
+  public Job(StreamExecutionEnvironment env, Settings settings) {
+    this.env = env;
+    this.settings = settings;
+  }
+
+  public static void main(String[] args) throws Exception {
+    StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
+    new Job(env, new Settings(args)).build();
+    env.execute("eventfold");
+  }
+
+  /** Adds the job's operators to the environment. It writes nothing. */
+  public void build() throws IOException {
+    configure();
+    // A mistake in it shows now, and not in a task.
+    settings.registry();
+    try (AdminClient admin = AdminClient.create(settings.kafka)) {
+      for (Plan.Table table : plan.tables().values()) {
+        try (WarehouseLoader rows = new WarehouseLoader(settings, table.name());
+            WarehouseLoader rejects = new WarehouseLoader(settings, table.name() + Plan.REJECTS_SUFFIX)) {
+          addTable(admin, table, rows.loadTable(), rejects.loadTable());
+        }
+      }
+    }
+  }
+
+  /** An argument goes before the cluster's configuration, and that before the default. */
+  private void configure() {
+    var cluster = env.getConfiguration();
+    if (cluster.getOptional(CheckpointingOptions.CHECKPOINTS_DIRECTORY).isEmpty() && !settings.isBounded()) {
+      throw new Refusal("Only checkpoints record how far the job has read, so they must outlive it. "
+          + "Set execution.checkpointing.dir, as in flink run -Dexecution.checkpointing.dir=s3://bucket/checkpoints.");
+    }
+    Configuration own = new Configuration()
+        .set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING)
+        .set(PipelineOptions.OBJECT_REUSE, true)
+        .set(PipelineOptions.GENERIC_TYPES, false)
+        .set(CheckpointingOptions.CHECKPOINTING_CONSISTENCY_MODE, CheckpointingMode.EXACTLY_ONCE)
+        .set(CheckpointingOptions.EXTERNALIZED_CHECKPOINT_RETENTION, ExternalizedCheckpointRetention.RETAIN_ON_CANCELLATION)
+        .set(CheckpointingOptions.CHECKPOINTING_INTERVAL, settings.duration("--checkpoint-interval")
+            .or(() -> cluster.getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL))
+            .orElse(Duration.ofSeconds(60)));
+    Duration interval = own.get(CheckpointingOptions.CHECKPOINTING_INTERVAL);
+    if (interval.toMillis() < 10) throw new Refusal("Give --checkpoint-interval at least 10ms: only checkpoints commit.");
+    own.set(CheckpointingOptions.MIN_PAUSE_BETWEEN_CHECKPOINTS, settings.duration("--checkpoint-pause")
+        .or(() -> cluster.getOptional(CheckpointingOptions.MIN_PAUSE_BETWEEN_CHECKPOINTS))
+        .orElse(interval.dividedBy(2)));
+    env.configure(own);
+    settings.parallelism().ifPresent(env::setParallelism);
+  }
+
+  /** Each table reads Kafka for itself, so each has its own offsets and one that is added later starts afresh. */
+  private void addTable(AdminClient admin, Plan.Table table, Table rows, Table rejects) throws IOException {
+    if (!"flink".equals(rows.properties().get("eventfold.runtime"))) {
+      throw new Refusal("Table " + table.name() + " is not Flink's. Run eventfold handover first, which stops every run.");
+    }
+    // These refuse tables that the mappings do not fit.
+    new RowConverter(table.columns(), rows.schema().asStruct(), rows.name());
+    new RowConverter(plan.rejectColumns(), rejects.schema().asStruct(), rejects.name());
+
+    OutputTag<RowData> rejected = new OutputTag<>("rejects", typeOf(rejects));
+    Route.Target target = new Route.Target(table.name(), rows.schema(), rejects.schema(), rejected);
+    List<SingleOutputStreamOperator<RowData>> routes = new ArrayList<>();
+    Set<String> topicsRead = new HashSet<>();
+    for (String name : table.sources()) {
+      Plan.Source source = plan.sources().get(name);
+      Topics topics = new Topics(source.topics(), source.topicsMatching());
+      StartOffsets start = StartOffsets.find(admin, topics, source.start(), rows);
+      for (String topic : start.topicIds().keySet()) {
+        if (topicsRead.add(topic)) continue;
+        throw new Refusal("Table " + table.name() + " would read topic " + topic + " twice. Leave it out of a source.");
+      }
+      String id = name + " into " + table.name();
+      routes.add(env.fromSource(kafka(topics, start), WatermarkStrategy.noWatermarks(), "read " + id)
+          .uid("read " + id)
+          .process(new Route(settings, target, name, start.topicIds()), typeOf(rows))
+          .name("map " + id)
+          .uid("map " + id));
+    }
+    addSink(routes.stream().map(route -> route), rows);
+    addSink(routes.stream().map(route -> route.getSideOutput(rejected)), rejects);
+  }
+
+  private KafkaSource<Message> kafka(Topics topics, StartOffsets start) {
+    KafkaSourceBuilder<Message> source = KafkaSource.<Message>builder()
+        .setProperty("partition.discovery.interval.ms", "30000")
+        .setProperties(settings.kafka)
+        .setProperty("isolation.level", "read_committed")
+        .setProperty("allow.auto.create.topics", "false")
+        .setKafkaSubscriber(topics)
+        .setStartingOffsets(start)
+        .setDeserializer(new MessageSchema());
+    if (settings.isBounded()) {
+      source.setProperty("partition.discovery.interval.ms", "-1").setBounded(OffsetsInitializer.latest());
+    }
+    return source.build();
+  }
+
+  private void addSink(Stream<DataStream<RowData>> inputs, Table table) {
+    @SuppressWarnings("unchecked")
+    DataStream<RowData> input = inputs.reduce((a, b) -> a.union(b)).orElseThrow();
+    Map<String, String> properties = table.properties();
+    IcebergSink.forRowData(input)
+        .table(table)
+        .tableLoader(new WarehouseLoader(settings, table.name()))
+        .uidSuffix("write " + table.name())
+        .distributionMode(DistributionMode.NONE)
+        .set("write-format", "parquet")
+        .set("compression-codec", properties.getOrDefault(TableProperties.PARQUET_COMPRESSION, "zstd"))
+        .set("compression-level", properties.getOrDefault(TableProperties.PARQUET_COMPRESSION_LEVEL, "1"))
+        .append();
+  }
+
+  private static TypeInformation<RowData> typeOf(Table table) {
+    return InternalTypeInfo.of(FlinkSchemaUtil.convert(table.schema()));
+  }
+}

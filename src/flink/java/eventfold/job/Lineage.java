@@ -1,0 +1,71 @@
+package eventfold.job;
+
+import eventfold.decode.Plan;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.runtime.state.FunctionInitializationContext;
+import org.apache.iceberg.Table;
+import org.apache.kafka.clients.admin.AdminClient;
+
+/** Makes sure that the state which a task starts from belongs to the table as it is, and to the topics as they are. */
+final class Lineage {
+  /** No topic has an empty name. */
+  private static final String THE_TABLE = "";
+
+  private final Settings settings;
+  private final String table;
+  private final ListState<String> state;
+  /** The id of each topic and of the table, as first seen. */
+  private final Map<String, String> expected;
+  private final Map<String, String> checked = new HashMap<>();
+
+  Lineage(FunctionInitializationContext context, Settings settings, String table, Map<String, String> topicIds)
+      throws Exception {
+    this.settings = settings;
+    this.table = table;
+    this.state = context.getOperatorStateStore().getUnionListState(new ListStateDescriptor<>("ids", Types.STRING));
+    this.expected = new HashMap<>(topicIds);
+    for (String entry : state.get()) expected.put(entry.split(" ")[0], entry.split(" ")[1]);
+    long restored = context.getRestoredCheckpointId().orElse(0);
+    require(THE_TABLE, checkTable(table, restored), () -> new Refusal("Table " + table
+        + " was replaced since this state was saved, so it lacks the earlier rows. Start the job without state."));
+    checkTable(table + Plan.REJECTS_SUFFIX, restored);
+  }
+
+  /** Gives the table's id. */
+  private String checkTable(String name, long restored) throws IOException {
+    try (WarehouseLoader loader = new WarehouseLoader(settings, name)) {
+      Table stored = loader.loadTable();
+      long last = FencedOperations.lastCheckpoint(stored.properties());
+      if (last <= restored) return stored.uuid().toString();
+      throw new Refusal("Flink has already written table " + name + ", up to checkpoint " + last + ", so a start "
+          + (restored == 0 ? "without state" : "from checkpoint " + restored) + " would repeat rows. "
+          + "Start from the newest checkpoint or savepoint with flink run -s PATH, or give the table a new name.").fatal();
+    }
+  }
+
+  private void require(String name, String id, Supplier<Refusal> refusal) {
+    if (!expected.computeIfAbsent(name, absent -> id).equals(id)) throw refusal.get().fatal();
+  }
+
+  String topicId(String topic) {
+    String id = checked.get(topic);
+    if (id != null) return id;
+    try (AdminClient admin = AdminClient.create(settings.kafka)) {
+      id = Topics.await(admin.describeTopics(List.of(topic)).allTopicNames()).get(topic).topicId().toString();
+    }
+    require(topic, id, () -> Topics.recreated(topic, table));
+    checked.put(topic, id);
+    return id;
+  }
+
+  void snapshot() throws Exception {
+    state.update(expected.entrySet().stream().map(entry -> entry.getKey() + " " + entry.getValue()).toList());
+  }
+}

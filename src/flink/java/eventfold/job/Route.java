@@ -1,0 +1,119 @@
+package eventfold.job;
+
+import eventfold.adapters.Adapters;
+import eventfold.decode.Message;
+import eventfold.decode.Plan;
+import eventfold.decode.TableDecoder;
+import eventfold.decode.WriterSchemas;
+import eventfold.sql.Adapter;
+import eventfold.sql.Rejection;
+import eventfold.sql.Text;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.flink.api.common.functions.OpenContext;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.runtime.state.FunctionInitializationContext;
+import org.apache.flink.runtime.state.FunctionSnapshotContext;
+import org.apache.flink.streaming.api.checkpoint.CheckpointedFunction;
+import org.apache.flink.streaming.api.functions.ProcessFunction;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.util.Collector;
+import org.apache.flink.util.OutputTag;
+import org.apache.iceberg.Schema;
+
+/** Accounts for each message of one source in one table: as rows, as a reject or as a counted skip. */
+final class Route extends ProcessFunction<Message, RowData> implements CheckpointedFunction {
+  private static final long serialVersionUID = 1;
+  private static final int MAX_REJECT_MESSAGE_LENGTH = 2000;
+
+  /** A table as it is stored, with its rejects table. */
+  record Target(String name, Schema rows, Schema rejects, OutputTag<RowData> rejected) implements Serializable {}
+
+  private final Settings settings;
+  private final Target target;
+  private final String source;
+  private final Map<String, String> topicIds;
+
+  private transient Lineage lineage;
+  private transient TableDecoder decoder;
+  private transient RowConverter rows;
+  private transient RowConverter rejects;
+  private transient GenericRowData row;
+  private transient Counter mapped;
+  private transient Counter ignored;
+  private transient Counter rejected;
+  private transient Counter tombstones;
+
+  Route(Settings settings, Target target, String source, Map<String, String> topicIds) {
+    this.settings = settings;
+    this.target = target;
+    this.source = source;
+    this.topicIds = topicIds;
+  }
+
+  @Override
+  public void initializeState(FunctionInitializationContext context) throws Exception {
+    lineage = new Lineage(context, settings, target.name, topicIds);
+  }
+
+  @Override
+  public void snapshotState(FunctionSnapshotContext context) throws Exception {
+    lineage.snapshot();
+  }
+
+  @Override
+  public void open(OpenContext context) {
+    Plan plan = Plan.load();
+    Plan.Table table = plan.tables().get(target.name);
+    decoder = new TableDecoder(plan.sources().get(source), table, new Adapters(), new WriterSchemas(settings.registry(), plan));
+    rows = new RowConverter(table.columns(), target.rows.asStruct(), target.name);
+    rejects = new RowConverter(plan.rejectColumns(), target.rejects.asStruct(), target.name + Plan.REJECTS_SUFFIX);
+    row = rows.newRow();
+    MetricGroup metrics = getRuntimeContext().getMetricGroup().addGroup("eventfold");
+    mapped = metrics.counter("mapped");
+    ignored = metrics.counter("ignored");
+    rejected = metrics.counter("rejected");
+    tombstones = metrics.counter("tombstones");
+  }
+
+  @Override
+  public void processElement(Message message, Context context, Collector<RowData> out) {
+    if (message.value == null) {
+      tombstones.inc();
+      return;
+    }
+    List<Adapter.Row> made;
+    try {
+      made = decoder.decode(message);
+    } catch (Rejection rejection) {
+      rejected.inc();
+      context.output(target.rejected, withOrigin(rejects, rejects.newRow(), rejectOf(rejection, message), message, 0));
+      return;
+    }
+    (made.isEmpty() ? ignored : mapped).inc();
+    for (Adapter.Row each : made) out.collect(withOrigin(rows, row, each.columns(), message, each.index()));
+  }
+
+  private RowData withOrigin(RowConverter converter, GenericRowData into, Object[] columns, Message message, int index) {
+    Object[] origin = {
+      decoder.type(), message.topic, lineage.topicId(message.topic), message.partition, message.offset, index,
+      message.timestamp(),
+    };
+    return converter.fill(converter.fill(into, 0, columns), columns.length, origin);
+  }
+
+  private static Object[] rejectOf(Rejection rejection, Message message) {
+    String text = rejection.getMessage();
+    List<Object[]> headers = IntStream.range(0, message.headerNames.length)
+        .mapToObj(i -> new Object[] {message.headerNames[i], message.headerValues[i]})
+        .toList();
+    return new Object[] {
+      rejection.reason, Text.wellFormed(text.substring(0, Math.min(text.length(), MAX_REJECT_MESSAGE_LENGTH))),
+      System.currentTimeMillis() * 1000, message.key, message.value, headers,
+    };
+  }
+}

@@ -1,0 +1,83 @@
+package eventfold.job;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import eventfold.sql.Type;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.flink.connector.kafka.source.enumerator.initializer.OffsetsInitializer;
+import org.apache.iceberg.Table;
+import org.apache.kafka.clients.admin.AdminClient;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.OffsetResetStrategy;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * Where a job without state begins: where the table stood at its handover, else at the source's START. They are
+ * fixed when the job is submitted, so that a failure before the first checkpoint cannot choose later ones.
+ */
+record StartOffsets(Map<TopicPartition, Long> offsets, Map<String, String> topicIds) implements OffsetsInitializer {
+  static StartOffsets find(AdminClient admin, Topics topics, String start, Table table) throws IOException {
+    JsonNode all = new ObjectMapper().readTree(table.properties().getOrDefault("eventfold.partitions", "[]"));
+    List<JsonNode> stored = Type.each(all, each -> each);
+    stored.removeIf(each -> !topics.includes(each.path("topic").asText()));
+
+    StartOffsets found = new StartOffsets(new HashMap<>(), new HashMap<>());
+    Collection<TopicDescription> described = topics.describe(admin);
+    for (TopicDescription topic : described) found.topicIds.put(topic.name(), topic.topicId().toString());
+    for (String name : topics.names()) {
+      if (!found.topicIds.containsKey(name)) throw new Refusal("Kafka has no topic " + name + ". Create it, or check --brokers.");
+    }
+    Set<String> gone = new HashSet<>();
+    for (JsonNode each : stored) {
+      String topic = each.path("topic").asText();
+      if (each.path("topicId").asText().equals(found.topicIds.get(topic))) {
+        found.offsets.put(new TopicPartition(topic, each.path("partition").asInt()), each.path("nextOffset").asLong());
+      } else if (found.topicIds.containsKey(topic)) {
+        gone.add(topic);
+      }
+    }
+    found.offsets.keySet().forEach(partition -> gone.remove(partition.topic()));
+    if (!gone.isEmpty()) throw Topics.recreated(gone.iterator().next(), table.name());
+
+    if (stored.isEmpty() && !start.equals("earliest")) {
+      List<TopicPartition> partitions = described.stream().flatMap(Topics::partitionsOf).toList();
+      // The end comes first, so that a message which arrives between the two questions is not passed over.
+      found.add(admin, partitions, OffsetSpec.latest());
+      if (!start.equals("latest")) found.add(admin, partitions, OffsetSpec.forTimestamp(Long.parseLong(start)));
+    }
+    return found;
+  }
+
+  private void add(AdminClient admin, List<TopicPartition> partitions, OffsetSpec spec) {
+    Map<TopicPartition, OffsetSpec> asked = partitions.stream().collect(Collectors.toMap(each -> each, each -> spec));
+    Topics.await(admin.listOffsets(asked, new ListOffsetsOptions(IsolationLevel.READ_COMMITTED)).all())
+        .forEach((partition, answer) -> {
+          if (answer.offset() >= 0) offsets.put(partition, answer.offset());
+        });
+  }
+
+  @Override
+  public Map<TopicPartition, Long> getPartitionOffsets(
+      Collection<TopicPartition> partitions, PartitionOffsetsRetriever kafka) {
+    Map<TopicPartition, Long> starts = new HashMap<>(kafka.beginningOffsets(partitions));
+    starts.replaceAll(offsets::getOrDefault);
+    return starts;
+  }
+
+  /** Messages that Kafka has deleted unread fail the job, and are never skipped in silence. */
+  @Override
+  @SuppressWarnings("deprecation")
+  public OffsetResetStrategy getAutoOffsetResetStrategy() {
+    return OffsetResetStrategy.NONE;
+  }
+}

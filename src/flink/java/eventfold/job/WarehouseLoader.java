@@ -1,0 +1,128 @@
+package eventfold.job;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.aws.s3.S3FileIO;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.NoSuchTableException;
+import org.apache.iceberg.flink.TableLoader;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.rest.RESTCatalog;
+
+/** Loads a table from a folder, from S3 or from a REST catalog. It never makes one: eventfold handover does. */
+final class WarehouseLoader implements TableLoader {
+  private static final long serialVersionUID = 1;
+
+  private static final Map<String, String> CATALOG_FLAGS = Map.of(
+      "--catalog", "uri",
+      "--warehouse", "warehouse",
+      "--catalog-token", "token",
+      "--catalog-credential", "credential",
+      "--catalog-oauth-url", "oauth2-server-uri",
+      "--catalog-oauth-scope", "scope");
+
+  private final Settings settings;
+  private final String name;
+  private transient Closeable opened;
+
+  WarehouseLoader(Settings settings, String name) {
+    this.settings = settings;
+    this.name = name;
+  }
+
+  /** As eventfold does, this takes a store with an endpoint of its own to have no bucket host names. */
+  private Map<String, String> s3Properties() {
+    Map<String, String> properties = new HashMap<>(settings.iceberg);
+    // The default factory needs the clients of Glue, DynamoDB and KMS too.
+    properties.putIfAbsent("s3.client-factory-impl", "org.apache.iceberg.aws.s3.DefaultS3FileIOAwsClientFactory");
+    for (String variable : List.of("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL")) {
+      properties.computeIfAbsent("s3.endpoint", key -> System.getenv(variable));
+    }
+    if (properties.containsKey("s3.endpoint")) {
+      properties.putIfAbsent("s3.path-style-access", "true");
+      properties.putIfAbsent("client.region", System.getenv().getOrDefault("AWS_REGION", "us-east-1"));
+    }
+    return properties;
+  }
+
+  @Override
+  public void open() {
+    if (settings.get("--catalog") != null) {
+      Map<String, String> properties = s3Properties();
+      properties.putIfAbsent("io-impl", S3FileIO.class.getName());
+      CATALOG_FLAGS.forEach((flag, key) -> properties.computeIfAbsent(key, absent -> settings.get(flag)));
+      RESTCatalog catalog = new RESTCatalog();
+      catalog.initialize("eventfold", properties);
+      opened = catalog;
+    } else if (settings.get("--warehouse").startsWith("s3://")) {
+      S3FileIO io = new S3FileIO();
+      io.initialize(s3Properties());
+      opened = io;
+    } else {
+      opened = new LocalFiles();
+    }
+  }
+
+  @Override
+  public boolean isOpen() {
+    return opened != null;
+  }
+
+  @Override
+  public Table loadTable() {
+    if (!isOpen()) open();
+    TableOperations table = opened instanceof RESTCatalog catalog ? inCatalog(catalog) : inFolder((FileIO) opened);
+    return new BaseTable(new FencedOperations(name, table), name);
+  }
+
+  private TableOperations inCatalog(RESTCatalog catalog) {
+    String[] levels = Objects.requireNonNullElse(settings.get("--namespace"), "eventfold").split("\\.");
+    try {
+      return ((HasTableOperations) catalog.loadTable(TableIdentifier.of(Namespace.of(levels), name))).operations();
+    } catch (NoSuchTableException absent) {
+      throw missing();
+    }
+  }
+
+  private TableOperations inFolder(FileIO io) {
+    String warehouse = settings.get("--warehouse").replaceAll("/+$", "");
+    if (io instanceof LocalFiles && !Path.of(warehouse).isAbsolute()) {
+      throw new Refusal("Give --warehouse as an absolute path, which every machine has, or as s3://bucket/path.");
+    }
+    String root = (io instanceof LocalFiles ? "file://" + Path.of(warehouse).normalize() : warehouse) + "/" + name;
+    TableOperations table = new FolderOperations(root, io);
+    if (table.current() == null) throw missing();
+    String made = table.current().location();
+    // Iceberg's library would write where the table was made, and so into the original of a copy.
+    if (!made.equals(root)) {
+      throw new Refusal("Table " + name + " was made at " + made + ", and Flink can write to it only there, not at "
+          + root + ". Give that --warehouse, or move the table back.");
+    }
+    return table;
+  }
+
+  private Refusal missing() {
+    return new Refusal("The warehouse has no table " + name + ". Run eventfold handover with the same warehouse first.");
+  }
+
+  @Override
+  public WarehouseLoader clone() {
+    return new WarehouseLoader(settings, name);
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (opened != null) opened.close();
+    opened = null;
+  }
+}

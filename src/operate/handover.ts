@@ -1,0 +1,61 @@
+// Moves tables to Flink, for good.
+import type { Catalog } from '../iceberg/catalog/catalog.ts';
+import { openCatalog } from '../iceberg/catalog/open.ts';
+import type { Update } from '../iceberg/spec/updates.ts';
+import { transact } from '../iceberg/transaction.ts';
+import type { Table } from '../model/plan.ts';
+import { REJECTS_SUFFIX } from '../model/stored-columns.ts';
+import type { Warehouse } from '../model/warehouse.ts';
+import { openTables } from '../runtime/open-tables.ts';
+import { FLINK, isOnFlink } from '../warehouse/flink-mark.ts';
+import { PROPERTY, reloader } from '../warehouse/format.ts';
+import { partitionsOf } from '../warehouse/progress.ts';
+import { applyPending } from '../warehouse/rejects-queue.ts';
+
+export interface Standing {
+  table: string;
+  isOnFlink: boolean;
+  /** How many Kafka partitions it has an offset for. */
+  partitions: number;
+}
+
+/** It writes nothing. */
+export async function standingsOf(warehouse: Warehouse, tables: Table[]): Promise<Standing[]> {
+  const catalog = openCatalog(warehouse);
+  const standings = [];
+  for (const { name } of tables) {
+    const stored = await catalog.load(name);
+    const partitions = stored ? partitionsOf(stored).length : 0;
+    standings.push({ table: name, isOnFlink: stored !== undefined && isOnFlink(stored), partitions });
+  }
+  return standings;
+}
+
+/** The mark is a commit like any other, so each batch of a run lands whole before it or is refused after it. */
+async function mark(catalog: Catalog, name: string): Promise<void> {
+  const load = reloader(catalog, (await catalog.load(name))!);
+  const updates: Update[] = [{ action: 'set-properties', updates: { [PROPERTY.runtime]: FLINK } }];
+  await transact(catalog, {
+    load,
+    plan: (table) =>
+      Promise.resolve(
+        isOnFlink(table)
+          ? undefined
+          : { files: [], specId: table.metadata['default-spec-id'], summary: {}, updates },
+      ),
+  });
+  // Nobody else will take over the rejects that the last batch queued.
+  await applyPending(catalog, await load(), reloader(catalog, (await catalog.load(name + REJECTS_SUFFIX))!));
+}
+
+/** Makes the tables, or brings them up to the mappings, and marks them. Doing it again only does the former. */
+export async function handOver(
+  warehouse: Warehouse,
+  tables: Table[],
+  notify?: (text: string) => void,
+): Promise<Standing[]> {
+  await openTables(warehouse, tables, notify);
+  const catalog = openCatalog(warehouse);
+  for (const { name } of tables) await mark(catalog, name);
+  return standingsOf(warehouse, tables);
+}

@@ -1,0 +1,58 @@
+// Maven, and JVMs that answer line by line.
+import { execFile, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import type { TestContext } from 'vitest';
+import { missingForKafka } from '../../scripts/kafka-broker.js';
+
+export const QUICK_START = ['-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1'];
+/** As in the configuration that Flink ships. */
+const OPENS = ['java.lang', 'java.util'].map((name) => `--add-opens=java.base/${name}=ALL-UNNAMED`);
+const LIST_JARS = 'org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath';
+
+/** Skips the test without a JDK and Maven; with CI=true, fails it. */
+export function needJava(context: TestContext) {
+  if (!missingForKafka() && spawnSync('mvn', ['--version']).status === 0) return;
+  const reason = 'the Flink job needs a JDK, version 17 or later, and Maven, as `java` and `mvn` on the PATH';
+  if (process.env.CI === 'true') throw new Error(reason);
+  context.skip(reason);
+}
+
+export async function run(command: string, args: string[], cwd?: string) {
+  const env = { ...process.env, MAVEN_OPTS: `${QUICK_START.join(' ')} ${process.env.MAVEN_OPTS ?? ''}` };
+  await promisify(execFile)(command, args, { cwd, env, maxBuffer: 2 ** 26 }).catch((error) => {
+    throw new Error(`${command} failed:\n${error.stdout}${error.stderr}`);
+  });
+}
+
+/** Runs Maven's goals in a generated project, and gives the jars that it depends on. */
+export async function maven(dir: string, ...goals: string[]) {
+  await run('mvn', ['--batch-mode', '--quiet', ...goals, LIST_JARS, '-Dmdep.outputFile=jars.txt'], dir);
+  return readFileSync(join(dir, 'jars.txt'), 'utf8');
+}
+
+/** Starts one of this folder's single-file programs. */
+export function startJava(program: string, classPath: string, args: string[] = [], env = {}) {
+  const file = fileURLToPath(new URL(program, import.meta.url));
+  const flags = [...QUICK_START, '-Xmx2g', '-Djava.net.preferIPv4Stack=true', ...OPENS, '-cp', classPath];
+  const child = spawn('java', [...flags, file, ...args], { env: { ...process.env, ...env } });
+  const closed = once(child, 'close');
+  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  let log = '';
+  child.stderr.setEncoding('utf8').on('data', (text) => (log += text));
+  child.stdin.on('error', () => {});
+  return {
+    async ask(line: string): Promise<string> {
+      child.stdin.write(`${line}\n`);
+      const { value, done } = await lines.next();
+      if (!done) return Buffer.from(value, 'base64').toString();
+      await closed;
+      throw new Error(`${program} has ended:\n${log}`);
+    },
+    stop: () => (child.kill('SIGKILL'), closed),
+  };
+}
