@@ -2,13 +2,14 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, isAbsolute, join, relative } from 'node:path';
+import { listed } from '../compiler/check/expr/spelling.ts';
 import { formatMap } from '../editor/format.ts';
 import { counted } from '../model/counted.ts';
 import { UserError } from '../model/errors.ts';
 import { InvalidProject } from '../project/load.ts';
 import type { Findings } from './findings.ts';
 import { compileDraft } from './probe.ts';
-import { observe } from './samples/observed.ts';
+import { doubtsIn, observe } from './samples/observed.ts';
 import { WRAPPER } from './samples/type-field.ts';
 import { draftSource, type SourceDraft } from './source.ts';
 import { gatherFiles } from './sources/files.ts';
@@ -114,7 +115,8 @@ function draftFrom(gathered: Gathered, folders: SchemaFolder[], options: InferOp
   const { projectDir, table } = options;
   const { samples, values, notes } = gathered;
   const mapPath = `mappings/${table}.map`;
-  const drafted = draftSource({ ...options, mapPath, name: table, folders, samples: samples.kept, notes });
+  const isFramed = options.kafka !== undefined && samples.count === 0;
+  const drafted = draftSource({ ...options, mapPath, name: table, folders, samples: samples.kept, isFramed, notes });
   const { types } = drafted.source;
   if (types.length > MAX_TYPES) {
     throw new UserError(
@@ -125,6 +127,8 @@ function draftFrom(gathered: Gathered, folders: SchemaFolder[], options: InferOp
   for (const { json, format } of samples.kept) {
     observe(values, drafted.clue === WRAPPER ? Object.values(json)[0] : json, format === 'csv');
   }
+  const doubts = folders.length === 0 ? doubtsIn(values) : [];
+  if (doubts.length > 0) notes.push(`Check the types of ${listed(doubts)}. For dates and numbers in a local spelling, use strptime or replace.`);
   const { text: body, layout, findings } = draftTable(table, drafted, options.layout, values);
   const { schemas, globs, globsNow } = placeSchemas(options, drafted);
   const textWith = (some: string[]): string =>

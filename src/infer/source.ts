@@ -26,6 +26,8 @@ export interface SourceInput {
   typeBy: string | undefined;
   folders: SchemaFolder[];
   samples: Sample[];
+  /** Whether every message is known to name its schema. */
+  isFramed: boolean;
   notes: string[];
 }
 
@@ -86,7 +88,7 @@ export function draftSource(input: SourceInput): SourceDraft {
   const files = folders.flatMap((folder) => readFolder(folder).files);
   const givenUnion = /^\s*UNION\s+(.+)/is.exec(input.typeBy ?? '')?.[1];
   const union = input.typeBy === undefined ? envelopeField(files) : givenUnion?.replaceAll('"', '').trim();
-  const constant = input.typeBy === undefined && !union ? constantField(files) : undefined;
+  const constant = input.typeBy === undefined && !union && !input.isFramed ? constantField(files) : undefined;
   const expr = constant ? spellPath(constant) : union ? undefined : input.typeBy;
   let clue = expr === undefined ? undefined : givenClue(expr);
   if (union && folders.length === 0)

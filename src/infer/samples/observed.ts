@@ -24,6 +24,8 @@ export interface Observed {
   /** Whether any value was a JSON string, as every cell of a CSV file is. */
   quoted: boolean;
   bare: boolean;
+  /** A value that may be a date or a number in a local spelling. */
+  inDoubt: string | undefined;
   least: number;
   most: number;
   members: Map<string, Observed>;
@@ -37,7 +39,9 @@ const MAX_MEMBERS = 200;
 const DATA_KEY = /^\d|^[\da-f-]{16,}$|[@/:].*[./]/i;
 const TIME = /^\d{4}-\d\d-\d\d(?:([Tt ])\d\d:\d\d(?::\d\d(?:\.\d+)?)? ?([Zz]|[+-]\d\d(?::?\d\d)?)?)?$/;
 /** Not 007 or +49, which are codes. */
-const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
+const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+(?:[eE][+-]?\d+)?|[eE][+-]\d+)?$/;
+/** A date or a number as people write them, which could be read in more than one way. */
+const IN_DOUBT = /^(?:\d{1,4}[-./ ](?:\d\d?|\p{L}{3,9})[-./ ]\d{2,4}\b|\p{L}{3,9} \d\d?, \d{4}|-?\d+(?:[, \u00a0]\d+)+(?:\.\d+)?$|-?[1-9]\d{0,2}\.\d{3}$)/u;
 
 export function nothingObserved(): Observed {
   const range = { least: Infinity, most: -Infinity };
@@ -46,6 +50,7 @@ export function nothingObserved(): Observed {
     kinds: new Set(),
     quoted: false,
     bare: false,
+    inDoubt: undefined,
     ...range,
     members: new Map(),
     element: undefined,
@@ -75,10 +80,12 @@ export function kindOf(json: unknown, isText: boolean): Kind | undefined {
 
 export function observe(seen: Observed, json: unknown, isText: boolean, depth = 0): void {
   const kind = kindOf(json, isText);
+  seen.quoted ||= isText;
   if (kind === undefined) return;
   seen.count++;
   seen.kinds.add(kind);
   seen[typeof json === 'string' ? 'quoted' : 'bare'] = true;
+  if (typeof json === 'string' && (kind === 'string' || kind === 'double') && json.length < 40 && IN_DOUBT.test(json)) seen.inDoubt ??= json;
   if (kind === 'bigint') {
     const value = Number(String(json));
     [seen.least, seen.most] = [Math.min(seen.least, value), Math.max(seen.most, value)];
@@ -127,5 +134,15 @@ export function fieldsOf(seen: Observed, overall: Observed, events = overall.cou
   return [...seen.members].map(([name, member]) => {
     const all = overall.members.get(name)!;
     return { name, type: typeOf(member, all, events), nullable: all.count < Math.max(2, events) };
+  });
+}
+
+/** The fields whose values may be dates or numbers of another kind than they were taken for, each with an example. */
+export function doubtsIn({ members }: Observed, parent = ''): string[] {
+  return [...members].flatMap(([name, member]) => {
+    const { kinds, inDoubt, count } = member;
+    const isMixed = kinds.size > 1 && kinds.has('string') && count > 1;
+    const example = inDoubt ?? (isMixed ? 'mixed with text' : undefined);
+    return example === undefined ? doubtsIn(member, `${parent}${name}.`) : `${parent}${name} (${example})`;
   });
 }

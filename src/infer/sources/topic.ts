@@ -63,7 +63,7 @@ async function readTopic(kafka: KafkaClient, name: string, most: number, visit: 
 }
 
 async function pullSchemas(
-  ids: Set<SchemaId>,
+  ids: Map<SchemaId, string>,
   registry: RegistryClient | undefined,
   gathered: Gathered,
 ): Promise<void> {
@@ -74,10 +74,12 @@ async function pullSchemas(
       'add --registry URL, or give the schema files',
     );
   // A later schema has a higher id, and its references replace those of earlier ones.
-  for (const id of [...ids].sort((a, b) => Number(a) - Number(b) || 0)) {
+  for (const id of [...ids.keys()].sort((a, b) => Number(a) - Number(b) || 0)) {
     try {
       const files = await schemaFilesOf(registry, id);
       if (!files) throw new SchemaError('the registry does not have it');
+      // A JSON Schema with no title is named after its file, and is a version of the topic's one schema.
+      if (files[0]!.path === `schema-${id}.json`) files[0]!.path = `${ids.get(id)}.v${Number(id) || gathered.schemaTexts.size}.json`;
       for (const { path, text } of files) gathered.schemaTexts.set(path, text);
     } catch (error) {
       if (!(error instanceof SchemaError)) throw error;
@@ -93,13 +95,13 @@ export async function gatherTopics(
   most: number,
   gathered: Gathered,
 ): Promise<void> {
-  const ids = new Set<SchemaId>();
+  const ids = new Map<SchemaId, string>();
   const visit = (topic: string, message: MessageCursor): void => {
     const { bytes, valueStart, valueEnd } = message;
     if (valueStart < 0) return;
     try {
       const id = schemaIdOf(message);
-      if (id !== undefined) return void (ids.size < MAX_SCHEMAS && ids.add(id));
+      if (id !== undefined) return void (ids.size < MAX_SCHEMAS && ids.set(id, topic));
     } catch (error) {
       if (!(error instanceof Rejection)) throw error;
     }

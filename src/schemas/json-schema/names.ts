@@ -18,7 +18,7 @@ export function nameOf({ node, document }: Located): string | undefined {
 }
 
 function nameOfFile(path: string): string {
-  const stem = posix.basename(path).replace(/(?<=.)(\.schema)?\.json$/i, '');
+  const stem = posix.basename(path).replace(/(?<=.)(\.v\d+)?(\.schema)?\.json$/i, '');
   const folder = posix.basename(posix.dirname(path));
   return VERSION.test(stem) && !/^\.*$/.test(folder) ? folder : stem;
 }

@@ -1,7 +1,7 @@
 // Decides which event type a JSON message is, and which part of it holds the event.
 import type { MessageMeta } from '../../../model/adapter.ts';
 import type { JsonVariant } from '../../../model/json-shape.ts';
-import type { EventType, Source } from '../../../model/plan.ts';
+import type { EventType, Source, TypeBy } from '../../../model/plan.ts';
 import { Rejection } from '../../../model/rejects.ts';
 import type { JsonWriter, JsonWriterBranch } from '../../../schemas/json-schema/writer.ts';
 import { typeByExpr } from '../type-by.ts';
@@ -120,12 +120,20 @@ function byUnion(field: string, source: Source, names: TypeNames, writer: JsonWr
   };
 }
 
+/** A framed message that lacks TYPE BY's fields goes by its schema's title, as an Avro record goes by its name. */
+function byExpr(typeBy: TypeBy & { kind: 'expr' }, names: TypeNames, writer: JsonWriter | undefined): Router {
+  const typeOf = typeByExpr(typeBy, names);
+  const [only, ...others] = writer?.branches ?? [];
+  const titled = only?.name && others.length === 0 && typeBy.fields.length > 0 ? names.ofRecord(only.name) : undefined;
+  const lacksFields = (json: JsonObject): boolean => typeBy.fields.every(({ name }) => memberOf(json, name) === undefined);
+  return (json, meta) => ({ type: titled && lacksFields(json) ? titled : typeOf(json, meta), body: json });
+}
+
 function routerOf(source: Source, names: TypeNames, writer: JsonWriter | undefined): Router {
   const { typeBy } = source;
   if (typeBy.kind === 'union') return byUnion(typeBy.field, source, names, writer);
   if (typeBy.kind === 'expr') {
-    const typeOf = typeByExpr(typeBy, names);
-    return (json, meta) => ({ type: typeOf(json, meta), body: json });
+return byExpr(typeBy, names, writer);
   }
   if (!writer?.branches.length) return bySchema(source, names);
   const choose = amongWritten(writer.branches, source, names);
