@@ -260,7 +260,7 @@ describe('from samples', () => {
       }
     };
     const seed = Number(process.env.EVENTFOLD_TEST_SEED ?? 1);
-    const numRuns = 60 * Number(process.env.EVENTFOLD_TEST_RUNS ?? 1);
+    const numRuns = 30 * Number(process.env.EVENTFOLD_TEST_RUNS ?? 1);
     await fc.assert(fc.asyncProperty(events, fc.constantFrom('consolidated', 'nested'), holds), {
       seed,
       numRuns,

@@ -33,24 +33,32 @@ test('the twelve ride schemas come to the consolidated schema that their authors
   });
 });
 
-test.for(['schemas', 'conformance'])(
-  'all 48 CDEvents land after infer reads their %s',
-  async (folder, context) => {
-    const [from, events] = [folder, 'conformance'].map((name) => sharedData(context, `cdevents/${name}`));
-    const files = readdirSync(events).filter((name) => name.endsWith('.json'));
-    const { projectDir } = await drafted([from]);
-    const run = (...args: string[]) => cli(scratch(), '--project', projectDir, ...args);
-    expect(await run('ingest', ...files.map((name) => join(events, name)))).toMatchObject({ status: 0 });
-    const sql = `SELECT count(*) AS events, count(DISTINCT (entityType, eventType)) AS types,
+function cdevents(context) {
+  const folder = sharedData(context, 'cdevents/conformance');
+  const names = readdirSync(folder).filter((name) => name.endsWith('.json'));
+  return { folder, texts: names.map((name) => readFileSync(join(folder, name), 'utf8')) };
+}
+
+test('all 48 CDEvents land after infer reads their schemas', async (context) => {
+  const { projectDir } = await drafted([sharedData(context, 'cdevents/schemas')]);
+  const dir = scratch({ 'all.json': cdevents(context).texts.join('') });
+  const run = (...args: string[]) => cli(dir, '--project', projectDir, ...args);
+  expect(await run('ingest', 'all.json')).toMatchObject({ status: 0 });
+  const sql = `SELECT count(*) AS events, count(DISTINCT (entityType, eventType)) AS types,
     max(pipelinerun.pipelineName) AS pipeline FROM events`;
-    const { stdout } = await run('query', sql, '--format', 'json');
-    expect(JSON.parse(stdout)).toEqual([{ events: 48, types: 48, pipeline: 'myPipeline' }]);
-  },
-  240_000,
-);
+  const { stdout } = await run('query', sql, '--format', 'json');
+  expect(JSON.parse(stdout)).toEqual([{ events: 48, types: 48, pipeline: 'myPipeline' }]);
+}, 240_000);
+
+test('all 48 CDEvents make rows after infer reads only the events', async (context) => {
+  const { folder, texts } = cdevents(context);
+  const { rowOf } = await drafted([folder]);
+  const rows = texts.map((text) => rowOf(JSON.parse(text)));
+  expect(new Set(rows.map(({ entityType, eventType }) => `${entityType} ${eventType}`)).size).toBe(48);
+});
 
 test.for([
-  ['radar-avro/passive', 35],
+  ['apache-avro/schemas', 4],
   ['radar-avro', 50],
   ['confluent-tutorials/avro', 2],
   ['confluent-tutorials/proto', 2],

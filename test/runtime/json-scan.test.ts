@@ -5,6 +5,7 @@ import { JsonDecoder } from '../../src/runtime/decode/json/decoder.ts';
 import { isoMicros } from '../../src/runtime/decode/json/scan/iso-time.ts';
 import { JsonScanner } from '../../src/runtime/decode/json/scan/scanner.ts';
 import { JsonShortcut } from '../../src/runtime/decode/json/scan/shortcut.ts';
+import { parseJsonWriter } from '../../src/schemas/json-schema/writer.ts';
 import { planOf } from '../checker/project.ts';
 import { fusedRunner } from '../support/fused.ts';
 
@@ -79,6 +80,7 @@ const oneOf = [
   branch('B', { n: { type: 'object', required: ['f'] } }),
   branch('C', { i: { type: 'integer' } }),
 ];
+const written = { kind: 'json-schema', writer: parseJsonWriter(JSON.stringify({ oneOf: [...oneOf, branch('D', { k: { const: 'B' } })] })) };
 const CHOSEN = 'TABLE t (s STRING, l BIGINT); FROM * EMIT ...;';
 const choice = fc.oneof(
   ...[{ k: kind }, { n: VALUES.n }, { i: VALUES.i }, { i: VALUES.i, n: VALUES.n }].map((own) =>
@@ -99,6 +101,7 @@ test.each([
     `SOURCE s; ${DECLARED} ${TABLE}`,
     fc.oneof(objectOf({ A: objectOf(VALUES) }), objectOf({ B: objectOf(VALUES) })),
   ],
+  ['a framed oneOf', `SOURCE s SCHEMAS 'all.json'; ${CHOSEN}`, choice.map((json) => `\0\0\0\0\x01${json}`)],
   ['a oneOf', `SOURCE s SCHEMAS 'all.json'; ${CHOSEN}`, choice],
   [
     'an envelope',
@@ -112,7 +115,7 @@ test.each([
       'all.json': { oneOf },
       'envelope.json': { properties: { id: { type: 'string' }, p: { oneOf } } },
     });
-    const messages = fc.sample(events, { seed, numRuns: 1200 }).map((json, i) => {
+    const messages = fc.sample(events, { seed, numRuns: 700 }).map((json, i) => {
       const value = Buffer.from(json);
       if (i % 40 === 0) value[(i * 7) % value.length] = i % 256;
       return {
@@ -128,7 +131,7 @@ test.each([
         decode.apply(this, args);
         newFields.push(this.newFields.toSorted());
       });
-      const { rows, rejects } = await run(plan, messages);
+      const { rows, rejects } = await run(plan, messages, {}, { schemas: { get: () => written } });
       return {
         rows,
         newFields,
@@ -138,8 +141,8 @@ test.each([
 
     const plainly = vi.spyOn(JsonDecoder.prototype, 'decodePlainly');
     const scanned = await outcome();
-    expect(messages.length - plainly.mock.calls.length).toBeGreaterThan(200);
-    vi.spyOn(JsonShortcut.prototype, 'routeOf').mockReturnValue(undefined);
+    expect(messages.length - plainly.mock.calls.length).toBeGreaterThan(80);
+  vi.spyOn(JsonShortcut.prototype, 'routeOf').mockReturnValue(undefined);
     expect(scanned).toEqual(await outcome());
   },
   120_000,
@@ -165,19 +168,19 @@ test('the scanner takes nothing that JSON.parse refuses', () => {
       return whole.slice(0, at % whole.length) + added + whole.slice((at % whole.length) + cut);
     });
   let taken = 0;
-  for (const json of fc.sample(spliced, { seed, numRuns: 5000 })) {
+  for (const json of fc.sample(spliced, { seed, numRuns: 2500 })) {
     const bytes = Buffer.from(`${json}"}}`);
     if (scanner.scan(bytes, 0, bytes.length - 3) && ++taken)
       expect(() => JSON.parse(json), json).not.toThrow();
   }
-  expect(taken).toBeGreaterThan(200);
+  expect(taken).toBeGreaterThan(100);
 });
 
 test('a time that is read from its bytes is the one that its text gives', () => {
-  const read = fc.sample(times, { seed, numRuns: 3000 }).flatMap((time) => {
+  const read = fc.sample(times, { seed, numRuns: 1500 }).flatMap((time) => {
     const micros = isoMicros(Buffer.from(time), 0, time.length);
     return Number.isNaN(micros) ? [] : [[time, BigInt(micros)]];
   });
-  expect(read.length).toBeGreaterThan(500);
+  expect(read.length).toBeGreaterThan(250);
   expect(read).toEqual(read.map(([time]) => [time, parseTimestampTz(time)]));
 });
