@@ -116,7 +116,15 @@ function draftFrom(gathered: Gathered, folders: SchemaFolder[], options: InferOp
   const { samples, values, notes } = gathered;
   const mapPath = `mappings/${table}.map`;
   const isFramed = options.kafka !== undefined && samples.count === 0;
-  const drafted = draftSource({ ...options, mapPath, name: table, folders, samples: samples.kept, isFramed, notes });
+  const drafted = draftSource({
+    ...options,
+    mapPath,
+    name: table,
+    folders,
+    samples: samples.kept,
+    isFramed,
+    notes,
+  });
   const { types } = drafted.source;
   if (types.length > MAX_TYPES) {
     throw new UserError(
@@ -128,7 +136,10 @@ function draftFrom(gathered: Gathered, folders: SchemaFolder[], options: InferOp
     observe(values, drafted.clue === WRAPPER ? Object.values(json)[0] : json, format === 'csv');
   }
   const doubts = folders.length === 0 ? doubtsIn(values) : [];
-  if (doubts.length > 0) notes.push(`Check the types of ${listed(doubts)}. For dates and numbers in a local spelling, use strptime or replace.`);
+  if (doubts.length > 0)
+    notes.push(
+      `Check the types of ${listed(doubts)}. For dates and numbers in a local spelling, use strptime or replace.`,
+    );
   const { text: body, layout, findings } = draftTable(table, drafted, options.layout, values);
   const { schemas, globs, globsNow } = placeSchemas(options, drafted);
   const textWith = (some: string[]): string =>

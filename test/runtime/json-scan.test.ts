@@ -80,7 +80,10 @@ const oneOf = [
   branch('B', { n: { type: 'object', required: ['f'] } }),
   branch('C', { i: { type: 'integer' } }),
 ];
-const written = { kind: 'json-schema', writer: parseJsonWriter(JSON.stringify({ oneOf: [...oneOf, branch('D', { k: { const: 'B' } })] })) };
+const written = {
+  kind: 'json-schema',
+  writer: parseJsonWriter(JSON.stringify({ oneOf: [...oneOf, branch('D', { k: { const: 'B' } })] })),
+};
 const CHOSEN = 'TABLE t (s STRING, l BIGINT); FROM * EMIT ...;';
 const choice = fc.oneof(
   ...[{ k: kind }, { n: VALUES.n }, { i: VALUES.i }, { i: VALUES.i, n: VALUES.n }].map((own) =>
@@ -142,7 +145,7 @@ test.each([
     const plainly = vi.spyOn(JsonDecoder.prototype, 'decodePlainly');
     const scanned = await outcome();
     expect(messages.length - plainly.mock.calls.length).toBeGreaterThan(80);
-  vi.spyOn(JsonShortcut.prototype, 'routeOf').mockReturnValue(undefined);
+    vi.spyOn(JsonShortcut.prototype, 'routeOf').mockReturnValue(undefined);
     expect(scanned).toEqual(await outcome());
   },
   120_000,

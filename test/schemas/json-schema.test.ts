@@ -135,6 +135,18 @@ test('refuses a small schema that stands for a vast type', () => {
   expect(diagnostics[0].message).toMatch(/more than the limit of 100000 fields/);
 });
 
+test("a framed message that lacks TYPE BY's field goes by its schema's title", () => {
+  const schemas = { 's/A.v1.json': object({ a: string }), 's/B.json': object({ b: string }) };
+  const [source] = planOf(mapWith('TYPE BY kind'), schemas).sources;
+  const route = jsonRouter(
+    source,
+    typeNamesOf(source),
+    undefined,
+    parseJsonWriter('{"title":"A","type":"object"}'),
+  );
+  expect([{}, { kind: 'B' }].map((json) => route(json, undefined).type.name)).toEqual(['A', 'B']);
+});
+
 describe('oneOf', () => {
   const [A, B] = ['a', 'b'].map((name) =>
     object({ m: object({ [name]: { type: 'integer' } }) }, { title: name.toUpperCase() }),

@@ -41,7 +41,8 @@ const TIME = /^\d{4}-\d\d-\d\d(?:([Tt ])\d\d:\d\d(?::\d\d(?:\.\d+)?)? ?([Zz]|[+-
 /** Not 007 or +49, which are codes. */
 const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+(?:[eE][+-]?\d+)?|[eE][+-]\d+)?$/;
 /** A date or a number as people write them, which could be read in more than one way. */
-const IN_DOUBT = /^(?:\d{1,4}[-./ ](?:\d\d?|\p{L}{3,9})[-./ ]\d{2,4}\b|\p{L}{3,9} \d\d?, \d{4}|-?\d+(?:[, \u00a0]\d+)+(?:\.\d+)?$|-?[1-9]\d{0,2}\.\d{3}$)/u;
+const IN_DOUBT =
+  /^(?:\d{1,4}[-./ ](?:\d\d?|\p{L}{3,9})[-./ ]\d{2,4}\b|\p{L}{3,9} \d\d?, \d{4}|-?\d+(?:[, \u00a0]\d+)+(?:\.\d+)?$|-?[1-9]\d{0,2}\.\d{3}$)/u;
 
 export function nothingObserved(): Observed {
   const range = { least: Infinity, most: -Infinity };
@@ -85,7 +86,13 @@ export function observe(seen: Observed, json: unknown, isText: boolean, depth = 
   seen.count++;
   seen.kinds.add(kind);
   seen[typeof json === 'string' ? 'quoted' : 'bare'] = true;
-  if (typeof json === 'string' && (kind === 'string' || kind === 'double') && json.length < 40 && IN_DOUBT.test(json)) seen.inDoubt ??= json;
+  if (
+    typeof json === 'string' &&
+    (kind === 'string' || kind === 'double') &&
+    json.length < 40 &&
+    IN_DOUBT.test(json)
+  )
+    seen.inDoubt ??= json;
   if (kind === 'bigint') {
     const value = Number(String(json));
     [seen.least, seen.most] = [Math.min(seen.least, value), Math.max(seen.most, value)];

@@ -79,7 +79,8 @@ async function pullSchemas(
       const files = await schemaFilesOf(registry, id);
       if (!files) throw new SchemaError('the registry does not have it');
       // A JSON Schema with no title is named after its file, and is a version of the topic's one schema.
-      if (files[0]!.path === `schema-${id}.json`) files[0]!.path = `${ids.get(id)}.v${Number(id) || gathered.schemaTexts.size}.json`;
+      if (files[0]!.path === `schema-${id}.json`)
+        files[0]!.path = `${ids.get(id)}.v${Number(id) || gathered.schemaTexts.size}.json`;
       for (const { path, text } of files) gathered.schemaTexts.set(path, text);
     } catch (error) {
       if (!(error instanceof SchemaError)) throw error;

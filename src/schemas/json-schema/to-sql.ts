@@ -46,13 +46,14 @@ export class Expansion {
     return this.inside(view, () => {
       const own = basesFirst(view).map(([name, schemas]): Field => {
         const { type, nullable } = this.typeOf(schemas, depth + 1);
-        const doc = textOf(viewOf(schemas, this.documents), 'description');
+        const doc = viewOf(schemas, this.documents).description;
         return { name, type, nullable: nullable || !view.required.has(name), ...(doc && { doc }) };
       });
       const conditional = [...branches, ...keywordOf(view, 'then'), ...keywordOf(view, 'else')]
         .map((branch) => viewOf([branch], this.documents))
         .filter((branch) => !this.isRecursive(branch))
         .map((branch) => this.fieldsOf(branch, depth + 1));
+      if (conditional.length === 0) return own;
       const extra = mergeVersions(conditional.reverse()).filter(({ name }) => !view.properties.has(name));
       return [...own, ...extra.map((field) => ({ ...field, nullable: true }))];
     });
@@ -102,16 +103,15 @@ export class Expansion {
   }
 
   /** A base that an object and one of its members both extend is not a cycle: only its other parts are new. */
-  private isRecursive({ parts }: View): boolean {
-    const nesting = parts.filter((part) => NESTING.some((word) => keywordOf({ parts: [part] }, word)[0]));
-    return nesting.length > 0 && nesting.every(({ node }) => this.open.has(node));
+  private isRecursive({ nesting }: View): boolean {
+    return nesting.length > 0 && nesting.every((node) => this.open.has(node));
   }
 
-  private inside<T>({ parts }: View, expand: () => T): T {
-    const added = parts.filter(({ node }) => !this.open.has(node));
-    for (const { node } of added) this.open.add(node);
+  private inside<T>({ nesting }: View, expand: () => T): T {
+    const added = nesting.filter((node) => !this.open.has(node));
+    for (const node of added) this.open.add(node);
     const result = expand();
-    for (const { node } of added) this.open.delete(node);
+    for (const node of added) this.open.delete(node);
     return result;
   }
 
@@ -121,15 +121,14 @@ export class Expansion {
     if (depth > MAX_TYPE_DEPTH) {
       throw mistakeAt(parts[0], `the schema is nested deeper than the limit of ${MAX_TYPE_DEPTH} types`);
     }
-    if ((this.steps += parts.length) > 3 * MAX_EXPANDED_FIELDS) {
+    // A long chain of references counts as several fields.
+    if ((this.steps += 1 + (parts.length >> 3)) > MAX_EXPANDED_FIELDS) {
       const counting = 'counting those of each object wherever it is used';
       const message = `the schema has more than the limit of ${MAX_EXPANDED_FIELDS} fields, ${counting}`;
       throw mistakeAt(parts[0], message);
     }
   }
 }
-
-const NESTING = ['properties', 'items', 'additionalProperties', 'oneOf', 'anyOf', 'then', 'else'];
 
 /** The outermost schema adds its properties to those of the schemas that it extends. */
 function basesFirst({ parts, properties }: View): [string, Located[]][] {

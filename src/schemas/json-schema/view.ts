@@ -15,8 +15,12 @@ export interface View {
   required: Set<string>;
   /** The branches of each `oneOf` and `anyOf`. */
   alternatives: Located[][];
+  /** The parts that hold further schemas. */
+  nesting: JsonNode[];
+  description: string | undefined;
 }
 
+const NESTING = ['properties', 'items', 'additionalProperties', 'oneOf', 'anyOf', 'then', 'else'];
 const TYPES = ['string', 'integer', 'number', 'boolean', 'object', 'array', 'null'];
 
 /** The values of a keyword in the parts that have it. */
@@ -27,7 +31,7 @@ export function keywordOf({ parts }: Pick<View, 'parts'>, keyword: string): Loca
   });
 }
 
-export function textOf(view: View, keyword: string): string | undefined {
+export function textOf(view: Pick<View, 'parts'>, keyword: string): string | undefined {
   return stringOf(keywordOf(view, keyword)[0]?.node);
 }
 
@@ -36,7 +40,17 @@ function elementsOf(list: Located, keyword: string): Located[] {
   return list.node.children!.map((node) => ({ ...list, node }));
 }
 
+/** A definition is met wherever it is used. */
+const VIEWS = new WeakMap<JsonNode, View>();
+
 export function viewOf(schemas: Located[], documents: SchemaDocuments): View {
+  if (schemas.length !== 1) return newView(schemas, documents);
+  const { node } = schemas[0]!;
+  if (!VIEWS.has(node)) VIEWS.set(node, newView(schemas, documents));
+  return VIEWS.get(node)!;
+}
+
+function newView(schemas: Located[], documents: SchemaDocuments): View {
   const parts = partsOf(schemas, documents);
   const properties = new Map<string, Located[]>();
   for (const each of keywordOf({ parts }, 'properties')) {
@@ -60,6 +74,8 @@ export function viewOf(schemas: Located[], documents: SchemaDocuments): View {
     values,
     properties,
     required: new Set(required),
+    nesting: parts.map(({ node }) => node).filter((node) => NESTING.some((word) => memberOf(node, word))),
+    description: textOf({ parts }, 'description'),
     alternatives: ['oneOf', 'anyOf'].flatMap((keyword) =>
       keywordOf({ parts }, keyword).map((list) => elementsOf(list, keyword)),
     ),

@@ -124,8 +124,10 @@ function byUnion(field: string, source: Source, names: TypeNames, writer: JsonWr
 function byExpr(typeBy: TypeBy & { kind: 'expr' }, names: TypeNames, writer: JsonWriter | undefined): Router {
   const typeOf = typeByExpr(typeBy, names);
   const [only, ...others] = writer?.branches ?? [];
-  const titled = only?.name && others.length === 0 && typeBy.fields.length > 0 ? names.ofRecord(only.name) : undefined;
-  const lacksFields = (json: JsonObject): boolean => typeBy.fields.every(({ name }) => memberOf(json, name) === undefined);
+  const titled =
+    only?.name && others.length === 0 && typeBy.fields.length > 0 ? names.ofRecord(only.name) : undefined;
+  const lacksFields = (json: JsonObject): boolean =>
+    typeBy.fields.every(({ name }) => memberOf(json, name) === undefined);
   return (json, meta) => ({ type: titled && lacksFields(json) ? titled : typeOf(json, meta), body: json });
 }
 
@@ -133,7 +135,7 @@ function routerOf(source: Source, names: TypeNames, writer: JsonWriter | undefin
   const { typeBy } = source;
   if (typeBy.kind === 'union') return byUnion(typeBy.field, source, names, writer);
   if (typeBy.kind === 'expr') {
-return byExpr(typeBy, names, writer);
+    return byExpr(typeBy, names, writer);
   }
   if (!writer?.branches.length) return bySchema(source, names);
   const choose = amongWritten(writer.branches, source, names);
