@@ -9,6 +9,8 @@ import { ColumnBatch } from '../../src/runtime/batch/column-batch.ts';
 import { setValue } from '../../src/runtime/batch/column-values.ts';
 import { ParquetWriter } from '../../src/runtime/batch/parquet-writer.ts';
 import { startMaintenance } from '../../src/runtime/maintenance/background.ts';
+import { maintainOnce } from '../../src/runtime/maintenance/round.ts';
+import { StoredData } from '../../src/runtime/maintenance/stored-data.ts';
 import { openTableStore } from '../../src/warehouse/open.ts';
 import { fieldLists, SEED, valuesOf } from '../runtime/arbitraries.ts';
 import { scratch } from '../support/cli.ts';
@@ -193,6 +195,24 @@ test('a damaged file stops its own merge and no other', async () => {
   await expect(maintain({ warehouse })).rejects.toThrow('some files hold 2 rows, and its manifests say 3');
   expect((await snapshotOf(warehouse)).files.map(({ rowCount }) => rowCount).sort()).toEqual([1, 2, 2]);
   expect(dataFilesOf(warehouse)).toHaveLength(5);
+});
+
+test('files whose values do not fit in memory together are merged in parts, and then left alone', async () => {
+  const warehouse = scratch();
+  const { store, load } = await loaderOf(warehouse);
+  for (const file of range(0, 16))
+    await load(...range(0, 8).map((n) => `{${file} ${n}`.padEnd(2 ** 20, 'x')));
+  const merger = new StoredData();
+  onTestFinished(() => merger.close());
+  await (await merger.connection()).run("SET memory_limit = '150MiB'");
+
+  const { merged, failures } = await maintainOnce(store.pair, { merger });
+  expect(failures).toEqual([]);
+  expect(merged.rejects.from).toBe(16);
+  expect(merged.rejects.into).toBeGreaterThan(1);
+  const merge = vi.spyOn(merger, 'merge');
+  await maintainOnce(store.pair, { merger });
+  expect(merge).not.toHaveBeenCalled();
 });
 
 test('200 one-row commits under queries leave few files and snapshots, and the same answers', async () => {

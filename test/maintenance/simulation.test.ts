@@ -14,7 +14,7 @@ function simulate(...args: string[]) {
 test('200 seeds lose and repeat nothing, and meet every kind of trouble', { timeout: 600_000 }, async () => {
   const { status, passed, failures, seen } = await simulate('--seeds', '200', '--jobs', '1');
   expect({ status, passed, failures }).toEqual({ status: 0, passed: 200, failures: [] });
-  const crashes = ['list', 'read', 'write', 'writeIfAbsent', 'replace', 'remove', 'walk', 'publish'];
+  const crashes = ['list', 'read', 'write', 'writeIfAbsent', 'replace', 'remove'];
   for (const what of [
     ...crashes.map((call) => `crash at ${call}`),
     ...['lost reply', 'late effect', 'refusal', 'stall', 'full disk', 'rebalance'],

@@ -1,6 +1,8 @@
 // Merges small files into large ones, sorted so that a query can skip most row groups.
 import { type Merge, planMerges } from '../../iceberg/compaction.ts';
 import { sum } from '../../iceberg/manifests.ts';
+import { currentSchema } from '../../iceberg/spec/metadata.ts';
+import { leavesOf } from '../../iceberg/spec/schema.ts';
 import { discard, type IcebergTable } from '../../iceberg/table.ts';
 import { UserError } from '../../model/errors.ts';
 import { groupBy } from '../../model/groups.ts';
@@ -8,7 +10,7 @@ import { readDefinition } from '../../warehouse/definition.ts';
 import { commitRewrite } from '../../warehouse/rewrite.ts';
 import type { WrittenFile } from '../../warehouse/store.ts';
 import type { Side, TablePair } from '../../warehouse/table-pair.ts';
-import type { FileMerger } from './stored-data.ts';
+import { type FileMerger, TooLargeToMerge } from './stored-data.ts';
 
 export interface CompactOptions {
   merger: FileMerger;
@@ -23,11 +25,16 @@ export interface CompactOptions {
 
 /** A replay rewrites every file that it takes a reject from, so those stay smaller. */
 const MAX_ROWS = { main: 4_000_000, rejects: 250_000 };
+/** Keeps the sort of a wide table as small as that of a narrow one. */
+const MAX_VALUES = 100_000_000;
 /** Merges share a commit until they have this many files or rows, which is what a fenced one wastes. */
 const FILES_IN_A_COMMIT = 500;
 const ROWS_IN_A_COMMIT = 1_000_000;
 const MAX_PASSES = 5;
 const ORIGIN = ['_sourceId', '_sourcePartition', '_offset', '_index'];
+
+/** Files that proved too large to merge further, so that no later round spends time on them. */
+const bulky = new WeakMap<TablePair, Set<string>>();
 
 /** Discriminators, then time: the time that the table is partitioned by, or else its first. */
 export function clusteringOf(table: IcebergTable, side: Side): string[] {
@@ -42,6 +49,12 @@ export function clusteringOf(table: IcebergTable, side: Side): string[] {
 
 const rowsOf = ({ files }: Merge): number => sum(files, ({ file }) => file.record_count);
 const pathsOf = ({ files }: Merge): string[] => files.map(({ path }) => path);
+
+function halvesOf(merge: Merge): Merge[] {
+  const middle = merge.files.length >> 1;
+  const halves = [merge.files.slice(0, middle), merge.files.slice(middle)];
+  return halves.filter((files) => files.length > 1).map((files) => ({ ...merge, files }));
+}
 
 function* inCommits(merges: Merge[]): Generator<Merge[]> {
   for (const ofSpec of groupBy(merges, ({ specId }) => specId).values()) {
@@ -72,10 +85,15 @@ async function write(
 
 export async function compact(pair: TablePair, side: Side, options: CompactOptions): Promise<void> {
   const { merger, minFiles, signal, onMerged, onFailure } = options;
+  const leftAlone = bulky.get(pair) ?? new Set<string>();
+  bulky.set(pair, leftAlone);
+
   // What a pass makes may itself be worth merging, and what was fenced is planned anew.
   for (let pass = 0, failed = false; pass < MAX_PASSES && !failed; pass++) {
     const { table, files } = await pair.files(side);
-    const merges = planMerges(table, files, { minFiles, maxRows: MAX_ROWS[side] });
+    const maxRows = Math.min(MAX_ROWS[side], MAX_VALUES / leavesOf(currentSchema(table.metadata)).size);
+    const candidates = files.filter(({ path }) => !leftAlone.has(path));
+    const merges = planMerges(table, candidates, { minFiles, maxRows });
     if (merges.length === 0) return;
     for (const together of inCommits(merges)) {
       const exchange = { table, add: [] as WrittenFile[], remove: [] as string[] };
@@ -84,7 +102,13 @@ export async function compact(pair: TablePair, side: Side, options: CompactOptio
         try {
           exchange.add.push(await write(table, side, merge, merger));
           exchange.remove.push(...pathsOf(merge));
+          if (leftAlone.has(merge.files[0]!.path)) leftAlone.add(exchange.add.at(-1)!.path);
         } catch (error) {
+          if (error instanceof TooLargeToMerge) {
+            for (const path of pathsOf(merge)) leftAlone.add(path);
+            together.push(...halvesOf(merge));
+            continue;
+          }
           if (signal?.aborted || !(await pair.holds(side, pathsOf(merge)))) continue;
           failed = true;
           onFailure(error);

@@ -22,6 +22,9 @@ export interface FileMerger {
   merge(table: IcebergTable, paths: string[], order: string[]): Promise<Omit<WrittenFile, 'partition'>>;
 }
 
+/** Values that compress very well can be too many for memory, however small their files are. */
+export class TooLargeToMerge extends UserError {}
+
 const SETTINGS = {
   threads: '1',
   // A sort that needs more goes through temporary files.
@@ -94,7 +97,7 @@ export class StoredData implements FileMerger {
       return { path, rowCount: report.count, sizeBytes: report.file_size_bytes, columns: stats };
     } catch (cause) {
       await removeFiles([{ path }]);
-      throw new UserError(
+      throw new (messageOf(cause).startsWith('Out of Memory') ? TooLargeToMerge : UserError)(
         `cannot compact ${table.name}: ${messageOf(cause).split('\n')[0]}`,
         'the table is unchanged; check the free space of the warehouse and of the temporary folder',
         { cause },
