@@ -6,6 +6,7 @@ import { installPythonTools, missingForPython } from './python-tools.js';
 import { installSeaweed, SEAWEED_REMEDY } from './seaweed-install.js';
 
 const CHECKS = {
+  'workbench types': ['node_modules/typescript/bin/tsc', '--project', 'src/workbench'],
   lint: ['node_modules/eslint/bin/eslint.js', '--max-warnings=0', '.'],
   format: ['node_modules/prettier/bin/prettier.cjs', '--check', '.'],
   'import direction': [

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { codeOf, UserError } from '../model/errors.ts';
 import { addSettings, EXIT } from './settings.ts';
@@ -7,7 +7,7 @@ const COMMANDS = [
   ...['init', 'infer', 'check', 'test', 'fmt', 'explain', 'lsp', 'compile', 'schemas'],
   ...['run', 'ingest', 'query', 'serve'],
   ...['status', 'audit', 'rejects', 'replay', 'maintain', 'handover'],
-].filter((name) => existsSync(new URL(`commands/${name}.js`, import.meta.url)));
+];
 
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.fine : EXIT.couldNotRun;
