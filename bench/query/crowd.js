@@ -28,12 +28,12 @@ export async function crowd({ url, dir, data, clients, seconds, signal }) {
   async function loader() {
     for (let seed = 2; goesOn(); seed++) {
       const file = join(dir, `more-${seed}.jsonl`);
-      writeEvents(file, EVENTS_PER_FILE, { seed, startMs: Date.now() - 600_000 });
+      writeEvents(file, EVENTS_PER_FILE, { seed, eventsPerSecond: 5, startMs: Date.now() - 1_800_000 });
       await promisify(execFile)(process.execPath, [CLI, 'ingest', file, '--project', dir]);
       ingested += EVENTS_PER_FILE;
     }
   }
-  await Promise.all([loader(), ...Array.from({ length: clients }, (_, index) => client(index))]);
+  await Promise.all([...Array.from({ length: clients }, (_, index) => client(index)), loader()]);
 
   const response = await fetch(`${url}/v1/query`, {
     method: 'POST',

@@ -89,7 +89,7 @@ export async function createData(connection, dir, rows, signal) {
     signal.throwIfAborted();
     const part =
       day === today ? `msOfDay <= ${nowOfDay}` : day === today - DAYS ? `msOfDay > ${nowOfDay}` : 'true';
-    const time = `epoch_ms(${day * DAY_MS} + msOfDay)::TIMESTAMPTZ`;
+    const time = `make_timestamptz((${day * DAY_MS} + msOfDay) * 1000)`;
     const { rowsChanged } = await connection.run(`CREATE OR REPLACE TABLE day AS
       SELECT * EXCLUDE (ms, msOfDay) REPLACE (${time} AS eventTime, ${time} AS _timestamp,
         'ride-' || md5(rideId || '${day}')::UUID AS rideId, _offset + ${(day - today + DAYS) * perDay} AS _offset,
