@@ -1,8 +1,16 @@
 // Diagnostics as a person reads them: what is wrong, the line with the place marked, and what to type.
+import { createRequire } from 'node:module';
 import { styleText } from 'node:util';
-import stringWidth from 'string-width';
+import type * as StringWidth from 'string-width';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import { codePointName } from './syntax-codes.ts';
+
+const load = createRequire(import.meta.url);
+
+/** The library is slow to load, and plain ASCII does not need it. */
+function stringWidth(text: string): number {
+  return /^[ -~]*$/.test(text) ? text.length : (load('string-width') as typeof StringWidth).default(text);
+}
 
 /** Of a longer line, only this many characters around the mark are shown. */
 const MAX_SHOWN = 120;

@@ -9,7 +9,7 @@ export const STATEMENT_CODES = {
   ),
   'bad-start': error('START is not EARLIEST, LATEST or a time.'),
   'no-schema-files': error('A path in SCHEMAS or KEY leads to no schema file.'),
-  'unsupported-schema': error('A schema file or a FORMAT is in a language that cannot be read.'),
+  'unsupported-schema': error("A FORMAT for bare bodies lacks its schemas, or a way to tell a body's type."),
   'bad-schema': error('A schema file cannot be read, is malformed, or is past a limit.'),
   'no-event-types': error('A source has neither a record in its SCHEMAS nor an EVENT.'),
   'bad-type-by': error('TYPE BY does not give a string, or names no union field.'),
