@@ -56,6 +56,7 @@ function summaryLines(table: TableStatus, nowMs: number): string[] {
   );
 }
 
+/** Names go last, where a long one pushes nothing aside. */
 function listing(heading: string[], rows: string[][]): string[] {
   if (rows.length === 0) return [];
   const more =
@@ -66,9 +67,9 @@ function listing(heading: string[], rows: string[][]): string[] {
 function partitionRow({ topic, partition, nextOffset, endOffset, lag, gaps }: PartitionStatus): string[] {
   const accepted = gaps.map(({ from, to }) => `${from}..${to - 1}`).join(', ');
   return [
-    topic,
     String(partition),
     ...[nextOffset, endOffset, lag].map(grouped),
+    topic,
     accepted && `accepted gaps: ${accepted}`,
   ];
 }
@@ -80,17 +81,17 @@ function tableLines(table: TableStatus, nowMs: number): string[] {
     count,
     lastSeenAt,
   }: TableStatus['newTypes'][number] & { field?: string }): string[] => [
-    printable(field === undefined ? type : `${type}.${field}`),
     grouped(count),
     ago(lastSeenAt, nowMs),
+    printable(field === undefined ? type : `${type}.${field}`),
   ];
   const partitions =
     table.runtime === 'flink' ? [] : table.partitions.toSorted((a, b) => (b.lag ?? 0) - (a.lag ?? 0));
   const lines = [
     ...summaryLines(table, nowMs),
-    ...listing(['topic', 'partition', 'next offset', 'end', 'lag', ''], partitions.map(partitionRow)),
-    ...listing(['new type', 'events', 'last seen'], table.newTypes.map(seenRow)),
-    ...listing(['new field', 'events', 'last seen'], table.newFields.map(seenRow)),
+    ...listing(['partition', 'next offset', 'end', 'lag', 'topic', ''], partitions.map(partitionRow)),
+    ...listing(['events', 'last seen', 'new type'], table.newTypes.map(seenRow)),
+    ...listing(['events', 'last seen', 'new field'], table.newFields.map(seenRow)),
     ...table.problems.flatMap((problem) => ['', `problem: ${problem}`]),
   ];
   return [table.name, ...indented(lines)];
