@@ -25,8 +25,8 @@ export interface CompactOptions {
 
 /** A replay rewrites every file that it takes a reject from, so those stay smaller. */
 const MAX_ROWS = { main: 4_000_000, rejects: 250_000 };
-/** Keeps the sort of a wide table as small as that of a narrow one. */
-const MAX_VALUES = 100_000_000;
+/** Keeps most sorts in memory. That of a wide table is very slow once it spills. */
+const MAX_VALUES = 25_000_000;
 /** Merges share a commit until they have this many files or rows, which is what a fenced one wastes. */
 const FILES_IN_A_COMMIT = 500;
 const ROWS_IN_A_COMMIT = 1_000_000;
