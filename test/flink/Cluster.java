@@ -14,11 +14,16 @@ import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.util.ExceptionUtils;
 
-/** A Flink mini-cluster on loopback. Each line of input is a command's words between tabs, and gets a line of base64. */
+/**
+ * A Flink mini-cluster on loopback. Each line of input is a command's words between tabs, and gets
+ * a line of base64.
+ */
 public class Cluster {
   public static void main(String[] args) throws Exception {
     Configuration config = new Configuration();
-    for (String key : List.of("rest.address", "rest.bind-address", "jobmanager.bind-host", "taskmanager.bind-host")) {
+    for (String key :
+        List.of(
+            "rest.address", "rest.bind-address", "jobmanager.bind-host", "taskmanager.bind-host")) {
       config.setString(key, "127.0.0.1");
     }
     config.setString("rest.bind-port", "0");
@@ -28,15 +33,18 @@ public class Cluster {
     config.setString("heartbeat.timeout", "10min");
     config.setString("pekko.ask.timeout", "5min");
     config.setString("web.timeout", "300000");
-    MiniCluster cluster = new MiniCluster(new MiniClusterConfiguration.Builder()
-        .setConfiguration(config)
-        .setCommonBindAddress("127.0.0.1")
-        .setNumSlotsPerTaskManager(2)
-        .build());
+    MiniCluster cluster =
+        new MiniCluster(
+            new MiniClusterConfiguration.Builder()
+                .setConfiguration(config)
+                .setCommonBindAddress("127.0.0.1")
+                .setNumSlotsPerTaskManager(2)
+                .build());
     cluster.start();
 
     PrintStream replies = System.out;
-    BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    BufferedReader input =
+        new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     for (String line; (line = input.readLine()) != null; ) {
       ByteArrayOutputStream printed = new ByteArrayOutputStream();
       System.setOut(new PrintStream(printed, true, StandardCharsets.UTF_8));
@@ -57,13 +65,18 @@ public class Cluster {
         words.addAll(1, List.of("-m", "127.0.0.1:" + cluster.getRestAddress().get().getPort()));
         Configuration client = new Configuration();
         client.setString("client.timeout", "5min");
-        return "exit " + new CliFrontend(client, List.of(new DefaultCLI())).parseAndRun(words.toArray(new String[0]));
+        return "exit "
+            + new CliFrontend(client, List.of(new DefaultCLI()))
+                .parseAndRun(words.toArray(new String[0]));
       case "checkpoint":
         return cluster.triggerCheckpoint(JobID.fromHexString(words.get(0))).get();
       case "status":
         var graph = cluster.getArchivedExecutionGraph(JobID.fromHexString(words.get(0))).get();
         var failure = graph.getFailureInfo();
-        return graph.getState() + (failure == null ? "" : " " + ExceptionUtils.stringifyException(failure.getException()));
+        return graph.getState()
+            + (failure == null
+                ? ""
+                : " " + ExceptionUtils.stringifyException(failure.getException()));
       case "lose-task-manager":
         cluster.terminateTaskManager(0).get();
         cluster.startTaskManager();

@@ -223,7 +223,7 @@ export const FORMATS = Object.entries({
     files: SHOP,
     map: `SCHEMAS '*.avsc' FORMAT AVRO TYPE BY header('type'); ${SHOP_RULES}`,
     messages: () =>
-      [order, refund].flatMap((value) =>
+      [order, refund, framed(1, order)].flatMap((value) =>
         ['order', 'Refund', 'Other', null].map((type) => ({
           value,
           headers: [{ key: 'type', value: type && text(type) }],

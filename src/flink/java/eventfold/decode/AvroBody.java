@@ -9,20 +9,26 @@ import java.util.stream.Stream;
 import org.apache.avro.Schema;
 
 /**
- * Finds the event in an Avro message: the record itself, a branch of a union or of a wrapper, or the branch of an
- * envelope's union field.
+ * Finds the event in an Avro message: the record itself, a branch of a union or of a wrapper, or
+ * the branch of an envelope's union field.
  */
 final class AvroBody implements Body {
   private static final int MAX_WRAPPERS = 16;
+
   /** The number of a union's branch. */
-  private static final Schema.Field CHOICE = new Schema.Field("choice", Schema.create(Schema.Type.INT));
+  private static final Schema.Field CHOICE =
+      new Schema.Field("choice", Schema.create(Schema.Type.INT));
 
   private final AvroCursor cursor = new AvroCursor();
+
   /** Looks ahead in the message, and leaves the cursor anywhere. */
   private final Supplier<Place> finder;
 
   AvroBody(Schema writer, String unionField) {
-    finder = unionField == null ? finder(writer, List.of(), List.of(), 0) : envelopeFinder(writer, unionField);
+    finder =
+        unionField == null
+            ? finder(writer, List.of(), List.of(), 0)
+            : envelopeFinder(writer, unionField);
   }
 
   @Override
@@ -36,30 +42,40 @@ final class AvroBody implements Body {
   private Supplier<Place> envelopeFinder(Schema writer, String unionField) {
     List<Schema.Field> fields = isRecord(writer) ? writer.getFields() : List.of();
     Schema.Field union = Names.find(fields, unionField, Schema.Field::name);
-    if (union == null || !union.schema().isUnion()) return refuse("the writer's schema has no union field " + unionField);
+    if (union == null || !union.schema().isUnion())
+      return refuse("the writer's schema has no union field " + unionField);
     List<Schema.Field> before = fields.subList(0, union.pos());
-    Supplier<Place> inUnion = finder(union.schema(), before, fields.subList(union.pos() + 1, fields.size()), MAX_WRAPPERS);
+    Supplier<Place> inUnion =
+        finder(
+            union.schema(), before, fields.subList(union.pos() + 1, fields.size()), MAX_WRAPPERS);
     return () -> {
       for (Schema.Field field : before) cursor.skip(field.schema(), 0);
       return inUnion.get();
     };
   }
 
-  private Supplier<Place> finder(Schema type, List<Schema.Field> before, List<Schema.Field> after, int depth) {
+  private Supplier<Place> finder(
+      Schema type, List<Schema.Field> before, List<Schema.Field> after, int depth) {
     if (type.isUnion()) {
       // Made when first met, since wrappers may refer to each other.
-      List<Supplier<Place>> branches = new ArrayList<>(Collections.nCopies(type.getTypes().size(), null));
+      List<Supplier<Place>> branches =
+          new ArrayList<>(Collections.nCopies(type.getTypes().size(), null));
       List<Schema.Field> chosen = Stream.concat(before.stream(), Stream.of(CHOICE)).toList();
       return () -> {
         int index = cursor.index(branches.size());
-        if (branches.get(index) == null) branches.set(index, finder(type.getTypes().get(index), chosen, after, depth));
+        if (branches.get(index) == null)
+          branches.set(index, finder(type.getTypes().get(index), chosen, after, depth));
         return branches.get(index).get();
       };
     }
     if (!isRecord(type)) {
-      return refuse("the message holds an Avro " + type.getType().getName() + " in the place of an event's record");
+      return refuse(
+          "the message holds an Avro "
+              + type.getType().getName()
+              + " in the place of an event's record");
     }
-    if (isWrapper(type) && depth < MAX_WRAPPERS) return finder(type.getFields().get(0).schema(), before, after, depth + 1);
+    if (isWrapper(type) && depth < MAX_WRAPPERS)
+      return finder(type.getFields().get(0).schema(), before, after, depth + 1);
     Place place = new Layout(cursor, type, before, after);
     return () -> place;
   }
@@ -76,7 +92,8 @@ final class AvroBody implements Body {
 
   /** Whether it only chooses between other records. One optional record is an ordinary field. */
   private static boolean isWrapper(Schema record) {
-    if (record.getFields().size() != 1 || !record.getFields().get(0).schema().isUnion()) return false;
+    if (record.getFields().size() != 1 || !record.getFields().get(0).schema().isUnion())
+      return false;
     List<Schema> branches = record.getFields().get(0).schema().getTypes();
     long records = branches.stream().filter(AvroBody::isRecord).count();
     long nulls = branches.stream().filter(branch -> branch.getType() == Schema.Type.NULL).count();
@@ -84,7 +101,9 @@ final class AvroBody implements Body {
   }
 
   /** With its choices made, a message is a flat run of fields. */
-  private record Layout(AvroCursor cursor, Schema event, List<Schema.Field> before, List<Schema.Field> after) implements Place {
+  private record Layout(
+      AvroCursor cursor, Schema event, List<Schema.Field> before, List<Schema.Field> after)
+      implements Place {
     @Override
     public String fullName() {
       return event.getFullName();
@@ -92,9 +111,16 @@ final class AvroBody implements Body {
 
     @Override
     public Supplier<Object[]> reader(List<Field> fields, List<String> envelopeFields) {
-      List<Schema.Field> written = Stream.of(before, event.getFields(), after).flatMap(List::stream).toList();
-      List<Schema.Field> envelope = Stream.concat(before.stream(), after.stream()).filter(field -> field != CHOICE).toList();
-      var read = AvroReaders.struct(written, fields, field -> envelopeFields.contains(field.name()) ? envelope : event.getFields(), "");
+      List<Schema.Field> written =
+          Stream.of(before, event.getFields(), after).flatMap(List::stream).toList();
+      List<Schema.Field> envelope =
+          Stream.concat(before.stream(), after.stream()).filter(field -> field != CHOICE).toList();
+      var read =
+          AvroReaders.struct(
+              written,
+              fields,
+              field -> envelopeFields.contains(field.name()) ? envelope : event.getFields(),
+              "");
       return () -> read.apply(cursor);
     }
   }

@@ -10,7 +10,11 @@ import org.apache.avro.Schema;
 /** Reads Avro's binary encoding, and never past the end of the message. */
 final class AvroCursor {
   private static final int MAX_DEPTH = 200;
-  /** A NULL or an empty record takes no bytes, so a few bytes could otherwise claim billions of them. */
+
+  /**
+   * A NULL or an empty record takes no bytes, so a few bytes could otherwise claim billions of
+   * them.
+   */
   private static final int FREE_ITEMS = 100_000;
 
   byte[] bytes;
@@ -25,7 +29,8 @@ final class AvroCursor {
   }
 
   private static Rejection corrupt(String problem) {
-    return new Rejection("undecodable", "the Avro body does not fit its writer's schema: " + problem);
+    return new Rejection(
+        "undecodable", "the Avro body does not fit its writer's schema: " + problem);
   }
 
   long readLong() {
@@ -51,7 +56,8 @@ final class AvroCursor {
 
   int index(int count) {
     int index = readInt();
-    if (index < 0 || index >= count) throw corrupt("it takes choice " + index + " where there are " + count);
+    if (index < 0 || index >= count)
+      throw corrupt("it takes choice " + index + " where there are " + count);
     return index;
   }
 
@@ -107,7 +113,8 @@ final class AvroCursor {
   void spend(long items, int depth) {
     if ((itemsLeft -= items) < 0) throw corrupt("it claims far more items than it has bytes");
     if (depth > MAX_DEPTH) {
-      throw new Rejection("too_large", "the message is nested deeper than the limit of " + MAX_DEPTH + " levels");
+      throw new Rejection(
+          "too_large", "the message is nested deeper than the limit of " + MAX_DEPTH + " levels");
     }
   }
 
@@ -128,10 +135,12 @@ final class AvroCursor {
       case STRING, BYTES -> take(readInt());
       case UNION -> skip(choice(type.getTypes()), depth);
       case ARRAY -> items(() -> skip(type.getElementType(), depth + 1));
-      case MAP -> items(() -> {
-        take(readInt());
-        skip(type.getValueType(), depth + 1);
-      });
+      case MAP ->
+          items(
+              () -> {
+                take(readInt());
+                skip(type.getValueType(), depth + 1);
+              });
       case RECORD -> {
         spend(1, depth);
         for (Schema.Field field : type.getFields()) skip(field.schema(), depth + 1);

@@ -11,7 +11,10 @@ import java.util.Map;
 import java.util.function.Function;
 import org.apache.avro.Schema;
 
-/** Any Avro value as JSON text, for what is recursive or a union of several types. A branch is not named. */
+/**
+ * Any Avro value as JSON text, for what is recursive or a union of several types. A branch is not
+ * named.
+ */
 final class AvroJson {
   private final Map<Schema, Function<AvroCursor, String>> scalars = new IdentityHashMap<>();
 
@@ -26,11 +29,16 @@ final class AvroJson {
         cursor.items(() -> parts.add(read(cursor, type.getElementType(), depth + 1)));
         return "[" + String.join(",", parts) + "]";
       case MAP:
-        cursor.items(() -> parts.add(key(cursor.readText("that is a map's key")) + read(cursor, type.getValueType(), depth + 1)));
+        cursor.items(
+            () ->
+                parts.add(
+                    key(cursor.readText("that is a map's key"))
+                        + read(cursor, type.getValueType(), depth + 1)));
         return "{" + String.join(",", parts) + "}";
       case RECORD:
         cursor.spend(1, depth);
-        for (Schema.Field field : type.getFields()) parts.add(key(field.name()) + read(cursor, field.schema(), depth + 1));
+        for (Schema.Field field : type.getFields())
+          parts.add(key(field.name()) + read(cursor, field.schema(), depth + 1));
         return "{" + String.join(",", parts) + "}";
       default:
         return scalars.computeIfAbsent(type, AvroJson::scalarWriter).apply(cursor);

@@ -16,37 +16,66 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.avro.Schema;
 
-/** Reads what a writer wrote as the type that the mappings expect. A difference rejects only the messages that meet it. */
+/**
+ * Reads what a writer wrote as the type that the mappings expect. A difference rejects only the
+ * messages that meet it.
+ */
 final class AvroReaders {
   private AvroReaders() {}
 
-  /** One of the writer's fields, and the places that it fills: two where a mapping reads an old and a new name. */
+  /**
+   * One of the writer's fields, and the places that it fills: two where a mapping reads an old and
+   * a new name.
+   */
   private record Step(Schema type, int[] places, List<Function<AvroCursor, Object>> readers) {}
 
   private static Schema.Field match(Field field, List<Schema.Field> written, List<Field> read) {
     for (Schema.Field each : written) if (each.name().equals(field.name())) return each;
     for (Schema.Field each : written) {
-      if (field.aliases().contains(each.name()) || each.aliases().contains(field.name())) return each;
+      if (field.aliases().contains(each.name()) || each.aliases().contains(field.name()))
+        return each;
     }
     Set<String> claimed = read.stream().map(Field::name).collect(Collectors.toSet());
-    return Names.find(written.stream().filter(each -> !claimed.contains(each.name())).toList(), field.name(), Schema.Field::name);
+    return Names.find(
+        written.stream().filter(each -> !claimed.contains(each.name())).toList(),
+        field.name(),
+        Schema.Field::name);
   }
 
   /**
-   * Reads a run of fields. {@code sourcesOf} gives those among which a field is looked for. With an empty path the
-   * run is a whole message.
+   * Reads a run of fields. {@code sourcesOf} gives those among which a field is looked for. With an
+   * empty path the run is a whole message.
    */
   static Function<AvroCursor, Object[]> struct(
-      List<Schema.Field> written, List<Field> fields, Function<Field, List<Schema.Field>> sourcesOf, String path) {
+      List<Schema.Field> written,
+      List<Field> fields,
+      Function<Field, List<Schema.Field>> sourcesOf,
+      String path) {
     List<Field> read = fields.stream().filter(field -> field.type() != null).toList();
-    List<Schema.Field> matches = fields.stream()
-        .map(field -> field.type() == null ? null : match(field, sourcesOf.apply(field), read))
-        .toList();
-    Step[] steps = written.stream().map(each -> {
-      int[] places = IntStream.range(0, fields.size()).filter(i -> matches.get(i) == each).toArray();
-      return new Step(each.schema(), places, Arrays.stream(places).mapToObj(i -> member(each.schema(), fields.get(i), path)).toList());
-    }).toArray(Step[]::new);
-    int[] absent = IntStream.range(0, fields.size()).filter(i -> fields.get(i).type() != null && matches.get(i) == null).toArray();
+    List<Schema.Field> matches =
+        fields.stream()
+            .map(field -> field.type() == null ? null : match(field, sourcesOf.apply(field), read))
+            .toList();
+    Step[] steps =
+        written.stream()
+            .map(
+                each -> {
+                  int[] places =
+                      IntStream.range(0, fields.size())
+                          .filter(i -> matches.get(i) == each)
+                          .toArray();
+                  return new Step(
+                      each.schema(),
+                      places,
+                      Arrays.stream(places)
+                          .mapToObj(i -> member(each.schema(), fields.get(i), path))
+                          .toList());
+                })
+            .toArray(Step[]::new);
+    int[] absent =
+        IntStream.range(0, fields.size())
+            .filter(i -> fields.get(i).type() != null && matches.get(i) == null)
+            .toArray();
     return cursor -> {
       Object[] struct = new Object[fields.size()];
       if (!path.isEmpty()) cursor.spend(1, 0);
@@ -66,27 +95,41 @@ final class AvroReaders {
 
   /** An event's own string is checked only if a rule asks for it. */
   private static Function<AvroCursor, Object> member(Schema writer, Field field, String parent) {
-    List<Schema.Type> kinds = (writer.isUnion() ? writer.getTypes() : List.of(writer)).stream().map(Schema::getType).toList();
+    List<Schema.Type> kinds =
+        (writer.isUnion() ? writer.getTypes() : List.of(writer))
+            .stream().map(Schema::getType).toList();
     int text = kinds.indexOf(Schema.Type.STRING);
-    boolean isPlain = !writer.isUnion() || field.nullable() && kinds.size() == 2 && kinds.contains(Schema.Type.NULL);
+    boolean isPlain =
+        !writer.isUnion()
+            || field.nullable() && kinds.size() == 2 && kinds.contains(Schema.Type.NULL);
     if (!parent.isEmpty() || field.type().kind() != Kind.STRING || text < 0 || !isPlain) {
       return value(writer, field.type(), field.nullable(), Mismatch.pathTo(parent, field.name()));
     }
     Rejection invalid = Mismatch.badUtf8(field.name());
     boolean isOptional = writer.isUnion();
-    return cursor -> isOptional && cursor.index(2) != text ? null : Objects.requireNonNullElse(cursor.readTextOrNull(), invalid);
+    return cursor ->
+        isOptional && cursor.index(2) != text
+            ? null
+            : Objects.requireNonNullElse(cursor.readTextOrNull(), invalid);
   }
 
-  static Function<AvroCursor, Object> value(Schema writer, Type type, boolean nullable, String path) {
+  static Function<AvroCursor, Object> value(
+      Schema writer, Type type, boolean nullable, String path) {
     if (writer.isUnion()) {
-      var branches = writer.getTypes().stream().map(branch -> value(branch, type, nullable, path)).toList();
+      var branches =
+          writer.getTypes().stream().map(branch -> value(branch, type, nullable, path)).toList();
       return cursor -> cursor.choice(branches).apply(cursor);
     }
-    if (writer.getType() == Schema.Type.NULL) return cursor -> nullable ? null : Mismatch.of(path, "is null, and is required");
+    if (writer.getType() == Schema.Type.NULL)
+      return cursor -> nullable ? null : Mismatch.of(path, "is null, and is required");
     Function<AvroCursor, Object> present = present(writer, type, path);
     if (present != null) return present;
-    String written = Objects.requireNonNullElse(AvroScalars.logicalOf(writer), writer.getType().getName());
-    return cursor -> Mismatch.of(path, "was written as Avro " + written + ", but the project's schema has " + type.name());
+    String written =
+        Objects.requireNonNullElse(AvroScalars.logicalOf(writer), writer.getType().getName());
+    return cursor ->
+        Mismatch.of(
+            path,
+            "was written as Avro " + written + ", but the project's schema has " + type.name());
   }
 
   private static Function<AvroCursor, Object> present(Schema writer, Type type, String path) {
@@ -98,7 +141,8 @@ final class AvroReaders {
       return struct(writer.getFields(), type.fields(), field -> writer.getFields(), path)::apply;
     }
     if (writer.getType() == Schema.Type.ARRAY && type.kind() == Kind.LIST) {
-      var element = value(writer.getElementType(), type.element(), type.elementNullable(), path + "[]");
+      var element =
+          value(writer.getElementType(), type.element(), type.elementNullable(), path + "[]");
       return cursor -> {
         List<Object> list = new ArrayList<>();
         cursor.items(() -> list.add(element.apply(cursor)));
@@ -107,7 +151,8 @@ final class AvroReaders {
     }
     if (writer.getType() == Schema.Type.MAP && type.kind() == Kind.MAP) {
       var key = value(Schema.create(Schema.Type.STRING), type.key(), false, path + " (a key)");
-      var element = value(writer.getValueType(), type.element(), type.elementNullable(), path + "[]");
+      var element =
+          value(writer.getValueType(), type.element(), type.elementNullable(), path + "[]");
       return cursor -> {
         Map<Object, Object> map = new LinkedHashMap<>();
         cursor.items(() -> map.put(key.apply(cursor), element.apply(cursor)));

@@ -12,7 +12,10 @@ import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import org.apache.avro.Schema;
 
-/** One Avro scalar, as its writer wrote it, into the SQL type that the mappings were checked against. */
+/**
+ * One Avro scalar, as its writer wrote it, into the SQL type that the mappings were checked
+ * against.
+ */
 final class AvroScalars {
   private static final int MAX_PRECISION = 38;
 
@@ -21,15 +24,19 @@ final class AvroScalars {
   /** The name of its logical type, or null where Avro says to ignore that as unknown or invalid. */
   static String logicalOf(Schema writer) {
     String name = Objects.requireNonNullElse(writer.getProp("logicalType"), "");
-    boolean valid = switch (writer.getType()) {
-      case INT -> name.equals("date") || name.equals("time-millis");
-      case LONG -> name.matches("time-micros|(local-)?timestamp-(millis|micros|nanos)");
-      case STRING -> name.equals("uuid");
-      case BYTES -> name.equals("decimal") && hasDigits(writer, Integer.MAX_VALUE);
-      case FIXED -> name.equals("uuid") && writer.getFixedSize() == 16
-          || name.equals("decimal") && hasDigits(writer, (int) ((8.0 * writer.getFixedSize() - 1) * Math.log10(2)));
-      default -> false;
-    };
+    boolean valid =
+        switch (writer.getType()) {
+          case INT -> name.equals("date") || name.equals("time-millis");
+          case LONG -> name.matches("time-micros|(local-)?timestamp-(millis|micros|nanos)");
+          case STRING -> name.equals("uuid");
+          case BYTES -> name.equals("decimal") && hasDigits(writer, Integer.MAX_VALUE);
+          case FIXED ->
+              name.equals("uuid") && writer.getFixedSize() == 16
+                  || name.equals("decimal")
+                      && hasDigits(
+                          writer, (int) ((8.0 * writer.getFixedSize() - 1) * Math.log10(2)));
+          default -> false;
+        };
     return valid ? name : null;
   }
 
@@ -40,7 +47,10 @@ final class AvroScalars {
 
   private static boolean hasDigits(Schema writer, int most) {
     int precision = numberOf(writer, "precision");
-    return precision >= 1 && precision <= most && numberOf(writer, "scale") >= 0 && numberOf(writer, "scale") <= precision;
+    return precision >= 1
+        && precision <= most
+        && numberOf(writer, "scale") >= 0
+        && numberOf(writer, "scale") <= precision;
   }
 
   /** The SQL type of a scalar. An enum is a STRING here. */
@@ -49,17 +59,22 @@ final class AvroScalars {
     if (logical.equals("decimal") && numberOf(writer, "precision") <= MAX_PRECISION) {
       return Type.decimal(numberOf(writer, "precision"), numberOf(writer, "scale"));
     }
-    if (logical.equals("uuid") || logical.equals("date")) return Type.of(logical.equals("uuid") ? Kind.UUID : Kind.DATE);
+    if (logical.equals("uuid") || logical.equals("date"))
+      return Type.of(logical.equals("uuid") ? Kind.UUID : Kind.DATE);
     if (logical.contains("time")) {
-      Kind kind = logical.startsWith("time-") ? Kind.TIME : logical.startsWith("local-") ? Kind.TIMESTAMP : Kind.TIMESTAMPTZ;
+      Kind kind =
+          logical.startsWith("time-")
+              ? Kind.TIME
+              : logical.startsWith("local-") ? Kind.TIMESTAMP : Kind.TIMESTAMPTZ;
       return Type.time(kind, logical.substring(logical.lastIndexOf('-') + 1));
     }
-    return Type.of(switch (writer.getType()) {
-      case LONG -> Kind.BIGINT;
-      case FIXED -> Kind.BYTES;
-      case ENUM -> Kind.STRING;
-      default -> Kind.valueOf(writer.getType().name());
-    });
+    return Type.of(
+        switch (writer.getType()) {
+          case LONG -> Kind.BIGINT;
+          case FIXED -> Kind.BYTES;
+          case ENUM -> Kind.STRING;
+          default -> Kind.valueOf(writer.getType().name());
+        });
   }
 
   /** Null where the writer's type cannot be read as {@code type}. */
@@ -69,7 +84,10 @@ final class AvroScalars {
       case BOOLEAN -> kind == Kind.BOOLEAN ? AvroCursor::readBoolean : null;
       case INT -> fromInteger(AvroCursor::readInt, sqlTypeOf(writer), type, path);
       case LONG -> fromInteger(AvroCursor::readLong, sqlTypeOf(writer), type, path);
-      case FLOAT -> kind == Kind.FLOAT ? AvroCursor::readFloat : kind == Kind.DOUBLE ? cursor -> (double) cursor.readFloat() : null;
+      case FLOAT ->
+          kind == Kind.FLOAT
+              ? AvroCursor::readFloat
+              : kind == Kind.DOUBLE ? cursor -> (double) cursor.readFloat() : null;
       case DOUBLE -> kind == Kind.DOUBLE ? AvroCursor::readDouble : null;
       case ENUM -> fromText(cursor -> cursor.choice(writer.getEnumSymbols()), type, path);
       case STRING, BYTES, FIXED -> fromBytes(writer, type, path);
@@ -80,28 +98,39 @@ final class AvroScalars {
   private static Function<AvroCursor, Object> fromInteger(
       ToLongFunction<AvroCursor> read, Type written, Type type, String path) {
     boolean plain = written.kind() == Kind.INT || written.kind() == Kind.BIGINT;
-    boolean alike = written.wireUnit() != null && (written.kind() == Kind.TIME) == (type.kind() == Kind.TIME);
+    boolean alike =
+        written.wireUnit() != null && (written.kind() == Kind.TIME) == (type.kind() == Kind.TIME);
     String unit = alike ? written.wireUnit() : plain ? type.wireUnit() : null;
     return switch (type.kind()) {
-      case INT -> cursor -> {
-        long value = read.applyAsLong(cursor);
-        return value == (int) value ? (Object) (int) value : Mismatch.of(path, "is " + value + ", too large for INT");
-      };
+      case INT ->
+          cursor -> {
+            long value = read.applyAsLong(cursor);
+            return value == (int) value
+                ? (Object) (int) value
+                : Mismatch.of(path, "is " + value + ", too large for INT");
+          };
       case BIGINT -> read::applyAsLong;
       case FLOAT -> cursor -> (float) (double) read.applyAsLong(cursor);
       case DOUBLE -> cursor -> (double) read.applyAsLong(cursor);
-      case DATE -> plain || written.kind() == Kind.DATE ? cursor -> Mismatch.checkedDays(read.applyAsLong(cursor), path) : null;
+      case DATE ->
+          plain || written.kind() == Kind.DATE
+              ? cursor -> Mismatch.checkedDays(read.applyAsLong(cursor), path)
+              : null;
       case TIME, TIMESTAMP, TIMESTAMPTZ ->
-          unit == null ? null : cursor -> Mismatch.microsOf(read.applyAsLong(cursor), unit, type, path);
+          unit == null
+              ? null
+              : cursor -> Mismatch.microsOf(read.applyAsLong(cursor), unit, type, path);
       default -> null;
     };
   }
 
-  static <From> Function<From, Object> fromText(Function<From, String> read, Type type, String path) {
+  static <From> Function<From, Object> fromText(
+      Function<From, String> read, Type type, String path) {
     Set<String> known = new HashSet<>(type.symbols());
     return switch (type.kind()) {
       case STRING -> read::apply;
-      case UUID -> from -> Mismatch.unlessPresent(Bytes.parseUuid(read.apply(from)), path, "is not a UUID");
+      case UUID ->
+          from -> Mismatch.unlessPresent(Bytes.parseUuid(read.apply(from)), path, "is not a UUID");
       case ENUM -> from -> Mismatch.symbolOf(read.apply(from), type, known, path);
       default -> null;
     };
@@ -109,14 +138,18 @@ final class AvroScalars {
 
   private static Function<AvroCursor, Object> fromBytes(Schema writer, Type type, String path) {
     boolean isFixed = writer.getType() == Schema.Type.FIXED;
-    Function<AvroCursor, byte[]> read = cursor -> cursor.slice(isFixed ? writer.getFixedSize() : cursor.readInt());
+    Function<AvroCursor, byte[]> read =
+        cursor -> cursor.slice(isFixed ? writer.getFixedSize() : cursor.readInt());
     Type written = sqlTypeOf(writer);
     if (type.kind() == Kind.BYTES) return read::apply;
     if (written.kind() == Kind.DECIMAL) {
-      return type.kind() == Kind.DECIMAL ? cursor -> Mismatch.decimalOf(read.apply(cursor), written.scale(), type, path) : null;
+      return type.kind() == Kind.DECIMAL
+          ? cursor -> Mismatch.decimalOf(read.apply(cursor), written.scale(), type, path)
+          : null;
     }
     if (!isFixed) return fromText(cursor -> cursor.readText(path), type, path);
     if (written.kind() != Kind.UUID) return null;
-    return fromText(cursor -> Bytes.parseUuid(HexFormat.of().formatHex(read.apply(cursor))), type, path);
+    return fromText(
+        cursor -> Bytes.parseUuid(HexFormat.of().formatHex(read.apply(cursor))), type, path);
   }
 }

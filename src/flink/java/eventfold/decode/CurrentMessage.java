@@ -7,10 +7,13 @@ import org.apache.avro.Schema;
 /** The message that a decoder is at, as expressions see it. */
 final class CurrentMessage implements Meta {
   Message record;
+
   /** As soon as it is known. */
   Plan.EventType type;
+
   /** What the body was written with, as in Frame. */
   Object writer;
+
   int bodyStart;
   private JsonDocument document;
   private final KeyReader keys;
@@ -65,14 +68,17 @@ final class CurrentMessage implements Meta {
   public String header(String name) {
     byte[] value = record.header(name);
     String text = value == null ? null : Mismatch.utf8(value, 0, value.length);
-    if (value != null && text == null) throw new Rejection("undecodable", "header " + name + " is not valid UTF-8");
+    if (value != null && text == null)
+      throw new Rejection("undecodable", "header " + name + " is not valid UTF-8");
     return text;
   }
 
   @Override
   public String message() {
-    if (writer instanceof ProtoType message) return ProtoReaders.asJson(new ProtoCursor(record.value, bodyStart), message);
-    if (writer instanceof Schema schema) return avroJson.read(new AvroCursor().open(record.value, bodyStart), schema, 0);
+    if (writer instanceof ProtoType message)
+      return ProtoReaders.asJson(new ProtoCursor(record.value, bodyStart), message);
+    if (writer instanceof Schema schema)
+      return avroJson.read(new AvroCursor().open(record.value, bodyStart), schema, 0);
     return document().text();
   }
 }

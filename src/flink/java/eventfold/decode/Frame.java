@@ -6,8 +6,9 @@ import java.util.HexFormat;
 import java.util.UUID;
 
 /**
- * Confluent's framing, taken apart. A block names the writer's schema: a zero byte and its id in four bytes, or a one
- * and its GUID in sixteen. For Protobuf the message's indexes follow. The block is before the body, or in a header.
+ * Confluent's framing, taken apart. A block names the writer's schema: a zero byte and its id in
+ * four bytes, or a one and its GUID in sixteen. For Protobuf the message's indexes follow. The
+ * block is before the body, or in a header.
  */
 final class Frame {
   private static final int ID_BYTES = 5;
@@ -15,6 +16,7 @@ final class Frame {
 
   /** An Avro Schema, a JsonWriter or a ProtoType. Null for what is not framed. */
   Object writer;
+
   int bodyStart;
   private final WriterSchemas schemas;
   private int position;
@@ -27,7 +29,9 @@ final class Frame {
   static Object idOf(byte[] bytes) {
     ByteBuffer block = ByteBuffer.wrap(bytes);
     if (bytes.length >= ID_BYTES && bytes[0] == 0) return block.getInt(1);
-    return bytes.length >= GUID_BYTES && bytes[0] == 1 ? new UUID(block.getLong(1), block.getLong(9)) : null;
+    return bytes.length >= GUID_BYTES && bytes[0] == 1
+        ? new UUID(block.getLong(1), block.getLong(9))
+        : null;
   }
 
   void read(byte[] bytes, byte[] header) {
@@ -35,7 +39,8 @@ final class Frame {
     Object id = idOf(block);
     if (id == null && header != null) {
       String first = HexFormat.of().formatHex(header, 0, Math.min(header.length, GUID_BYTES));
-      throw new Rejection("undecodable", "the schema id header (" + first + ") holds neither an id nor a GUID");
+      throw new Rejection(
+          "undecodable", "the schema id header (" + first + ") holds neither an id nor a GUID");
     }
     position = id == null ? 0 : id instanceof UUID ? GUID_BYTES : ID_BYTES;
     writer = id == null ? null : schemas.get(id);
@@ -43,12 +48,16 @@ final class Frame {
     bodyStart = header != null ? 0 : position;
   }
 
-  /** A count, then that many indexes from the outermost in. A count of none stands for the first message. */
+  /**
+   * A count, then that many indexes from the outermost in. A count of none stands for the first
+   * message.
+   */
   private ProtoType messageAt(ProtoType message, byte[] block) {
     int count = nextIndex(block);
     for (int level = 0; level < Math.max(1, count); level++) {
       int index = count == 0 ? 0 : nextIndex(block);
-      if (index >= message.nested.size()) throw badIndexes("name message " + index + " where there are " + message.nested.size());
+      if (index >= message.nested.size())
+        throw badIndexes("name message " + index + " where there are " + message.nested.size());
       message = message.nested.get(index);
     }
     return message;
@@ -67,6 +76,7 @@ final class Frame {
   }
 
   private static Rejection badIndexes(String problem) {
-    return new Rejection("undecodable", "the Protobuf message indexes after the schema id " + problem);
+    return new Rejection(
+        "undecodable", "the Protobuf message indexes after the schema id " + problem);
   }
 }

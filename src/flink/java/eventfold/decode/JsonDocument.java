@@ -20,33 +20,42 @@ import java.util.Map;
 import java.util.function.ToLongFunction;
 import java.util.regex.Pattern;
 
-/** A message's JSON, as Map, List, String, Boolean, Digits and NULL. Java's null stands for what is absent. */
+/**
+ * A message's JSON, as Map, List, String, Boolean, Digits and NULL. Java's null stands for what is
+ * absent.
+ */
 final class JsonDocument {
   static final int MAX_DEPTH = 200;
   static final String HALF_A_PAIR = "holds half of a surrogate pair, which is not text";
 
-  static final Object NULL = new Object() {
-    @Override
-    public String toString() {
-      return "null";
-    }
-  };
+  static final Object NULL =
+      new Object() {
+        @Override
+        public String toString() {
+          return "null";
+        }
+      };
 
   private static final Pattern SURROGATE_ESCAPE = Pattern.compile("\\\\u[dD][89a-fA-F]");
   private static final Pattern ARRAY_INDEX = Pattern.compile("0|[1-9]\\d{0,9}");
 
   /** The size of a message is limit enough. */
-  private static final JsonFactory FACTORY = JsonFactory.builder()
-      .disable(JsonFactory.Feature.FAIL_ON_SYMBOL_HASH_OVERFLOW)
-      .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
-      .streamReadConstraints(StreamReadConstraints.builder()
-          .maxNestingDepth(Integer.MAX_VALUE)
-          .maxNumberLength(Integer.MAX_VALUE)
-          .maxNameLength(Integer.MAX_VALUE)
-          .build())
-      .build();
+  private static final JsonFactory FACTORY =
+      JsonFactory.builder()
+          .disable(JsonFactory.Feature.FAIL_ON_SYMBOL_HASH_OVERFLOW)
+          .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
+          .streamReadConstraints(
+              StreamReadConstraints.builder()
+                  .maxNestingDepth(Integer.MAX_VALUE)
+                  .maxNumberLength(Integer.MAX_VALUE)
+                  .maxNameLength(Integer.MAX_VALUE)
+                  .build())
+          .build();
 
-  /** A number. Like the Node runtime, a document reads its numbers as doubles until one needs every digit. */
+  /**
+   * A number. Like the Node runtime, a document reads its numbers as doubles until one needs every
+   * digit.
+   */
   final class Digits {
     private final String text;
 
@@ -96,7 +105,8 @@ final class JsonDocument {
     String text = Mismatch.utf8(bytes, start, bytes.length - start);
     if (text != null) return new JsonDocument(text.startsWith("\uFEFF") ? text.substring(1) : text);
     String first = HexFormat.of().formatHex(bytes, start, Math.min(bytes.length, start + 4));
-    throw new Rejection("undecodable", "not JSON: the bytes, which begin " + first + ", are not valid UTF-8");
+    throw new Rejection(
+        "undecodable", "not JSON: the bytes, which begin " + first + ", are not valid UTF-8");
   }
 
   private static Rejection invalid(String problem) {
@@ -104,7 +114,8 @@ final class JsonDocument {
   }
 
   static Rejection tooDeep() {
-    return new Rejection("too_large", "the JSON is nested deeper than the limit of " + MAX_DEPTH + " levels");
+    return new Rejection(
+        "too_large", "the JSON is nested deeper than the limit of " + MAX_DEPTH + " levels");
   }
 
   /** As a JSON value. Half a pair, once stored, would fail every query of its column. */
@@ -118,18 +129,21 @@ final class JsonDocument {
   private Object read(JsonParser parser) throws IOException {
     Deque<Object> open = new ArrayDeque<>();
     for (JsonToken token; (token = parser.nextToken()) != null; ) {
-      if (token.isStructStart()) open.push(token == JsonToken.START_OBJECT ? new LinkedHashMap<>() : new ArrayList<>());
+      if (token.isStructStart())
+        open.push(token == JsonToken.START_OBJECT ? new LinkedHashMap<>() : new ArrayList<>());
       isTooDeep |= open.size() > MAX_DEPTH;
       if (token.isStructStart() || token == JsonToken.FIELD_NAME) continue;
-      Object value = switch (token) {
-        case END_OBJECT, END_ARRAY -> open.pop();
-        case VALUE_STRING -> parser.getText();
-        case VALUE_NULL -> NULL;
-        case VALUE_TRUE, VALUE_FALSE -> parser.getBooleanValue();
-        default -> new Digits(parser.getText());
-      };
+      Object value =
+          switch (token) {
+            case END_OBJECT, END_ARRAY -> open.pop();
+            case VALUE_STRING -> parser.getText();
+            case VALUE_NULL -> NULL;
+            case VALUE_TRUE, VALUE_FALSE -> parser.getBooleanValue();
+            default -> new Digits(parser.getText());
+          };
       if (open.isEmpty()) return value;
-      if (open.peek() instanceof Map<?, ?> object) ((Map<String, Object>) object).put(parser.currentName(), value);
+      if (open.peek() instanceof Map<?, ?> object)
+        ((Map<String, Object>) object).put(parser.currentName(), value);
       else ((List<Object>) open.peek()).add(value);
     }
     throw invalid("it holds no value");
@@ -137,7 +151,8 @@ final class JsonDocument {
 
   /** In the order of the Node runtime, where keys that are array indexes come first. */
   static List<String> keysOf(Map<?, ?> object) {
-    ToLongFunction<String> index = key -> ARRAY_INDEX.matcher(key).matches() ? Long.parseLong(key) : Long.MAX_VALUE;
+    ToLongFunction<String> index =
+        key -> ARRAY_INDEX.matcher(key).matches() ? Long.parseLong(key) : Long.MAX_VALUE;
     return object.keySet().stream()
         .map(String.class::cast)
         .sorted(Comparator.comparingLong(key -> Math.min(index.applyAsLong(key), 0xffffffffL)))

@@ -29,7 +29,9 @@ record JsonRouting(Plan.Source source, TypeNames names, TypeByExpression express
     static Wrapped of(Object json) {
       if (!(json instanceof Map<?, ?> object) || object.size() != 1) return null;
       var member = object.entrySet().iterator().next();
-      return member.getValue() instanceof Map<?, ?> body ? new Wrapped((String) member.getKey(), body) : null;
+      return member.getValue() instanceof Map<?, ?> body
+          ? new Wrapped((String) member.getKey(), body)
+          : null;
     }
   }
 
@@ -44,20 +46,33 @@ record JsonRouting(Plan.Source source, TypeNames names, TypeByExpression express
   Router asType(EventType type) {
     return (json, meta) -> {
       Wrapped wrapped = Wrapped.of(json);
-      boolean unwraps = wrapped != null && !type.fieldNames().contains(wrapped.name) && names.named(wrapped.name) == type;
+      boolean unwraps =
+          wrapped != null
+              && !type.fieldNames().contains(wrapped.name)
+              && names.named(wrapped.name) == type;
       return new Routed(type, unwraps ? wrapped.body : json);
     };
   }
 
   /** Null where no type has such a variant. */
   private Chooser among(Predicate<JsonShape.Variant> wanted) {
-    List<Candidate<EventType>> candidates = source.types().stream()
-        .flatMap(type -> type.variants().stream().filter(wanted).map(each -> new Candidate<>(type.name(), type, each.shape())))
-        .toList();
-    return candidates.isEmpty() ? null : (json, subject) -> JsonShape.choose(candidates, json, subject);
+    List<Candidate<EventType>> candidates =
+        source.types().stream()
+            .flatMap(
+                type ->
+                    type.variants().stream()
+                        .filter(wanted)
+                        .map(each -> new Candidate<>(type.name(), type, each.shape())))
+            .toList();
+    return candidates.isEmpty()
+        ? null
+        : (json, subject) -> JsonShape.choose(candidates, json, subject);
   }
 
-  /** The writer's branch decides by its name. One that has none is told by the shapes of the project's types. */
+  /**
+   * The writer's branch decides by its name. One that has none is told by the shapes of the
+   * project's types.
+   */
   private Chooser amongWritten(List<JsonWriter.Branch> branches) {
     Chooser byShape = among(variant -> true);
     List<Candidate<JsonWriter.Branch>> candidates = new ArrayList<>();
@@ -66,12 +81,15 @@ record JsonRouting(Plan.Source source, TypeNames names, TypeByExpression express
       candidates.add(new Candidate<>(shown, branch, branch.shape()));
     }
     return (json, subject) -> {
-      String name = (branches.size() > 1 ? JsonShape.choose(candidates, json, subject) : branches.get(0)).name();
+      String name =
+          (branches.size() > 1 ? JsonShape.choose(candidates, json, subject) : branches.get(0))
+              .name();
       EventType onWire = name == null ? null : names.onWire(name);
       if (name != null) return names.known(onWire != null ? onWire : names.ofRecord(name), name);
       if (source.types().size() == 1) return source.types().get(0);
       if (byShape != null) return byShape.choose(json, subject);
-      throw TypeNames.unknown("the message's schema has no title: give source " + source.name() + " a TYPE BY");
+      throw TypeNames.unknown(
+          "the message's schema has no title: give source " + source.name() + " a TYPE BY");
     };
   }
 
@@ -91,7 +109,8 @@ record JsonRouting(Plan.Source source, TypeNames names, TypeByExpression express
     source.types().stream()
         .flatMap(type -> type.variants().stream())
         .flatMap(variant -> variant.chosenAt().stream().flatMap(List::stream))
-        .forEach(field -> wrappers.computeIfAbsent(field, name -> at(name, chosenAt(List.of(name)))));
+        .forEach(
+            field -> wrappers.computeIfAbsent(field, name -> at(name, chosenAt(List.of(name)))));
     if (source.types().size() == 1 && wrappers.isEmpty()) return asType(source.types().get(0));
     Chooser oneOf = chosenAt(List.of());
     Set<String> fieldNames = new HashSet<>();
@@ -101,11 +120,14 @@ record JsonRouting(Plan.Source source, TypeNames names, TypeByExpression express
         if (json.containsKey(wrapper.getKey())) return wrapper.getValue().route(json, meta);
       }
       Wrapped wrapped = Wrapped.of(json);
-      EventType type = wrapped == null || fieldNames.contains(wrapped.name) ? null : names.onWire(wrapped.name);
+      EventType type =
+          wrapped == null || fieldNames.contains(wrapped.name) ? null : names.onWire(wrapped.name);
       if (type == null && oneOf != null) return new Routed(oneOf.choose(json, "the message"), json);
       if (wrapped != null) return new Routed(names.known(type, wrapped.name), wrapped.body);
-      throw TypeNames.unknown("nothing says which type the message is: give source " + source.name()
-          + " a TYPE BY, or send {\"TypeName\": {…}}");
+      throw TypeNames.unknown(
+          "nothing says which type the message is: give source "
+              + source.name()
+              + " a TYPE BY, or send {\"TypeName\": {…}}");
     };
   }
 
@@ -116,15 +138,22 @@ record JsonRouting(Plan.Source source, TypeNames names, TypeByExpression express
   private Router byUnion(String field, JsonWriter writer) {
     List<JsonWriter.Branch> written = writer == null ? null : writer.unions().get(field);
     Chooser chooser = written != null ? amongWritten(written) : among(variant -> true);
-    Router inField = chooser != null ? at(field, chooser) : (json, meta) -> {
-      Wrapped wrapped = Wrapped.of(JsonReaders.memberOf(json, field, Set.of()));
-      if (wrapped == null) throw TypeNames.unknown("field " + field + " is not of the form {\"TypeName\": {…}}");
-      return new Routed(names.known(names.onWire(wrapped.name), wrapped.name), wrapped.body);
-    };
+    Router inField =
+        chooser != null
+            ? at(field, chooser)
+            : (json, meta) -> {
+              Wrapped wrapped = Wrapped.of(JsonReaders.memberOf(json, field, Set.of()));
+              if (wrapped == null)
+                throw TypeNames.unknown(
+                    "field " + field + " is not of the form {\"TypeName\": {…}}");
+              return new Routed(
+                  names.known(names.onWire(wrapped.name), wrapped.name), wrapped.body);
+            };
     return (json, meta) -> {
       Routed branch = inField.route(json, meta);
       Map<Object, Object> body = new LinkedHashMap<>(branch.body);
-      for (String key : branch.type.envelopeFields()) body.put(key, JsonReaders.memberOf(json, key, Set.of()));
+      for (String key : branch.type.envelopeFields())
+        body.put(key, JsonReaders.memberOf(json, key, Set.of()));
       return new Routed(branch.type, body);
     };
   }

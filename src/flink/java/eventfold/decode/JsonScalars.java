@@ -26,7 +26,8 @@ import java.util.stream.Collectors;
 
 /** One JSON value into one SQL value. A reader gives null for JSON that is not of its type. */
 final class JsonScalars {
-  private static final Pattern NUMBER = Pattern.compile("-?(\\d+)(?:\\.(\\d+))?(?:[eE]([+-]?\\d+))?");
+  private static final Pattern NUMBER =
+      Pattern.compile("-?(\\d+)(?:\\.(\\d+))?(?:[eE]([+-]?\\d+))?");
   private static final Pattern LOWER_CASE_MARK = Pattern.compile("(?<=\\d)(?:t(?=\\d)|z\\z)");
   private static final Pattern SHORT_YEAR = Pattern.compile("\\s*-?\\d{1,3}[-/\\\\ ]");
   private static final Pattern BASE64 = Pattern.compile("([\\w+/-]*+)={0,2}");
@@ -42,15 +43,20 @@ final class JsonScalars {
       case DOUBLE -> JsonScalars::doubleOf;
       case DECIMAL -> json -> exactDecimal(json, type.precision(), type.scale());
       case STRING -> fromString(text -> wellFormed(text, path));
-      case ENUM -> fromString(text -> Optional.ofNullable(Names.find(type.symbols(), text, s -> s)).orElse(type.fallback()));
+      case ENUM ->
+          fromString(
+              text ->
+                  Optional.ofNullable(Names.find(type.symbols(), text, s -> s))
+                      .orElse(type.fallback()));
       case UUID -> fromString(Bytes::parseUuid);
       case BYTES -> fromString(JsonScalars::fromBase64);
       case JSON -> json -> jsonText(json, path, 0);
-      case DATE -> json -> {
-        if (json instanceof String text) return fromTimeText(TimeText::parseDate, text);
-        Integer days = avroSpellings ? intOf(json) : null;
-        return days == null ? null : (Object) Mismatch.checkedDays(days, path);
-      };
+      case DATE ->
+          json -> {
+            if (json instanceof String text) return fromTimeText(TimeText::parseDate, text);
+            Integer days = avroSpellings ? intOf(json) : null;
+            return days == null ? null : (Object) Mismatch.checkedDays(days, path);
+          };
       default -> json -> timeOf(json, type, path);
     };
   }
@@ -59,7 +65,9 @@ final class JsonScalars {
     if (json instanceof String text) return "the string " + Failures.shown(text);
     if (json instanceof Digits number) {
       return "the number "
-          + (number.isRounded() ? NumberText.plainText(number.rounded()) : Failures.shown(number.exact()).replace("'", ""));
+          + (number.isRounded()
+              ? NumberText.plainText(number.rounded())
+              : Failures.shown(number.exact()).replace("'", ""));
     }
     return json instanceof List ? "an array" : json instanceof Map ? "an object" : json.toString();
   }
@@ -82,13 +90,19 @@ final class JsonScalars {
     return json -> json instanceof String text ? parse.apply(text) : null;
   }
 
-  /** Producers quote numbers to keep them from being rounded, so a string of digits is a number too. */
+  /**
+   * Producers quote numbers to keep them from being rounded, so a string of digits is a number too.
+   */
   private static BigDecimal exactDecimal(Object json, int precision, int scale) {
-    Matcher match = NUMBER.matcher(json instanceof Digits number ? number.exact() : json instanceof String s ? s : "");
+    Matcher match =
+        NUMBER.matcher(
+            json instanceof Digits number ? number.exact() : json instanceof String s ? s : "");
     if (!match.matches()) return null;
     String digits = match.group(1) + NumberText.group(match, 2, "");
-    double kept = match.group(1).length() + Double.parseDouble(NumberText.group(match, 3, "0")) + scale;
-    for (int i = (int) Math.max(0, kept); i < digits.length(); i++) if (digits.charAt(i) != '0') return null;
+    double kept =
+        match.group(1).length() + Double.parseDouble(NumberText.group(match, 3, "0")) + scale;
+    for (int i = (int) Math.max(0, kept); i < digits.length(); i++)
+      if (digits.charAt(i) != '0') return null;
     return NumberText.parseDecimal(match.group(), precision, scale);
   }
 
@@ -100,13 +114,17 @@ final class JsonScalars {
   }
 
   private static Integer intOf(Object json) {
-    return Numbers.asInt(json instanceof Digits number && number.isRounded() ? number.safeInteger() : bigintOf(json));
+    return Numbers.asInt(
+        json instanceof Digits number && number.isRounded()
+            ? number.safeInteger()
+            : bigintOf(json));
   }
 
   private static Double doubleOf(Object json) {
     double value = json instanceof Digits number ? number.rounded() : Double.NaN;
     if (json instanceof String text) {
-      if (text.equals("NaN") || text.equals("Infinity") || text.equals("-Infinity")) return Double.valueOf(text);
+      if (text.equals("NaN") || text.equals("Infinity") || text.equals("-Infinity"))
+        return Double.valueOf(text);
       if (NUMBER.matcher(text).matches()) value = Double.parseDouble(text);
     }
     return Double.isFinite(value) ? (Double) value : null;
@@ -120,7 +138,8 @@ final class JsonScalars {
     Matcher match = BASE64.matcher(text);
     if (!match.matches() || text.length() % 4 == 1) return null;
     String digits = match.group(1).replace('-', '+').replace('_', '/');
-    return Base64.getDecoder().decode(digits.length() % 4 == 1 ? digits.substring(0, digits.length() - 1) : digits);
+    return Base64.getDecoder()
+        .decode(digits.length() % 4 == 1 ? digits.substring(0, digits.length() - 1) : digits);
   }
 
   private static String jsonText(Object json, String path, int depth) {
@@ -128,27 +147,36 @@ final class JsonScalars {
     Function<Object, String> inner = member -> jsonText(member, path, depth + 1);
     if (json instanceof Digits number) return number.exact();
     if (json instanceof String text) return JsonText.quote(wellFormed(text, path), HexFormat.of());
-    if (json instanceof List<?> items) return items.stream().map(inner).collect(Collectors.joining(",", "[", "]"));
+    if (json instanceof List<?> items)
+      return items.stream().map(inner).collect(Collectors.joining(",", "[", "]"));
     if (!(json instanceof Map<?, ?> object)) return json.toString();
     return JsonDocument.keysOf(object).stream()
         .map(key -> inner.apply(key) + ":" + inner.apply(object.get(key)))
         .collect(Collectors.joining(",", "{", "}"));
   }
 
-  /** Unlike SQL, this takes RFC 3339's t and z, and does not take 03/04/24 for a day of the year 3. */
+  /**
+   * Unlike SQL, this takes RFC 3339's t and z, and does not take 03/04/24 for a day of the year 3.
+   */
   private static Object fromTimeText(Function<String, Object> parse, String text) {
     if (SHORT_YEAR.matcher(text).lookingAt()) return null;
     Object value = parse.apply(text);
     if (value != null) return value;
-    return parse.apply(LOWER_CASE_MARK.matcher(text).replaceAll(mark -> mark.group().toUpperCase(Locale.ROOT)));
+    return parse.apply(
+        LOWER_CASE_MARK.matcher(text).replaceAll(mark -> mark.group().toUpperCase(Locale.ROOT)));
   }
 
   private static Object timeOf(Object json, Type type, String path) {
-    Function<String, Object> parse = type.kind() == Type.Kind.TIME ? TimeText::parseTime : TimeText::parseTimestampTz;
+    Function<String, Object> parse =
+        type.kind() == Type.Kind.TIME ? TimeText::parseTime : TimeText::parseTimestampTz;
     Object written = json instanceof String text ? fromTimeText(parse, text) : null;
     Long count = written == null ? bigintOf(json) : null;
     if (count == null) return written;
     if (type.wireUnit() != null) return Mismatch.microsOf(count, type.wireUnit(), type, path);
-    return Mismatch.of(path, "is " + count + ", in no known unit: declare it BIGINT and read it with epoch_ms or make_timestamp");
+    return Mismatch.of(
+        path,
+        "is "
+            + count
+            + ", in no known unit: declare it BIGINT and read it with epoch_ms or make_timestamp");
   }
 }

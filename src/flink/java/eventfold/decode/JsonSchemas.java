@@ -15,14 +15,19 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A registered JSON Schema with those that it refers to. It follows $ref by path, $id or name, and fetches nothing. */
+/**
+ * A registered JSON Schema with those that it refers to. It follows $ref by path, $id or name, and
+ * fetches nothing.
+ */
 final class JsonSchemas {
   private static final String NO_BASE = "file:///";
   private static final Set<String> DATA_KEYWORDS = Set.of("const", "default", "enum", "examples");
   private static final Set<String> DEFINITIONS = Set.of("$defs", "definitions", "schemas");
   private static final Pattern VERSION = Pattern.compile("(?i)(?:v(?:ersion)?[-_.]?)?\\d[\\d._-]*");
 
-  /** {@code resource} is what # means there, and {@code name} what it is called if it has no title. */
+  /**
+   * {@code resource} is what # means there, and {@code name} what it is called if it has no title.
+   */
   private record Place(String path, JsonNode resource, URI base, String name) {}
 
   final JsonNode root;
@@ -42,7 +47,9 @@ final class JsonSchemas {
 
   private static URI resolve(URI base, String reference) {
     try {
-      return reference.isEmpty() ? base : base.resolve(reference.replace(" ", "%20").replaceFirst("#$", ""));
+      return reference.isEmpty()
+          ? base
+          : base.resolve(reference.replace(" ", "%20").replaceFirst("#$", ""));
     } catch (IllegalArgumentException notUri) {
       return base;
     }
@@ -50,44 +57,64 @@ final class JsonSchemas {
 
   private JsonNode open(String path, String text) throws IOException {
     JsonNode document = new ObjectMapper().readTree(text);
-    String folder = path.contains("/") ? path.replaceFirst("/[^/]*$", "").replaceFirst(".*/", "") : "";
-    String name = VERSION.matcher(stemOf(path)).matches() && !folder.matches("\\.*") ? folder : stemOf(path);
+    String folder =
+        path.contains("/") ? path.replaceFirst("/[^/]*$", "").replaceFirst(".*/", "") : "";
+    String name =
+        VERSION.matcher(stemOf(path)).matches() && !folder.matches("\\.*") ? folder : stemOf(path);
     if (!path.isEmpty()) {
       byPath.put(path, document);
       byName.put(stemOf(path), document);
       byName.put(document.path("title").asText(stemOf(path)), document);
     }
-    index(document, new Place(path, null, resolve(URI.create(NO_BASE), path), path.isEmpty() ? null : name), "");
+    index(
+        document,
+        new Place(path, null, resolve(URI.create(NO_BASE), path), path.isEmpty() ? null : name),
+        "");
     return document;
   }
 
   private void index(JsonNode node, Place place, String ownKey) {
     boolean isRoot = place.resource == null;
-    String id = node.has("$id") || !isRoot ? node.path("$id").textValue() : node.path("id").textValue();
+    String id =
+        node.has("$id") || !isRoot ? node.path("$id").textValue() : node.path("id").textValue();
     if (isRoot || id != null && !id.startsWith("#")) {
-      place = new Place(place.path, node, resolve(place.base, Objects.requireNonNullElse(id, "")), place.name);
+      place =
+          new Place(
+              place.path,
+              node,
+              resolve(place.base, Objects.requireNonNullElse(id, "")),
+              place.name);
       byUri.put(place.base.toString(), node);
     }
     places.put(node, place);
-    String anchor = id != null && id.startsWith("#") ? id.substring(1) : node.path("$anchor").textValue();
+    String anchor =
+        id != null && id.startsWith("#") ? id.substring(1) : node.path("$anchor").textValue();
     if (anchor != null) byUri.put(place.base + "#" + anchor, node);
-    if (node.isArray()) for (JsonNode item : node) index(item, new Place(place.path, place.resource, place.base, null), "");
+    if (node.isArray())
+      for (JsonNode item : node)
+        index(item, new Place(place.path, place.resource, place.base, null), "");
     for (var member : node.properties()) {
       String key = member.getKey();
-      if (!member.getValue().isContainerNode() || DATA_KEYWORDS.contains(key) && !ownKey.equals("properties")) continue;
+      if (!member.getValue().isContainerNode()
+          || DATA_KEYWORDS.contains(key) && !ownKey.equals("properties")) continue;
       String name = DEFINITIONS.contains(ownKey) && !key.isEmpty() ? key : null;
       index(member.getValue(), new Place(place.path, place.resource, place.base, name), key);
     }
   }
 
-  /** Its title, else its key among the definitions, else its reference's name. Null for one written in place. */
+  /**
+   * Its title, else its key among the definitions, else its reference's name. Null for one written
+   * in place.
+   */
   String nameOf(JsonNode schema) {
     String title = schema.path("title").isTextual() ? schema.get("title").asText().strip() : "";
     return !title.isEmpty() ? title : places.containsKey(schema) ? places.get(schema).name : null;
   }
 
   private static String decoded(String text) {
-    return text.matches(".*%(?!\\p{XDigit}{2}).*") ? text : URLDecoder.decode(text.replace("+", "%2B"), StandardCharsets.UTF_8);
+    return text.matches(".*%(?!\\p{XDigit}{2}).*")
+        ? text
+        : URLDecoder.decode(text.replace("+", "%2B"), StandardCharsets.UTF_8);
   }
 
   /** What the $ref of {@code from} names. */
@@ -95,18 +122,31 @@ final class JsonSchemas {
     String[] parts = (from.get("$ref").asText() + "#").split("#", -1);
     Place place = places.get(from);
     JsonNode resource = parts[0].isEmpty() ? place.resource : resource(parts[0], place);
-    if (resource == null) throw new IllegalArgumentException("no file has the $id, path or name " + parts[0]);
+    if (resource == null)
+      throw new IllegalArgumentException("no file has the $id, path or name " + parts[0]);
     String fragment = decoded(parts[1]);
-    JsonNode target = fragment.isEmpty() || fragment.equals("/") ? resource
-        : fragment.startsWith("/") ? resource.at(fragment) : byUri.get(places.get(resource).base + "#" + fragment);
-    if (target == null || target.isMissingNode()) throw new IllegalArgumentException("it has nothing at #" + fragment);
+    JsonNode target =
+        fragment.isEmpty() || fragment.equals("/")
+            ? resource
+            : fragment.startsWith("/")
+                ? resource.at(fragment)
+                : byUri.get(places.get(resource).base + "#" + fragment);
+    if (target == null || target.isMissingNode())
+      throw new IllegalArgumentException("it has nothing at #" + fragment);
     return target;
   }
 
   private JsonNode resource(String file, Place from) {
-    String path = Path.of(from.path.replaceFirst("[^/]*$", "") + decoded(file).replace("\0", "")).normalize().toString();
-    return Stream.of(byPath.get(path), byPath.get(path + ".json"), byPath.get(file),
-            byUri.get(resolve(from.base, file).toString()), byName.get(stemOf(decoded(file))))
+    String path =
+        Path.of(from.path.replaceFirst("[^/]*$", "") + decoded(file).replace("\0", ""))
+            .normalize()
+            .toString();
+    return Stream.of(
+            byPath.get(path),
+            byPath.get(path + ".json"),
+            byPath.get(file),
+            byUri.get(resolve(from.base, file).toString()),
+            byName.get(stemOf(decoded(file))))
         .filter(Objects::nonNull)
         .findFirst()
         .orElse(null);

@@ -8,17 +8,25 @@ import java.util.Map;
 import java.util.function.BiPredicate;
 
 /**
- * As much of a JSON Schema as tells one branch of a oneOf from another. {@code values} and {@code types} are null
- * where any is allowed, and a number among the values is a Double.
+ * As much of a JSON Schema as tells one branch of a oneOf from another. {@code values} and {@code
+ * types} are null where any is allowed, and a number among the values is a Double.
  */
 record JsonShape(
-    List<Object> values, List<String> types, Map<String, JsonShape> members, List<String> required, boolean closed) {
+    List<Object> values,
+    List<String> types,
+    Map<String, JsonShape> members,
+    List<String> required,
+    boolean closed) {
   private static final int MAX_NAMES_SHOWN = 12;
 
-  /** One version of an event type. A oneOf chooses it at each of {@code chosenAt}: the top, or a wrapper's field. */
+  /**
+   * One version of an event type. A oneOf chooses it at each of {@code chosenAt}: the top, or a
+   * wrapper's field.
+   */
   record Variant(JsonShape shape, List<List<String>> chosenAt) {
     static Variant from(JsonNode variant) {
-      return new Variant(JsonShape.from(variant.path("shape")), Type.each(variant.path("chosenAt"), Plan::texts));
+      return new Variant(
+          JsonShape.from(variant.path("shape")), Type.each(variant.path("chosenAt"), Plan::texts));
     }
   }
 
@@ -27,7 +35,8 @@ record JsonShape(
 
   private static JsonShape from(JsonNode shape) {
     Map<String, JsonShape> members = new LinkedHashMap<>();
-    for (JsonNode member : shape.path("members")) members.put(member.get(0).asText(), from(member.get(1)));
+    for (JsonNode member : shape.path("members"))
+      members.put(member.get(0).asText(), from(member.get(1)));
     return new JsonShape(
         shape.has("values") ? Type.each(shape.get("values"), JsonShape::scalarOf) : null,
         shape.has("types") ? Plan.texts(shape.get("types")) : null,
@@ -38,18 +47,28 @@ record JsonShape(
 
   static Object scalarOf(JsonNode node) {
     if (node.isNumber()) return node.asDouble() + 0.0;
-    return node.isNull() ? JsonDocument.NULL : node.isBoolean() ? (Object) node.asBoolean() : node.asText();
+    return node.isNull()
+        ? JsonDocument.NULL
+        : node.isBoolean() ? (Object) node.asBoolean() : node.asText();
   }
 
   static String typeOf(Object value) {
     if (value instanceof Double number) return number % 1 == 0 ? "integer" : "number";
     if (value instanceof String) return "string";
-    return value instanceof Boolean ? "boolean" : value instanceof List ? "array" : value instanceof Map ? "object" : "null";
+    return value instanceof Boolean
+        ? "boolean"
+        : value instanceof List ? "array" : value instanceof Map ? "object" : "null";
   }
 
-  /** Whether the test holds for the value, and for each member that is there and that the shape knows. */
+  /**
+   * Whether the test holds for the value, and for each member that is there and that the shape
+   * knows.
+   */
   private boolean everywhere(Object json, BiPredicate<JsonShape, Object> holds) {
-    if (!holds.test(this, json instanceof JsonDocument.Digits number ? (Object) (number.rounded() + 0.0) : json)) return false;
+    if (!holds.test(
+        this,
+        json instanceof JsonDocument.Digits number ? (Object) (number.rounded() + 0.0) : json))
+      return false;
     if (!(json instanceof Map<?, ?> object)) return true;
     for (var member : members.entrySet()) {
       Object inner = object.get(member.getKey());
@@ -72,28 +91,41 @@ record JsonShape(
   }
 
   private boolean isValid(Object json) {
-    if (values != null && !values.contains(json) || types != null && !types.contains(typeOf(json))) return false;
-    return !closed || !(json instanceof Map<?, ?> object) || members.keySet().containsAll(object.keySet());
+    if (values != null && !values.contains(json) || types != null && !types.contains(typeOf(json)))
+      return false;
+    return !closed
+        || !(json instanceof Map<?, ?> object)
+        || members.keySet().containsAll(object.keySet());
   }
 
   private static <T> boolean isOne(List<Candidate<T>> some) {
     return !some.isEmpty() && some.stream().allMatch(each -> each.target == some.get(0).target);
   }
 
-  private static <T> List<Candidate<T>> keep(List<Candidate<T>> some, Object json, BiPredicate<JsonShape, Object> holds) {
+  private static <T> List<Candidate<T>> keep(
+      List<Candidate<T>> some, Object json, BiPredicate<JsonShape, Object> holds) {
     return some.stream().filter(each -> each.shape.everywhere(json, holds)).toList();
   }
 
   private static <T> String listed(List<Candidate<T>> some, List<Candidate<T>> otherwise) {
-    List<String> names = (some.isEmpty() ? otherwise : some).stream().map(Candidate::name).distinct().toList();
+    List<String> names =
+        (some.isEmpty() ? otherwise : some).stream().map(Candidate::name).distinct().toList();
     int more = names.size() - MAX_NAMES_SHOWN;
-    return more > 0 ? String.join(", ", names.subList(0, MAX_NAMES_SHOWN)) + " and " + more + " more" : String.join(", ", names);
+    return more > 0
+        ? String.join(", ", names.subList(0, MAX_NAMES_SHOWN)) + " and " + more + " more"
+        : String.join(", ", names);
   }
 
-  /** By constants, then by required members, then by the rest. {@code subject} is what a rejection calls the object. */
+  /**
+   * By constants, then by required members, then by the rest. {@code subject} is what a rejection
+   * calls the object.
+   */
   static <T> T choose(List<Candidate<T>> candidates, Map<?, ?> json, String subject) {
     List<Candidate<T>> possible = keep(candidates, json, JsonShape::keepsConstant);
-    List<Candidate<T>> marked = possible.stream().filter(each -> !each.shape.everywhere(json, JsonShape::isNoConstant)).toList();
+    List<Candidate<T>> marked =
+        possible.stream()
+            .filter(each -> !each.shape.everywhere(json, JsonShape::isNoConstant))
+            .toList();
     if (isOne(possible) && (!marked.isEmpty() || isOne(candidates))) return possible.get(0).target;
 
     List<Candidate<T>> left = keep(marked, json, JsonShape::hasRequired);
@@ -102,10 +134,12 @@ record JsonShape(
     if (isOne(left)) return left.get(0).target;
     if (left.isEmpty()) {
       String lacks = possible.isEmpty() ? "constants" : "required fields";
-      throw TypeNames.unknown(subject + " has the " + lacks + " of none of " + listed(possible, candidates));
+      throw TypeNames.unknown(
+          subject + " has the " + lacks + " of none of " + listed(possible, candidates));
     }
     List<Candidate<T>> valid = keep(left, json, JsonShape::isValid);
     if (isOne(valid)) return valid.get(0).target;
-    throw TypeNames.unknown(subject + " could be any of " + listed(valid, left) + "; give the source a TYPE BY");
+    throw TypeNames.unknown(
+        subject + " could be any of " + listed(valid, left) + "; give the source a TYPE BY");
   }
 }

@@ -15,8 +15,9 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * All that some JSON Schemas say of one value, with $ref and allOf followed. {@code parts} are the schemas that all
- * hold, and {@code alternatives} the branches of the first oneOf or anyOf. Types and values are null where any is allowed.
+ * All that some JSON Schemas say of one value, with $ref and allOf followed. {@code parts} are the
+ * schemas that all hold, and {@code alternatives} the branches of the first oneOf or anyOf. Types
+ * and values are null where any is allowed.
  */
 record JsonView(
     List<JsonNode> parts,
@@ -29,28 +30,38 @@ record JsonView(
   static JsonView of(List<JsonNode> schemas, JsonSchemas documents) {
     List<JsonNode> parts = partsOf(schemas, documents);
     Map<String, List<JsonNode>> properties = new LinkedHashMap<>();
-    keyword(parts, "properties").flatMap(each -> each.properties().stream())
-        .forEach(member -> properties.computeIfAbsent(member.getKey(), key -> new ArrayList<>()).add(member.getValue()));
+    keyword(parts, "properties")
+        .flatMap(each -> each.properties().stream())
+        .forEach(
+            member ->
+                properties
+                    .computeIfAbsent(member.getKey(), key -> new ArrayList<>())
+                    .add(member.getValue()));
     List<Object> values = common(parts.stream().map(JsonView::valuesOf));
     List<String> types = common(keyword(parts, "type").map(JsonView::typesOf));
-    if (types == null && values != null) types = values.stream().map(JsonShape::typeOf).distinct().toList();
+    if (types == null && values != null)
+      types = values.stream().map(JsonShape::typeOf).distinct().toList();
     if (types == null && !properties.isEmpty()) types = List.of("object");
     if (types == null && keyword(parts, "items").findAny().isPresent()) types = List.of("array");
     // OpenAPI's way to allow null.
     if (types != null && keyword(parts, "nullable").anyMatch(JsonNode::booleanValue)) {
       types = Stream.concat(types.stream(), Stream.of("null")).toList();
     }
-    List<String> required = keyword(parts, "required").flatMap(list -> Plan.texts(list).stream()).toList();
-    JsonNode alternatives = Stream.concat(keyword(parts, "oneOf"), keyword(parts, "anyOf")).findFirst().orElse(null);
+    List<String> required =
+        keyword(parts, "required").flatMap(list -> Plan.texts(list).stream()).toList();
+    JsonNode alternatives =
+        Stream.concat(keyword(parts, "oneOf"), keyword(parts, "anyOf")).findFirst().orElse(null);
     return new JsonView(parts, types, values, properties, required, alternatives);
   }
 
   boolean isObject() {
-    return types != null && types.stream().filter(type -> !type.equals("null")).toList().equals(List.of("object"));
+    return types != null
+        && types.stream().filter(type -> !type.equals("null")).toList().equals(List.of("object"));
   }
 
   boolean isClosed() {
-    return keyword(parts, "additionalProperties").anyMatch(value -> value.isBoolean() && !value.booleanValue())
+    return keyword(parts, "additionalProperties")
+            .anyMatch(value -> value.isBoolean() && !value.booleanValue())
         && keyword(parts, "patternProperties").findAny().isEmpty();
   }
 
@@ -66,14 +77,16 @@ record JsonView(
       if (part.isBoolean() || !seen.add(part)) continue;
       if (!part.isObject()) throw new IllegalArgumentException("a schema must be an object");
       parts.add(part);
-      for (int i = part.path("allOf").size() - 1; i >= 0; i--) pending.push(part.get("allOf").path(i));
+      for (int i = part.path("allOf").size() - 1; i >= 0; i--)
+        pending.push(part.get("allOf").path(i));
       if (part.has("$ref")) pending.push(documents.follow(part));
     }
     return parts;
   }
 
   private static <T> List<T> common(Stream<List<T>> lists) {
-    return lists.filter(Objects::nonNull)
+    return lists
+        .filter(Objects::nonNull)
         .reduce((a, b) -> a.stream().filter(b::contains).toList())
         .map(list -> list.stream().distinct().toList())
         .orElse(null);
@@ -81,14 +94,20 @@ record JsonView(
 
   /** A number may be an integer, so that the two have something in common. */
   private static List<String> typesOf(JsonNode type) {
-    List<String> names = new ArrayList<>(type.isArray() ? Plan.texts(type) : List.of(type.asText()));
+    List<String> names =
+        new ArrayList<>(type.isArray() ? Plan.texts(type) : List.of(type.asText()));
     if (names.contains("number")) names.add("integer");
     return names;
   }
 
   private static List<Object> valuesOf(JsonNode schema) {
     if (!schema.has("const") && !schema.has("enum")) return null;
-    List<JsonNode> nodes = schema.has("const") ? List.of(schema.get("const")) : Type.each(schema.get("enum"), each -> each);
-    return nodes.stream().anyMatch(JsonNode::isContainerNode) ? null : nodes.stream().map(JsonShape::scalarOf).toList();
+    List<JsonNode> nodes =
+        schema.has("const")
+            ? List.of(schema.get("const"))
+            : Type.each(schema.get("enum"), each -> each);
+    return nodes.stream().anyMatch(JsonNode::isContainerNode)
+        ? null
+        : nodes.stream().map(JsonShape::scalarOf).toList();
   }
 }

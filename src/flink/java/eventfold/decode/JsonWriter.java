@@ -15,8 +15,9 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * A JSON Schema from a registry. It says only which type a message is: the object that it describes, or those that
- * it chooses between at its top, in a wrapper's only field, or in any field.
+ * A JSON Schema from a registry. It says only which type a message is: the object that it
+ * describes, or those that it chooses between at its top, in a wrapper's only field, or in any
+ * field.
  */
 record JsonWriter(List<Branch> branches, String wrapperField, Map<String, List<Branch>> unions) {
   /** {@code name} is null where the schema gives none. */
@@ -29,6 +30,7 @@ record JsonWriter(List<Branch> branches, String wrapperField, Map<String, List<B
   private record Describer(JsonSchemas documents) {
     /** Branches differ near their top. Stopping here also ends a recursive schema. */
     private static final int MAX_SHAPE_DEPTH = 6;
+
     private static final int MAX_SHAPE_MEMBERS = 10_000;
 
     /** {@code name} is that of where it is defined, behind any references. */
@@ -49,29 +51,41 @@ record JsonWriter(List<Branch> branches, String wrapperField, Map<String, List<B
       List<Branch> choices = branchesOf(view, name);
       if (!choices.isEmpty() || !view.isObject()) return new JsonWriter(choices, null, Map.of());
       Map<String, List<Branch>> unions = new HashMap<>();
-      view.properties().forEach((field, schemas) -> unions.put(field, branchesOf(viewOf(schemas), field)));
+      view.properties()
+          .forEach((field, schemas) -> unions.put(field, branchesOf(viewOf(schemas), field)));
       unions.values().removeIf(List::isEmpty);
-      String only = view.properties().size() == 1 ? view.properties().keySet().iterator().next() : null;
-      if (unions.getOrDefault(only, List.of()).size() > 1) return new JsonWriter(unions.get(only), only, unions);
+      String only =
+          view.properties().size() == 1 ? view.properties().keySet().iterator().next() : null;
+      if (unions.getOrDefault(only, List.of()).size() > 1)
+        return new JsonWriter(unions.get(only), only, unions);
       return new JsonWriter(List.of(new Branch(name, shapeOf(view))), null, unions);
     }
 
-    /** A branch with no name of its own is called by the constant that sets it apart, else by its position. */
+    /**
+     * A branch with no name of its own is called by the constant that sets it apart, else by its
+     * position.
+     */
     private List<Branch> branchesOf(JsonView choice, String owner) {
       List<Alternative> alternatives = alternativesOf(choice);
       List<String> all = alternatives.stream().flatMap(each -> constantsOf(each.view)).toList();
       List<Branch> branches = new ArrayList<>();
       for (Alternative each : alternatives) {
-        String name = each.name != null ? each.name : constantsOf(each.view)
-            .filter(constant -> Collections.frequency(all, constant) == 1)
-            .findFirst()
-            .orElse(owner == null ? null : owner + "_" + (branches.size() + 1));
+        String name =
+            each.name != null
+                ? each.name
+                : constantsOf(each.view)
+                    .filter(constant -> Collections.frequency(all, constant) == 1)
+                    .findFirst()
+                    .orElse(owner == null ? null : owner + "_" + (branches.size() + 1));
         branches.add(new Branch(name, shapeOf(each.view)));
       }
       return branches;
     }
 
-    /** None unless it chooses between objects. A oneOf that only constrains an object's own properties does not. */
+    /**
+     * None unless it chooses between objects. A oneOf that only constrains an object's own
+     * properties does not.
+     */
     private List<Alternative> alternativesOf(JsonView choice) {
       List<Alternative> found = new ArrayList<>();
       Set<JsonNode> seen = Collections.newSetFromMap(new IdentityHashMap<>());
@@ -89,7 +103,8 @@ record JsonWriter(List<Branch> branches, String wrapperField, Map<String, List<B
             continue;
           }
           JsonView view = viewOf(Stream.concat(shared.stream(), Stream.of(schema)).toList());
-          boolean isMarked = documents.nameOf(home) != null || constantsOf(own).findAny().isPresent();
+          boolean isMarked =
+              documents.nameOf(home) != null || constantsOf(own).findAny().isPresent();
           if (!view.isObject() || !shared.isEmpty() && !isMarked) return List.of();
           found.add(new Alternative(documents.nameOf(home), view));
         }
@@ -99,33 +114,56 @@ record JsonWriter(List<Branch> branches, String wrapperField, Map<String, List<B
 
     /** A reference stands for what it names, unless it adds to it. */
     private JsonNode homeOf(JsonNode schema, List<JsonNode> parts) {
-      JsonNode home = parts.stream()
-          .filter(part -> Stream.of("properties", "allOf", "oneOf", "anyOf").anyMatch(part::has))
+      JsonNode home =
+          parts.stream()
+              .filter(
+                  part -> Stream.of("properties", "allOf", "oneOf", "anyOf").anyMatch(part::has))
+              .findFirst()
+              .orElse(parts.isEmpty() ? schema : parts.get(parts.size() - 1));
+      return Stream.concat(Stream.of(home), parts.stream())
+          .filter(part -> documents.nameOf(part) != null)
           .findFirst()
-          .orElse(parts.isEmpty() ? schema : parts.get(parts.size() - 1));
-      return Stream.concat(Stream.of(home), parts.stream()).filter(part -> documents.nameOf(part) != null).findFirst().orElse(home);
+          .orElse(home);
     }
 
     private Stream<String> constantsOf(JsonView view) {
       return view.properties().values().stream()
           .map(schemas -> viewOf(schemas).values())
-          .filter(values -> values != null && values.size() == 1 && values.get(0) instanceof String text && !text.isEmpty())
+          .filter(
+              values ->
+                  values != null
+                      && values.size() == 1
+                      && values.get(0) instanceof String text
+                      && !text.isEmpty())
           .map(values -> (String) values.get(0));
     }
 
     private JsonShape shapeOf(JsonView root) {
       List<Visit> queue = new ArrayList<>();
       JsonShape top = visit(root, 0, queue);
-      for (int i = 0; i < queue.size() && queue.get(i).depth < MAX_SHAPE_DEPTH && queue.size() <= MAX_SHAPE_MEMBERS; i++) {
+      for (int i = 0;
+          i < queue.size()
+              && queue.get(i).depth < MAX_SHAPE_DEPTH
+              && queue.size() <= MAX_SHAPE_MEMBERS;
+          i++) {
         Visit each = queue.get(i);
-        each.view.properties().forEach((name, schemas) -> each.shape.members().put(name, visit(viewOf(schemas), each.depth + 1, queue)));
+        each.view
+            .properties()
+            .forEach(
+                (name, schemas) ->
+                    each.shape.members().put(name, visit(viewOf(schemas), each.depth + 1, queue)));
       }
       return top;
     }
 
     private static JsonShape visit(JsonView view, int depth, List<Visit> queue) {
       boolean closed = depth < MAX_SHAPE_DEPTH && view.isClosed();
-      queue.add(new Visit(view, new JsonShape(view.values(), view.types(), new LinkedHashMap<>(), view.required(), closed), depth));
+      queue.add(
+          new Visit(
+              view,
+              new JsonShape(
+                  view.values(), view.types(), new LinkedHashMap<>(), view.required(), closed),
+              depth));
       return queue.get(queue.size() - 1).shape;
     }
   }

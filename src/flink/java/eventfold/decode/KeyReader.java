@@ -17,7 +17,8 @@ import org.apache.avro.Schema;
 final class KeyReader {
   private static final String PATH = "$key";
   private static final Pattern DIGITS = Pattern.compile("-?[\\d.]+");
-  private static final Set<Kind> WRITTEN_AS_JSON = Set.of(Kind.STRUCT, Kind.LIST, Kind.MAP, Kind.JSON, Kind.BOOLEAN);
+  private static final Set<Kind> WRITTEN_AS_JSON =
+      Set.of(Kind.STRUCT, Kind.LIST, Kind.MAP, Kind.JSON, Kind.BOOLEAN);
 
   private final Type type;
   private final Frame frame;
@@ -41,7 +42,8 @@ final class KeyReader {
     if (number != null && !mayBeFramed(key)) return number;
     if (header == null && Frame.idOf(key) == null) {
       String text = textOf(key, 0);
-      return fromJson.apply(WRITTEN_AS_JSON.contains(type.kind()) ? JsonDocument.of(key, 0).root : text);
+      return fromJson.apply(
+          WRITTEN_AS_JSON.contains(type.kind()) ? JsonDocument.of(key, 0).root : text);
     }
     try {
       frame.read(key, header);
@@ -72,15 +74,19 @@ final class KeyReader {
 
   private static String textOf(byte[] key, int start) {
     String text = Mismatch.utf8(key, start, key.length - start);
-    return Mismatch.unlessPresent(text, PATH, "is not UTF-8; declare its type with KEY, such as KEY BYTES");
+    return Mismatch.unlessPresent(
+        text, PATH, "is not UTF-8; declare its type with KEY, such as KEY BYTES");
   }
 
   private BiFunction<byte[], Integer, Object> bodyReader(Object writer) {
     if (writer instanceof ProtoType message) {
-      var read = ProtoReaders.one(new ProtoType.Field(PATH, 1, message, ProtoType.Presence.OPTIONAL), type, PATH);
+      var read =
+          ProtoReaders.one(
+              new ProtoType.Field(PATH, 1, message, ProtoType.Presence.OPTIONAL), type, PATH);
       return (key, start) -> read.apply(new ProtoCursor(key, start));
     }
-    if (!(writer instanceof Schema schema)) return (key, start) -> fromJson.apply(JsonDocument.of(key, start).root);
+    if (!(writer instanceof Schema schema))
+      return (key, start) -> fromJson.apply(JsonDocument.of(key, start).root);
     // Avro bytes alone go with no length before them.
     if (schema.getType() == Schema.Type.BYTES && AvroScalars.logicalOf(schema) == null) {
       return (key, start) -> fromJson.apply(textOf(key, start));

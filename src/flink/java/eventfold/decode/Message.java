@@ -7,18 +7,24 @@ public final class Message {
   public long offset;
   public long timestampMs;
   public byte[] key;
+
   /** Null for a tombstone. */
   public byte[] value;
+
   public String[] headerNames;
   public byte[][] headerValues;
 
   /** The value of the last header of that name. */
   public byte[] header(String name) {
-    for (int i = headerNames.length - 1; i >= 0; i--) if (headerNames[i].equals(name)) return headerValues[i];
+    for (int i = headerNames.length - 1; i >= 0; i--)
+      if (headerNames[i].equals(name)) return headerValues[i];
     return null;
   }
 
-  /** Microseconds. A producer sets it, and may have sent nanoseconds, which no TIMESTAMPTZ holds as milliseconds. */
+  /**
+   * Microseconds. A producer sets it, and may have sent nanoseconds, which no TIMESTAMPTZ holds as
+   * milliseconds.
+   */
   public Long timestamp() {
     return timestampMs >= 0 && timestampMs < 9e15 ? (Long) (timestampMs * 1000) : null;
   }

@@ -18,8 +18,10 @@ import java.util.Set;
 final class Mismatch {
   /** DuckDB's range, less the odd days at its ends. */
   private static final long MAX_MICROS = 106_751_990L * Times.MICROS_PER_DAY;
+
   /** Far more than the 16 that the widest decimal needs, for writers that pad. */
   private static final int MAX_DECIMAL_BYTES = 64;
+
   /** No value of that many bytes fits a column at a greater one, unless it is zero. */
   private static final int MAX_SCALE = 250;
 
@@ -27,7 +29,8 @@ final class Mismatch {
 
   /** {@code path} is empty for the message itself. */
   static <T> T of(String path, String problem) {
-    throw new Rejection("schema_mismatch", (path.isEmpty() ? "the message" : "field " + path) + " " + problem);
+    throw new Rejection(
+        "schema_mismatch", (path.isEmpty() ? "the message" : "field " + path) + " " + problem);
   }
 
   static <T> T unlessPresent(T value, String path, String problem) {
@@ -43,7 +46,10 @@ final class Mismatch {
     String text = new String(bytes, start, length, StandardCharsets.UTF_8);
     if (text.indexOf('\uFFFD') < 0) return text;
     try {
-      return StandardCharsets.UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes, start, length)).toString();
+      return StandardCharsets.UTF_8
+          .newDecoder()
+          .decode(ByteBuffer.wrap(bytes, start, length))
+          .toString();
     } catch (CharacterCodingException invalid) {
       return null;
     }
@@ -56,22 +62,28 @@ final class Mismatch {
   /** What a message that lacks the field gives for it. */
   static Object absentValue(Field field, String parent) {
     if (field.hasDefault()) return field.fallback();
-    return field.nullable() ? null : of(pathTo(parent, field.name()), "is missing, and is required");
+    return field.nullable()
+        ? null
+        : of(pathTo(parent, field.name()), "is missing, and is required");
   }
 
   /** Nanoseconds round down, since a time has microseconds. */
   static long microsOf(long count, String unit, Type type, String path) {
     long micros = unit.equals("nanos") ? Math.floorDiv(count, 1000) : count;
-    if (unit.equals("millis")) micros = Math.max(-MAX_MICROS / 1000 - 1, Math.min(MAX_MICROS / 1000 + 1, count)) * 1000;
+    if (unit.equals("millis"))
+      micros = Math.max(-MAX_MICROS / 1000 - 1, Math.min(MAX_MICROS / 1000 + 1, count)) * 1000;
     boolean isTime = type.kind() == Type.Kind.TIME;
-    if (micros >= (isTime ? 0 : -MAX_MICROS) && micros <= (isTime ? Times.MICROS_PER_DAY - 1 : MAX_MICROS)) return micros;
-    return Mismatch.<Long>of(path, "is " + count + ", which as " + unit + " is out of the range of " + type.kind());
+    if (micros >= (isTime ? 0 : -MAX_MICROS)
+        && micros <= (isTime ? Times.MICROS_PER_DAY - 1 : MAX_MICROS)) return micros;
+    return Mismatch.<Long>of(
+        path, "is " + count + ", which as " + unit + " is out of the range of " + type.kind());
   }
 
   /** DuckDB keeps the two extreme days for infinity. */
   static int checkedDays(long days, String path) {
     if (days > -Integer.MAX_VALUE && days < Integer.MAX_VALUE) return (int) days;
-    return Mismatch.<Integer>of(path, "is " + NumberText.plainText(days) + ", which is out of the range of DATE");
+    return Mismatch.<Integer>of(
+        path, "is " + NumberText.plainText(days) + ", which is out of the range of DATE");
   }
 
   static String symbolOf(String symbol, Type type, Set<String> known, String path) {
@@ -84,12 +96,17 @@ final class Mismatch {
   static BigDecimal decimalOf(byte[] bytes, int scale, Type type, String path) {
     if (bytes.length > MAX_DECIMAL_BYTES) of(path, "does not fit " + type.name());
     int bounded = Math.max(-MAX_SCALE, Math.min(MAX_SCALE, scale));
-    return decimalOf(new BigDecimal(bytes.length == 0 ? BigInteger.ZERO : new BigInteger(bytes), bounded), type, path);
+    return decimalOf(
+        new BigDecimal(bytes.length == 0 ? BigInteger.ZERO : new BigInteger(bytes), bounded),
+        type,
+        path);
   }
 
   /** The value at the type's scale, if it loses no digit there. */
   static BigDecimal decimalOf(BigDecimal value, Type type, String path) {
     BigDecimal fitted = Decimals.fit(value, type.precision(), type.scale());
-    return fitted != null && fitted.compareTo(value) == 0 ? fitted : of(path, "does not fit " + type.name());
+    return fitted != null && fitted.compareTo(value) == 0
+        ? fitted
+        : of(path, "does not fit " + type.name());
   }
 }

@@ -14,10 +14,14 @@ final class Names {
     return name.toLowerCase(Locale.ROOT);
   }
 
-  /** The item with exactly this name or, failing that, the only one that differs in letter case alone. */
+  /**
+   * The item with exactly this name or, failing that, the only one that differs in letter case
+   * alone.
+   */
   static <T> T find(List<T> items, String name, Function<T, String> nameOf) {
     for (T item : items) if (nameOf.apply(item).equals(name)) return item;
-    List<T> loose = items.stream().filter(item -> lower(nameOf.apply(item)).equals(lower(name))).toList();
+    List<T> loose =
+        items.stream().filter(item -> lower(nameOf.apply(item)).equals(lower(name))).toList();
     return loose.size() == 1 ? loose.get(0) : null;
   }
 
@@ -43,8 +47,12 @@ final class Names {
 
   private static boolean isSwap(String a, String b) {
     int at = Arrays.mismatch(a.toCharArray(), b.toCharArray());
-    return at >= 0 && at + 1 < a.length() && a.length() == b.length()
-        && a.charAt(at) == b.charAt(at + 1) && a.charAt(at + 1) == b.charAt(at) && a.endsWith(b.substring(at + 2));
+    return at >= 0
+        && at + 1 < a.length()
+        && a.length() == b.length()
+        && a.charAt(at) == b.charAt(at + 1)
+        && a.charAt(at + 1) == b.charAt(at)
+        && a.endsWith(b.substring(at + 2));
   }
 
   private static int distance(String a, String b) {

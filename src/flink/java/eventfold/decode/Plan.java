@@ -14,10 +14,16 @@ import java.util.Map;
 
 /** What the compiler says of the project's sources and tables, besides the adapters. */
 public record Plan(
-    Map<String, Source> sources, Map<String, Table> tables, List<Field> rejectColumns, List<String> builtInProtos) {
+    Map<String, Source> sources,
+    Map<String, Table> tables,
+    List<Field> rejectColumns,
+    List<String> builtInProtos) {
   public static final String REJECTS_SUFFIX = "_rejects";
 
-  /** {@code start} is earliest, latest or milliseconds. {@code format} is null for registry-framed or else JSON. */
+  /**
+   * {@code start} is earliest, latest or milliseconds. {@code format} is null for registry-framed
+   * or else JSON.
+   */
   public record Source(
       String name,
       List<String> topics,
@@ -29,10 +35,16 @@ public record Plan(
       List<EventType> types,
       JsonNode bare) {}
 
-  /** {@code union} is the field of TYPE BY UNION. {@code at} and {@code fields} are those of an expression. */
+  /**
+   * {@code union} is the field of TYPE BY UNION. {@code at} and {@code fields} are those of an
+   * expression.
+   */
   record TypeBy(String union, String at, List<Field> fields) {}
 
-  /** {@code avroSpellings}: JSON may wrap a union's value in its branch's name, and give a date as a number. */
+  /**
+   * {@code avroSpellings}: JSON may wrap a union's value in its branch's name, and give a date as a
+   * number.
+   */
   record EventType(
       String name,
       String fullName,
@@ -43,8 +55,15 @@ public record Plan(
       boolean avroSpellings,
       List<JsonShape.Variant> variants) {}
 
-  /** {@code reads} holds, by source and type, all of the type's fields. One that no rule reads has no type. */
-  public record Table(String name, List<String> sources, List<Field> columns, Map<List<String>, List<Field>> reads) {}
+  /**
+   * {@code reads} holds, by source and type, all of the type's fields. One that no rule reads has
+   * no type.
+   */
+  public record Table(
+      String name,
+      List<String> sources,
+      List<Field> columns,
+      Map<List<String>, List<Field>> reads) {}
 
   public static Plan load() {
     try (InputStream resource = Plan.class.getResourceAsStream("/eventfold/plan.json")) {
@@ -55,10 +74,16 @@ public record Plan(
   }
 
   public static Plan from(JsonNode plan) {
-    Plan read = new Plan(
-        new LinkedHashMap<>(), new LinkedHashMap<>(), Type.fields(plan.path("rejectColumns")), texts(plan.path("builtInProtos")));
-    for (Source source : Type.each(plan.path("sources"), Plan::sourceOf)) read.sources.put(source.name, source);
-    for (Table table : Type.each(plan.path("tables"), Plan::tableOf)) read.tables.put(table.name, table);
+    Plan read =
+        new Plan(
+            new LinkedHashMap<>(),
+            new LinkedHashMap<>(),
+            Type.fields(plan.path("rejectColumns")),
+            texts(plan.path("builtInProtos")));
+    for (Source source : Type.each(plan.path("sources"), Plan::sourceOf))
+      read.sources.put(source.name, source);
+    for (Table table : Type.each(plan.path("tables"), Plan::tableOf))
+      read.tables.put(table.name, table);
     return read;
   }
 
@@ -74,7 +99,10 @@ public record Plan(
         source.path("topics").path("matching").textValue(),
         source.path("start").asText(),
         source.path("format").textValue(),
-        new TypeBy(by.path("union").textValue(), by.path("at").textValue(), Type.fields(by.path("fields"))),
+        new TypeBy(
+            by.path("union").textValue(),
+            by.path("at").textValue(),
+            Type.fields(by.path("fields"))),
         Type.from(source.path("key")),
         Type.each(source.path("types"), Plan::typeOf),
         source.path("bare"));
@@ -95,8 +123,14 @@ public record Plan(
   private static Table tableOf(JsonNode table) {
     Map<List<String>, List<Field>> reads = new HashMap<>();
     for (JsonNode each : table.path("mappings")) {
-      reads.put(List.of(each.path("source").asText(), each.path("type").asText()), Type.fields(each.path("reads")));
+      reads.put(
+          List.of(each.path("source").asText(), each.path("type").asText()),
+          Type.fields(each.path("reads")));
     }
-    return new Table(table.path("name").asText(), texts(table.path("sources")), Type.fields(table.path("columns")), reads);
+    return new Table(
+        table.path("name").asText(),
+        texts(table.path("sources")),
+        Type.fields(table.path("columns")),
+        reads);
   }
 }

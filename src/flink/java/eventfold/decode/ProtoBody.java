@@ -9,7 +9,10 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
-/** Finds the event in a Protobuf message: the message itself, or the member of a wrapper's or an envelope's oneof. */
+/**
+ * Finds the event in a Protobuf message: the message itself, or the member of a wrapper's or an
+ * envelope's oneof.
+ */
 final class ProtoBody implements Body {
   private static final int MAX_WRAPPERS = 16;
 
@@ -22,7 +25,12 @@ final class ProtoBody implements Body {
   ProtoBody(ProtoType writer, String unionField) {
     this.writer = writer;
     this.isEnvelope = unionField != null;
-    List<String> oneofs = writer.fields.stream().map(field -> field.oneof).filter(Objects::nonNull).distinct().toList();
+    List<String> oneofs =
+        writer.fields.stream()
+            .map(field -> field.oneof)
+            .filter(Objects::nonNull)
+            .distinct()
+            .toList();
     String oneof = isEnvelope ? Names.find(oneofs, unionField, name -> name) : null;
     if (!isEnvelope) finder = finder(writer, 0);
     else if (oneof != null) finder = memberFinder(writer, oneof, MAX_WRAPPERS);
@@ -41,7 +49,8 @@ final class ProtoBody implements Body {
 
   /** Goes on into the member that is set. */
   private Function<ProtoCursor, Place> memberFinder(ProtoType message, String oneof, int depth) {
-    List<ProtoType.Field> members = message.fields.stream().filter(field -> oneof.equals(field.oneof)).toList();
+    List<ProtoType.Field> members =
+        message.fields.stream().filter(field -> oneof.equals(field.oneof)).toList();
     ProtoScan scan = new ProtoScan(message, members);
     // Made when first met, since wrappers may refer to each other.
     Map<ProtoType.Field, Function<ProtoCursor, Place>> inside = new HashMap<>();
@@ -51,35 +60,50 @@ final class ProtoBody implements Body {
         if (found[i] == null) continue;
         ProtoType.Field member = members.get(i);
         if (!inside.containsKey(member) && !member.holdsRecord()) {
-          return refuse(oneof + " of " + message.name() + " holds " + member.name + ", in the place of an event's message");
+          return refuse(
+              oneof
+                  + " of "
+                  + message.name()
+                  + " holds "
+                  + member.name
+                  + ", in the place of an event's message");
         }
-        return inside.computeIfAbsent(member, field -> finder(field.type, depth)).apply((ProtoCursor) found[i]);
+        return inside
+            .computeIfAbsent(member, field -> finder(field.type, depth))
+            .apply((ProtoCursor) found[i]);
       }
-      return refuse("the oneof " + oneof + " of " + message.name() + " is not set to any member that it has");
+      return refuse(
+          "the oneof " + oneof + " of " + message.name() + " is not set to any member that it has");
     };
   }
 
   private Function<ProtoCursor, Place> finder(ProtoType message, int depth) {
-    if (message.isChoice() && depth < MAX_WRAPPERS) return memberFinder(message, message.fields.get(0).oneof, depth + 1);
-    Place place = new Place() {
-      @Override
-      public String fullName() {
-        return message.fullName;
-      }
+    if (message.isChoice() && depth < MAX_WRAPPERS)
+      return memberFinder(message, message.fields.get(0).oneof, depth + 1);
+    Place place =
+        new Place() {
+          @Override
+          public String fullName() {
+            return message.fullName;
+          }
 
-      @Override
-      public Supplier<Object[]> reader(List<Field> fields, List<String> envelopeFields) {
-        Predicate<Field> isOuter = field -> field.type() != null && envelopeFields.contains(field.name());
-        var own = ProtoReaders.fields(message, fields, isOuter.negate(), "");
-        var outer = isEnvelope && fields.stream().anyMatch(isOuter) ? ProtoReaders.fields(writer, fields, isOuter, "") : null;
-        return () -> {
-          Object[] struct = new Object[fields.size()];
-          own.accept(event, struct);
-          if (outer != null) outer.accept(whole, struct);
-          return struct;
+          @Override
+          public Supplier<Object[]> reader(List<Field> fields, List<String> envelopeFields) {
+            Predicate<Field> isOuter =
+                field -> field.type() != null && envelopeFields.contains(field.name());
+            var own = ProtoReaders.fields(message, fields, isOuter.negate(), "");
+            var outer =
+                isEnvelope && fields.stream().anyMatch(isOuter)
+                    ? ProtoReaders.fields(writer, fields, isOuter, "")
+                    : null;
+            return () -> {
+              Object[] struct = new Object[fields.size()];
+              own.accept(event, struct);
+              if (outer != null) outer.accept(whole, struct);
+              return struct;
+            };
+          }
         };
-      }
-    };
     return cursor -> {
       event = cursor;
       return place;

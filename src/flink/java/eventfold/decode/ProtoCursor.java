@@ -18,7 +18,11 @@ final class ProtoCursor {
   static final int FIXED32 = 5;
 
   private static final int MAX_DEPTH = 200;
-  /** An empty message takes two bytes and stands for all its fields, so bytes alone do not bound memory. */
+
+  /**
+   * An empty message takes two bytes and stands for all its fields, so bytes alone do not bound
+   * memory.
+   */
   private static final int MAX_VALUES = 10_000_000;
 
   /** Shared by the cursors over one message. */
@@ -44,7 +48,8 @@ final class ProtoCursor {
   }
 
   static Rejection corrupt(String problem) {
-    return new Rejection("undecodable", "the Protobuf body does not fit its writer's schema: " + problem);
+    return new Rejection(
+        "undecodable", "the Protobuf body does not fit its writer's schema: " + problem);
   }
 
   static Rejection wrongWire(String name, long tag) {
@@ -113,12 +118,18 @@ final class ProtoCursor {
 
   /** Steps over a group's fields and its closing mark, and gives the fields. */
   ProtoCursor group(long number) {
+    ProtoCursor fields = part(position, endOfGroup(number));
+    // A group that is read is walked again, and so is each inside it.
+    spend((fields.end - fields.position) >> 4);
+    return fields;
+  }
+
+  private int endOfGroup(long number) {
     deepen(1);
-    int start = position;
-    int last = start;
+    int last = position;
     for (long tag; (tag = tag()) != number * 8 + GROUP_END; last = position) skip(tag);
     deepen(-1);
-    return part(start, last);
+    return last;
   }
 
   void skip(long tag) {
@@ -127,12 +138,14 @@ final class ProtoCursor {
       case DELIMITED -> take(varint());
       case FIXED64 -> take(8);
       case FIXED32 -> take(4);
-      case GROUP_START -> group(tag >> 3);
+      case GROUP_START -> endOfGroup(tag >> 3);
       default -> throw wrongWire(Long.toString(tag >> 3), tag);
     }
   }
 
-  /** Others cut a wider number down to its lower half, which would store a value that nobody sent. */
+  /**
+   * Others cut a wider number down to its lower half, which would store a value that nobody sent.
+   */
   long int32() {
     long value = varint();
     if (value != (int) value) throw corrupt(value + " is not an int32");
@@ -180,13 +193,15 @@ final class ProtoCursor {
 
   void spend(int values) {
     if ((spent.values += values) > MAX_VALUES) {
-      throw new Rejection("too_large", "the message holds more than the limit of " + MAX_VALUES + " values");
+      throw new Rejection(
+          "too_large", "the message holds more than the limit of " + MAX_VALUES + " values");
     }
   }
 
   void deepen(int levels) {
     if ((spent.depth += levels) > MAX_DEPTH) {
-      throw new Rejection("too_large", "the message is nested deeper than the limit of " + MAX_DEPTH + " levels");
+      throw new Rejection(
+          "too_large", "the message is nested deeper than the limit of " + MAX_DEPTH + " levels");
     }
   }
 }

@@ -15,11 +15,17 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** One .proto text, which a registry has already checked. Whatever does not bear on reading a body is passed over. */
+/**
+ * One .proto text, which a registry has already checked. Whatever does not bear on reading a body
+ * is passed over.
+ */
 final class ProtoFile {
-  private static final Pattern TOKEN = Pattern.compile(
-      "//[^\\n]*+|/\\*.*?\\*/|(\"(?:[^\"\\\\]++|\\\\.)*+\"|'(?:[^'\\\\]++|\\\\.)*+'|[\\w.+-]++|[^\\s\\uFEFF])", Pattern.DOTALL);
-  private static final Pattern FEATURE = Pattern.compile("(field_presence|message_encoding|map_entry) [=:] (\\w+)");
+  private static final Pattern TOKEN =
+      Pattern.compile(
+          "//[^\\n]*+|/\\*.*?\\*/|(\"(?:[^\"\\\\]++|\\\\.)*+\"|'(?:[^'\\\\]++|\\\\.)*+'|[\\w.+-]++|[^\\s\\uFEFF])",
+          Pattern.DOTALL);
+  private static final Pattern FEATURE =
+      Pattern.compile("(field_presence|message_encoding|map_entry) [=:] (\\w+)");
   private static final int MAX_DEPTH = 100;
 
   /** A field whose type is a name, as seen from {@code scope}. */
@@ -27,34 +33,49 @@ final class ProtoFile {
 
   /** Stands for the file: its nested messages are those at the top. */
   final ProtoType top = new ProtoType("file", "");
+
   final Map<String, ProtoType> defined = new HashMap<>();
   private final List<Unlinked> unlinked = new ArrayList<>();
   private final Deque<String> tokens = new ArrayDeque<>();
   private int depth;
 
   ProtoFile(String text) {
-    TOKEN.matcher(text).results().map(match -> match.group(1)).filter(Objects::nonNull).forEach(tokens::add);
+    TOKEN
+        .matcher(text)
+        .results()
+        .map(match -> match.group(1))
+        .filter(Objects::nonNull)
+        .forEach(tokens::add);
     tokens.add("}");
     body(top, "", Map.of(), null);
   }
 
-  /** Gives each field the type that it names. {@code named} gives null for a full name that nothing has. */
+  /**
+   * Gives each field the type that it names. {@code named} gives null for a full name that nothing
+   * has.
+   */
   void link(Function<String, ProtoType> named) {
     for (Unlinked each : unlinked) {
-      ProtoType type = each.typeName.startsWith(".") ? named.apply(each.typeName.substring(1)) : null;
+      ProtoType type =
+          each.typeName.startsWith(".") ? named.apply(each.typeName.substring(1)) : null;
       // Innermost scope first.
-      for (int end = each.scope.length(); type == null && end > 0; end = each.scope.lastIndexOf('.', end - 1)) {
+      for (int end = each.scope.length();
+          type == null && end > 0;
+          end = each.scope.lastIndexOf('.', end - 1)) {
         type = named.apply(each.scope.substring(0, end) + "." + each.typeName);
       }
       if (type == null) type = named.apply(each.typeName);
-      if (type == null) throw new IllegalArgumentException("the type " + each.typeName + " is not defined");
+      if (type == null)
+        throw new IllegalArgumentException("the type " + each.typeName + " is not defined");
       each.field.type = type;
-      if (type.isMessage() && each.field.presence == Presence.IMPLICIT) each.field.presence = Presence.OPTIONAL;
+      if (type.isMessage() && each.field.presence == Presence.IMPLICIT)
+        each.field.presence = Presence.OPTIONAL;
     }
   }
 
   private String next() {
-    if (tokens.isEmpty()) throw new IllegalArgumentException("this is not valid Protobuf: it ends too soon");
+    if (tokens.isEmpty())
+      throw new IllegalArgumentException("this is not valid Protobuf: it ends too soon");
     return tokens.pop();
   }
 
@@ -64,7 +85,9 @@ final class ProtoFile {
 
   private String before(String mark) {
     String token = next();
-    if (!takes(mark)) throw new IllegalArgumentException("this is not valid Protobuf: " + mark + " must follow " + token);
+    if (!takes(mark))
+      throw new IllegalArgumentException(
+          "this is not valid Protobuf: " + mark + " must follow " + token);
     return token;
   }
 
@@ -80,7 +103,10 @@ final class ProtoFile {
   }
 
   private static void addFeatures(Map<String, String> features, String options) {
-    FEATURE.matcher(options).results().forEach(match -> features.put(match.group(1), match.group(2)));
+    FEATURE
+        .matcher(options)
+        .results()
+        .forEach(match -> features.put(match.group(1), match.group(2)));
   }
 
   private ProtoType define(String kind, String scope, String name) {
@@ -91,15 +117,18 @@ final class ProtoFile {
 
   /** The statements of a file, a message or a oneof, and the brace after them. */
   private void body(ProtoType owner, String scope, Map<String, String> inherited, String oneof) {
-    if (++depth > MAX_DEPTH) throw new IllegalArgumentException("it is nested deeper than " + MAX_DEPTH + " levels");
+    if (++depth > MAX_DEPTH)
+      throw new IllegalArgumentException("it is nested deeper than " + MAX_DEPTH + " levels");
     Map<String, String> features = new HashMap<>(inherited);
     features.remove("map_entry");
     while (!takes("}")) {
       String word = next();
-      if (word.matches("export|local") && List.of("message", "enum").contains(tokens.peek())) word = next();
+      if (word.matches("export|local") && List.of("message", "enum").contains(tokens.peek()))
+        word = next();
       switch (word) {
         case ";" -> {}
-        case "syntax" -> features.put("field_presence", until(";").contains("proto3") ? "IMPLICIT" : "EXPLICIT");
+        case "syntax" ->
+            features.put("field_presence", until(";").contains("proto3") ? "IMPLICIT" : "EXPLICIT");
         case "edition", "import", "reserved", "extensions" -> until(";");
         case "option" -> addFeatures(features, until(";"));
         case "package" -> scope = before(";");
@@ -134,16 +163,19 @@ final class ProtoFile {
     }
   }
 
-  private Field typed(String name, int number, String typeName, Presence presence, ProtoType owner) {
+  private Field typed(
+      String name, int number, String typeName, Presence presence, ProtoType owner) {
     Field field = new Field(name, number, new ProtoType(typeName, typeName), presence);
-    if (!ProtoType.SCALARS.contains(typeName)) unlinked.add(new Unlinked(field, typeName, owner.fullName));
+    if (!ProtoType.SCALARS.contains(typeName))
+      unlinked.add(new Unlinked(field, typeName, owner.fullName));
     return field;
   }
 
   private void field(ProtoType owner, String first, Map<String, String> features, String oneof) {
     String label = first.matches("optional|required|repeated") ? first : "";
     String typeName = label.isEmpty() ? first : next();
-    List<String> entry = typeName.equals("map") && takes("<") ? List.of(before(","), before(">")) : null;
+    List<String> entry =
+        typeName.equals("map") && takes("<") ? List.of(before(","), before(">")) : null;
     String name = before("=");
     int number = Integer.decode(next());
     String options = until(";{");
@@ -151,11 +183,17 @@ final class ProtoFile {
     Presence presence = Presence.OPTIONAL;
     if (!label.isEmpty()) presence = Presence.valueOf(label.toUpperCase(Locale.ROOT));
     else if ("LEGACY_REQUIRED".equals(features.get("field_presence"))) presence = Presence.REQUIRED;
-    else if ("IMPLICIT".equals(features.get("field_presence")) && oneof == null) presence = Presence.IMPLICIT;
+    else if ("IMPLICIT".equals(features.get("field_presence")) && oneof == null)
+      presence = Presence.IMPLICIT;
 
     Field field;
     if (entry != null) {
-      field = new Field(name, number, new ProtoType("message", owner.fullName + "." + name), Presence.REPEATED);
+      field =
+          new Field(
+              name,
+              number,
+              new ProtoType("message", owner.fullName + "." + name),
+              Presence.REPEATED);
       field.type.isMapEntry = true;
       field.type.fields.add(typed("key", 1, entry.get(0), Presence.IMPLICIT, owner));
       field.type.fields.add(typed("value", 2, entry.get(1), Presence.IMPLICIT, owner));
@@ -181,7 +219,8 @@ final class ProtoFile {
 
   private static int parameter(String options, String key, int absent) {
     Matcher pair = Pattern.compile("\\{[^{}]*key : ." + key + "\\W[^{}]*}").matcher(options);
-    Matcher value = Pattern.compile("value : .(\\d{1,9})\\W").matcher(pair.find() ? pair.group() : "");
+    Matcher value =
+        Pattern.compile("value : .(\\d{1,9})\\W").matcher(pair.find() ? pair.group() : "");
     return value.find() ? Integer.parseInt(value.group(1)) : absent;
   }
 }

@@ -15,7 +15,10 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
-/** Reads what a writer wrote as the type that the mappings expect. A difference rejects only the messages that meet it. */
+/**
+ * Reads what a writer wrote as the type that the mappings expect. A difference rejects only the
+ * messages that meet it.
+ */
 final class ProtoReaders {
   private static final Type JSON = Type.of(Kind.JSON);
 
@@ -25,11 +28,15 @@ final class ProtoReaders {
   private static ProtoType.Field writtenField(ProtoType message, Field field) {
     for (ProtoType.Field each : message.fields) if (each.name.equals(field.name())) return each;
     for (ProtoType.Field each : message.fields) if (each.number == field.tag()) return each;
-    for (ProtoType.Field each : message.fields) if (field.aliases().contains(each.name)) return each;
+    for (ProtoType.Field each : message.fields)
+      if (field.aliases().contains(each.name)) return each;
     return Names.find(message.fields, field.name(), each -> each.name);
   }
 
-  /** Fills the places of the fields that are {@code chosen}. Text that is not UTF-8 leaves a Rejection in its place. */
+  /**
+   * Fills the places of the fields that are {@code chosen}. Text that is not UTF-8 leaves a
+   * Rejection in its place.
+   */
   static java.util.function.BiConsumer<ProtoCursor, Object[]> fields(
       ProtoType message, List<Field> fields, Predicate<Field> chosen, String parent) {
     record Step(int place, Field field, int found, Function<Object, Object> read) {}
@@ -41,7 +48,12 @@ final class ProtoReaders {
       ProtoType.Field written = writtenField(message, field);
       if (written != null && !wanted.contains(written)) wanted.add(written);
       String path = Mismatch.pathTo(parent, field.name());
-      steps.add(new Step(place, field, wanted.indexOf(written), written == null ? null : member(written, field, path)));
+      steps.add(
+          new Step(
+              place,
+              field,
+              wanted.indexOf(written),
+              written == null ? null : member(written, field, path)));
     }
     ProtoScan scan = new ProtoScan(message, wanted);
     return (cursor, struct) -> {
@@ -49,20 +61,24 @@ final class ProtoReaders {
       for (Step step : steps) {
         Object raw = step.found < 0 ? null : found[step.found];
         if (raw != null) struct[step.place] = step.read.apply(raw);
-        else if (step.found < 0 || !step.field.nullable()) struct[step.place] = Mismatch.absentValue(step.field, parent);
+        else if (step.found < 0 || !step.field.nullable())
+          struct[step.place] = Mismatch.absentValue(step.field, parent);
       }
     };
   }
 
-  private static Function<Object, Object> member(ProtoType.Field written, Field field, String path) {
+  private static Function<Object, Object> member(
+      ProtoType.Field written, Field field, String path) {
     if (written.presence == Presence.REPEATED) return repeated(written, field.type(), path);
     boolean isText = written.type.kind.equals("string") && field.type().kind() == Kind.STRING;
-    if (!isText || !field.nullable() && written.presence != Presence.IMPLICIT) return one(written, field.type(), path);
+    if (!isText || !field.nullable() && written.presence != Presence.IMPLICIT)
+      return one(written, field.type(), path);
     Rejection invalid = Mismatch.badUtf8(path);
     return raw -> Objects.requireNonNullElse(((ProtoCursor) raw).textOrNull(), invalid);
   }
 
-  private static Function<ProtoCursor, Object[]> struct(ProtoType message, List<Field> fields, String path) {
+  private static Function<ProtoCursor, Object[]> struct(
+      ProtoType message, List<Field> fields, String path) {
     var fill = fields(message, fields, field -> true, path);
     int cost = 1 + (int) fields.stream().filter(field -> field.type() != null).count();
     return cursor -> {
@@ -74,9 +90,16 @@ final class ProtoReaders {
     };
   }
 
-  private static Function<Object, Object> differs(ProtoType.Field written, Type type, String path, String what) {
-    return raw -> Mismatch.of(
-        path, "was written as Protobuf " + what + written.type.fullName + ", but the project's schema has " + type.name());
+  private static Function<Object, Object> differs(
+      ProtoType.Field written, Type type, String path, String what) {
+    return raw ->
+        Mismatch.of(
+            path,
+            "was written as Protobuf "
+                + what
+                + written.type.fullName
+                + ", but the project's schema has "
+                + type.name());
   }
 
   /** From what a scan finds of one value. */
@@ -87,18 +110,28 @@ final class ProtoReaders {
       read = message == null ? null : raw -> message.apply(((ProtoCursor) raw).copy());
     } else {
       boolean isNumber = ProtoCursor.numberReader(written.type.kind) != null;
-      read = isNumber ? ProtoScalars.converter(written, type, path) : textOrBytes(written, type, path);
+      read =
+          isNumber ? ProtoScalars.converter(written, type, path) : textOrBytes(written, type, path);
     }
     return read != null ? read : differs(written, type, path, "");
   }
 
   /** They are alike on the wire, and a producer may change one for the other. */
-  private static Function<Object, Object> textOrBytes(ProtoType.Field written, Type type, String path) {
-    String kind = type.kind() == Kind.BYTES || written.type.kind.equals("bytes") && type.kind() == Kind.JSON ? "bytes" : "string";
-    var convert = ProtoScalars.converter(new ProtoType.Field("", 1, new ProtoType(kind, kind), null), type, path);
+  private static Function<Object, Object> textOrBytes(
+      ProtoType.Field written, Type type, String path) {
+    String kind =
+        type.kind() == Kind.BYTES || written.type.kind.equals("bytes") && type.kind() == Kind.JSON
+            ? "bytes"
+            : "string";
+    var convert =
+        ProtoScalars.converter(
+            new ProtoType.Field("", 1, new ProtoType(kind, kind), null), type, path);
     if (convert == null) return null;
     if (kind.equals("bytes")) return raw -> convert.apply(((ProtoCursor) raw).rest());
-    return raw -> convert.apply(Optional.ofNullable(((ProtoCursor) raw).textOrNull()).orElseThrow(() -> Mismatch.badUtf8(path)));
+    return raw ->
+        convert.apply(
+            Optional.ofNullable(((ProtoCursor) raw).textOrNull())
+                .orElseThrow(() -> Mismatch.badUtf8(path)));
   }
 
   private static Function<ProtoCursor, ?> message(ProtoType.Field written, Type type, String path) {
@@ -109,15 +142,19 @@ final class ProtoReaders {
       return message(written, own, path).andThen(value -> ToJson.write(value, own, false));
     }
     if (type.kind() == Kind.STRUCT) return struct(message, type.fields(), path);
-    if (message.fullName.equals("google.protobuf.Timestamp") && type.kind().name().startsWith("TIMESTAMP")) {
+    if (message.fullName.equals("google.protobuf.Timestamp")
+        && type.kind().name().startsWith("TIMESTAMP")) {
       return cursor -> ProtoScalars.timestampOf(cursor, path);
     }
-    if (message.isWrapper()) return struct(message, List.of(new Field("value", type, false, 0)), path).andThen(parts -> parts[0]);
+    if (message.isWrapper())
+      return struct(message, List.of(new Field("value", type, false, 0)), path)
+          .andThen(parts -> parts[0]);
     Function<Object[], Object> convert = ProtoScalars.fromWellKnown(message.fullName, type, path);
     return convert == null ? null : struct(message, shallowFields(message), path).andThen(convert);
   }
 
-  private static Function<Object, Object> repeated(ProtoType.Field written, Type type, String path) {
+  private static Function<Object, Object> repeated(
+      ProtoType.Field written, Type type, String path) {
     if (type.kind() == Kind.JSON) {
       Type own = Type.collection(written.isMap() ? orJson(written.type.fields.get(0)) : null, JSON);
       return repeated(written, own, path).andThen(value -> ToJson.write(value, own, false));
@@ -131,7 +168,13 @@ final class ProtoReaders {
   private static Function<Object, Object> map(ProtoType entry, Type type, String path) {
     // A key or a value that is left out is zero, even a message.
     for (ProtoType.Field part : entry.fields) part.presence = Presence.IMPLICIT;
-    var read = struct(entry, List.of(new Field("key", type.key(), false, 1), new Field("value", type.element(), false, 2)), path);
+    var read =
+        struct(
+            entry,
+            List.of(
+                new Field("key", type.key(), false, 1),
+                new Field("value", type.element(), false, 2)),
+            path);
     return raw -> {
       Map<Object, Object> map = new LinkedHashMap<>();
       for (Object each : (List<?>) raw) {
@@ -148,16 +191,28 @@ final class ProtoReaders {
 
   /** Its own fields, with the messages and enums among them as JSON. */
   private static List<Field> shallowFields(ProtoType message) {
-    return message.fields.stream().map(field -> {
-      Type type = orJson(field);
-      if (field.type.kind.equals("enum")) type = JSON;
-      else if (field.isMap()) type = Type.collection(orJson(field.type.fields.get(0)), orJson(field.type.fields.get(1)));
-      else if (field.presence == Presence.REPEATED) type = Type.collection(null, type);
-      return new Field(field.name, type, field.presence == Presence.OPTIONAL || field.presence == Presence.REQUIRED, 0);
-    }).toList();
+    return message.fields.stream()
+        .map(
+            field -> {
+              Type type = orJson(field);
+              if (field.type.kind.equals("enum")) type = JSON;
+              else if (field.isMap())
+                type =
+                    Type.collection(
+                        orJson(field.type.fields.get(0)), orJson(field.type.fields.get(1)));
+              else if (field.presence == Presence.REPEATED) type = Type.collection(null, type);
+              return new Field(
+                  field.name,
+                  type,
+                  field.presence == Presence.OPTIONAL || field.presence == Presence.REQUIRED,
+                  0);
+            })
+        .toList();
   }
 
-  /** For what is recursive or untyped. Struct, ListValue and Value are the JSON that they stand for. */
+  /**
+   * For what is recursive or untyped. Struct, ListValue and Value are the JSON that they stand for.
+   */
   static String asJson(ProtoCursor cursor, ProtoType message) {
     if (message.jsonReader == null) {
       List<Field> fields = shallowFields(message);
@@ -165,15 +220,17 @@ final class ProtoReaders {
       // Names are written out for each message, so they count too.
       int cost = fields.stream().mapToInt(field -> field.name().length()).sum() >> 2;
       boolean isJson = message.fullName.matches("google\\.protobuf\\.(?:Struct|ListValue|Value)");
-      message.jsonReader = from -> {
-        from.spend(cost);
-        Object[] struct = read.apply(from);
-        if (!isJson) return ToJson.write(struct, Type.struct(fields), false);
-        for (int i = 0; i < struct.length; i++) {
-          if (struct[i] != null && !fields.get(i).name().equals("null_value")) return ToJson.write(struct[i], fields.get(i).type(), false);
-        }
-        return "null";
-      };
+      message.jsonReader =
+          from -> {
+            from.spend(cost);
+            Object[] struct = read.apply(from);
+            if (!isJson) return ToJson.write(struct, Type.struct(fields), false);
+            for (int i = 0; i < struct.length; i++) {
+              if (struct[i] != null && !fields.get(i).name().equals("null_value"))
+                return ToJson.write(struct[i], fields.get(i).type(), false);
+            }
+            return "null";
+          };
     }
     cursor.deepen(1);
     String text = message.jsonReader.apply(cursor);

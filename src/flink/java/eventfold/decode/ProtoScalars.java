@@ -8,10 +8,14 @@ import eventfold.sql.Type.Kind;
 import java.math.BigDecimal;
 import java.util.function.Function;
 
-/** Protobuf's scalars, and the well-known messages that stand for one, into the SQL types that the mappings expect. */
+/**
+ * Protobuf's scalars, and the well-known messages that stand for one, into the SQL types that the
+ * mappings expect.
+ */
 final class ProtoScalars {
   /** From the year 1 to the year 9999, as Timestamp's definition says. */
   private static final long FIRST_SECOND = -62_135_596_800L;
+
   private static final long LAST_SECOND = 253_402_300_799L;
 
   private ProtoScalars() {}
@@ -24,32 +28,48 @@ final class ProtoScalars {
     if (type.kind() == Kind.JSON) {
       Function<Object, Object> convert = converter(field, own, path);
       // JSON can hold a number that has no name, as Protobuf's own does.
-      return raw -> isEnum && !written.symbols.containsKey(raw) ? raw.toString() : ToJson.write(convert.apply(raw), own, false);
+      return raw ->
+          isEnum && !written.symbols.containsKey(raw)
+              ? raw.toString()
+              : ToJson.write(convert.apply(raw), own, false);
     }
     if (isEnum) {
       return AvroScalars.fromText(
-          raw -> written.symbols.containsKey(raw)
-              ? written.symbols.get(raw)
-              : Mismatch.<String>of(path, "is " + raw + ", which " + written.fullName + " has no name for"),
+          raw ->
+              written.symbols.containsKey(raw)
+                  ? written.symbols.get(raw)
+                  : Mismatch.<String>of(
+                      path, "is " + raw + ", which " + written.fullName + " has no name for"),
           type,
           path);
     }
     if (own.kind() == Kind.STRING) return AvroScalars.fromText(String.class::cast, type, path);
-    if (written.kind.contains("int") || written.kind.contains("fixed")) return fromInteger(type, path);
-    if (own.kind() == Kind.FLOAT && type.kind() == Kind.DOUBLE) return raw -> ((Float) raw).doubleValue();
+    if (written.kind.contains("int") || written.kind.contains("fixed"))
+      return fromInteger(type, path);
+    if (own.kind() == Kind.FLOAT && type.kind() == Kind.DOUBLE)
+      return raw -> ((Float) raw).doubleValue();
     return own.kind() == type.kind() ? raw -> raw : null;
   }
 
   private static Function<Object, Object> fromInteger(Type type, String path) {
-    Function<Object, Object> tooLarge = raw -> Mismatch.of(path, "is " + raw + ", too large for " + type.name());
+    Function<Object, Object> tooLarge =
+        raw -> Mismatch.of(path, "is " + raw + ", too large for " + type.name());
     return switch (type.kind()) {
-      case INT -> raw -> raw instanceof Long value && value == value.intValue() ? (Object) value.intValue() : tooLarge.apply(raw);
+      case INT ->
+          raw ->
+              raw instanceof Long value && value == value.intValue()
+                  ? (Object) value.intValue()
+                  : tooLarge.apply(raw);
       case BIGINT -> raw -> raw instanceof Long ? raw : tooLarge.apply(raw);
       case DOUBLE -> raw -> ((Number) raw).doubleValue();
       case DECIMAL -> raw -> Mismatch.decimalOf(new BigDecimal(raw.toString()), type, path);
-      default -> type.wireUnit() == null
-          ? null
-          : raw -> raw instanceof Long count ? (Object) Mismatch.microsOf(count, type.wireUnit(), type, path) : tooLarge.apply(raw);
+      default ->
+          type.wireUnit() == null
+              ? null
+              : raw ->
+                  raw instanceof Long count
+                      ? (Object) Mismatch.microsOf(count, type.wireUnit(), type, path)
+                      : tooLarge.apply(raw);
     };
   }
 
@@ -65,8 +85,13 @@ final class ProtoScalars {
       else cursor.skip(tag);
     }
     if (seconds < FIRST_SECOND || seconds > LAST_SECOND || !within(nanos, 1_000_000_000)) {
-      Mismatch.of(path, "is " + NumberText.plainText(seconds) + " seconds and " + nanos
-          + " nanoseconds, which is out of a Timestamp's range");
+      Mismatch.of(
+          path,
+          "is "
+              + NumberText.plainText(seconds)
+              + " seconds and "
+              + nanos
+              + " nanoseconds, which is out of a Timestamp's range");
     }
     return seconds * 1_000_000 + nanos / 1000;
   }
@@ -75,24 +100,37 @@ final class ProtoScalars {
     return value >= 0 && value < limit;
   }
 
-  /** Makes a value of {@code type} from the message's own fields. Null where there is none to be made. */
+  /**
+   * Makes a value of {@code type} from the message's own fields. Null where there is none to be
+   * made.
+   */
   static Function<Object[], Object> fromWellKnown(String fullName, Type type, String path) {
     return switch (fullName + " " + type.kind()) {
-      case "google.type.Date DATE" -> date -> dateOf((int) date[0], (int) date[1], (int) date[2], path);
-      case "google.type.TimeOfDay TIME" -> time -> timeOf((int) time[0], (int) time[1], (int) time[2], (int) time[3], path);
-      case "confluent.type.Decimal DECIMAL" -> parts -> Mismatch.decimalOf((byte[]) parts[0], (int) parts[2], type, path);
+      case "google.type.Date DATE" ->
+          date -> dateOf((int) date[0], (int) date[1], (int) date[2], path);
+      case "google.type.TimeOfDay TIME" ->
+          time -> timeOf((int) time[0], (int) time[1], (int) time[2], (int) time[3], path);
+      case "confluent.type.Decimal DECIMAL" ->
+          parts -> Mismatch.decimalOf((byte[]) parts[0], (int) parts[2], type, path);
       default -> null;
     };
   }
 
   private static Object dateOf(int year, int month, int day, String path) {
     Integer days = year >= 1 && year <= 9999 ? Times.validDate(year, month, day) : null;
-    return days != null ? days : Mismatch.of(path, "is " + year + "-" + month + "-" + day + ", which is not a whole date");
+    return days != null
+        ? days
+        : Mismatch.of(path, "is " + year + "-" + month + "-" + day + ", which is not a whole date");
   }
 
   private static Object timeOf(long hours, long minutes, long seconds, long nanos, String path) {
-    if (!within(hours, 24) || !within(minutes, 60) || !within(seconds, 60) || !within(nanos, 1_000_000_000)) {
-      Mismatch.of(path, "is " + hours + ":" + minutes + ":" + seconds + ", which is out of the range of TIME");
+    if (!within(hours, 24)
+        || !within(minutes, 60)
+        || !within(seconds, 60)
+        || !within(nanos, 1_000_000_000)) {
+      Mismatch.of(
+          path,
+          "is " + hours + ":" + minutes + ":" + seconds + ", which is out of the range of TIME");
     }
     return ((hours * 60 + minutes) * 60 + seconds) * 1_000_000 + nanos / 1000;
   }

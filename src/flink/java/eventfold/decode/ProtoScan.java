@@ -9,10 +9,14 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
 
-/** The loop over one message's fields. They may come in any order and more than once, so values are made afterwards. */
+/**
+ * The loop over one message's fields. They may come in any order and more than once, so values are
+ * made afterwards.
+ */
 final class ProtoScan {
   /** {@code place} is among the wanted fields, or -1; so is {@code oneof} among theirs. */
-  private record Capture(Field field, int place, int oneof, int wire, Function<ProtoCursor, Object> number) {}
+  private record Capture(
+      Field field, int place, int oneof, int wire, Function<ProtoCursor, Object> number) {}
 
   private final List<Field> wanted;
   private final Capture[] captures;
@@ -20,14 +24,22 @@ final class ProtoScan {
   private final int oneofCount;
 
   ProtoScan(ProtoType message, List<Field> wanted) {
-    List<String> oneofs = wanted.stream().map(field -> field.oneof).filter(Objects::nonNull).distinct().toList();
+    List<String> oneofs =
+        wanted.stream().map(field -> field.oneof).filter(Objects::nonNull).distinct().toList();
     this.wanted = wanted;
     this.oneofCount = oneofs.size();
-    this.captures = message.fields.stream()
-        .sorted(Comparator.comparingInt(field -> field.number))
-        .map(field -> new Capture(
-            field, wanted.indexOf(field), oneofs.indexOf(field.oneof), wireOf(field), ProtoCursor.numberReader(field.type.kind)))
-        .toArray(Capture[]::new);
+    this.captures =
+        message.fields.stream()
+            .sorted(Comparator.comparingInt(field -> field.number))
+            .map(
+                field ->
+                    new Capture(
+                        field,
+                        wanted.indexOf(field),
+                        oneofs.indexOf(field.oneof),
+                        wireOf(field),
+                        ProtoCursor.numberReader(field.type.kind)))
+            .toArray(Capture[]::new);
     this.numbers = Arrays.stream(captures).mapToInt(capture -> capture.field.number).toArray();
   }
 
@@ -41,7 +53,10 @@ final class ProtoScan {
     };
   }
 
-  /** For each wanted field: a number, a boolean or a cursor over its bytes; a list of those if it is repeated; or null. */
+  /**
+   * For each wanted field: a number, a boolean or a cursor over its bytes; a list of those if it is
+   * repeated; or null.
+   */
   Object[] scan(ProtoCursor cursor) {
     Object[] found = new Object[wanted.size()];
     Capture[] chosen = new Capture[oneofCount];
@@ -61,7 +76,8 @@ final class ProtoScan {
     for (int i = 0; i < found.length; i++) {
       Field field = wanted.get(i);
       if (found[i] == null) found[i] = unset(field, cursor);
-      else if (field.presence != Presence.REPEATED && found[i] instanceof List<?> parts) found[i] = cursor.merged(parts);
+      else if (field.presence != Presence.REPEATED && found[i] instanceof List<?> parts)
+        found[i] = cursor.merged(parts);
     }
     return found;
   }
@@ -70,11 +86,15 @@ final class ProtoScan {
   private static Object take(ProtoCursor cursor, long tag, Capture capture, Object earlier) {
     Field field = capture.field;
     boolean isRepeated = field.presence == Presence.REPEATED;
-    if (!isRepeated && (earlier == null || !field.type.isMessage())) return one(cursor, tag, capture);
+    if (!isRepeated && (earlier == null || !field.type.isMessage()))
+      return one(cursor, tag, capture);
     List<Object> all = earlier instanceof List ? (List<Object>) earlier : new ArrayList<>();
     if (earlier instanceof ProtoCursor) all.add(earlier);
-    if (capture.number == null || (tag & 7) != ProtoCursor.DELIMITED) all.add(one(cursor, tag, capture));
-    else for (ProtoCursor packed = cursor.chunk(); packed.hasMore(); ) all.add(capture.number.apply(packed));
+    if (capture.number == null || (tag & 7) != ProtoCursor.DELIMITED)
+      all.add(one(cursor, tag, capture));
+    else
+      for (ProtoCursor packed = cursor.chunk(); packed.hasMore(); )
+        all.add(capture.number.apply(packed));
     return all;
   }
 
@@ -85,7 +105,8 @@ final class ProtoScan {
   }
 
   private static Object unset(Field field, ProtoCursor cursor) {
-    if (field.presence != Presence.IMPLICIT) return field.presence == Presence.REPEATED ? List.of() : null;
+    if (field.presence != Presence.IMPLICIT)
+      return field.presence == Presence.REPEATED ? List.of() : null;
     return switch (field.type.kind) {
       case "message", "string", "bytes" -> cursor.empty();
       case "bool" -> (Object) false;

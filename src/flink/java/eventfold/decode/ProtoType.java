@@ -12,16 +12,38 @@ import java.util.regex.Pattern;
 
 /** A Protobuf scalar, enum or message. A recursive schema is a cyclic graph. */
 final class ProtoType {
-  enum Presence { IMPLICIT, OPTIONAL, REQUIRED, REPEATED }
+  enum Presence {
+    IMPLICIT,
+    OPTIONAL,
+    REQUIRED,
+    REPEATED
+  }
 
-  static final List<String> SCALARS = List.of(
-      "double", "float", "bool", "string", "bytes", "int32", "sint32", "sfixed32", "uint32", "fixed32",
-      "int64", "sint64", "sfixed64", "uint64", "fixed64");
+  static final List<String> SCALARS =
+      List.of(
+          "double",
+          "float",
+          "bool",
+          "string",
+          "bytes",
+          "int32",
+          "sint32",
+          "sfixed32",
+          "uint32",
+          "fixed32",
+          "int64",
+          "sint64",
+          "sfixed64",
+          "uint64",
+          "fixed64");
 
   private static final Pattern WRAPPER =
       Pattern.compile("google\\.protobuf\\.(?:Double|Float|U?Int(?:32|64)|Bool|String|Bytes)Value");
 
-  /** An implicit field cannot be unset: left out, it is zero. {@code digits} come from Confluent's field_meta option. */
+  /**
+   * An implicit field cannot be unset: left out, it is zero. {@code digits} come from Confluent's
+   * field_meta option.
+   */
   static final class Field {
     String name;
     int number;
@@ -42,18 +64,22 @@ final class ProtoType {
       return presence == Presence.REPEATED && type.isMapEntry;
     }
 
-    /** The SQL type of one value, where an enum is a STRING. Null for a message that is a struct. */
+    /**
+     * The SQL type of one value, where an enum is a STRING. Null for a message that is a struct.
+     */
     Type scalarType() {
       if (type.isWrapper()) return type.fields.get(0).scalarType();
       return switch (type.isMessage() ? type.fullName : type.kind) {
-        case "double", "float", "string", "bytes" -> Type.of(Kind.valueOf(type.kind.toUpperCase(Locale.ROOT)));
+        case "double", "float", "string", "bytes" ->
+            Type.of(Kind.valueOf(type.kind.toUpperCase(Locale.ROOT)));
         case "enum" -> Type.of(Kind.STRING);
         case "bool" -> Type.of(Kind.BOOLEAN);
         case "int32", "sint32", "sfixed32" -> Type.of(Kind.INT);
         case "uint32", "fixed32", "int64", "sint64", "sfixed64" -> Type.of(Kind.BIGINT);
         case "uint64", "fixed64" -> Type.decimal(20, 0);
         case "google.protobuf.Timestamp" -> Type.of(Kind.TIMESTAMPTZ);
-        case "google.protobuf.Struct", "google.protobuf.Value", "google.protobuf.ListValue" -> Type.of(Kind.JSON);
+        case "google.protobuf.Struct", "google.protobuf.Value", "google.protobuf.ListValue" ->
+            Type.of(Kind.JSON);
         case "google.type.Date" -> Type.of(Kind.DATE);
         case "google.type.TimeOfDay" -> Type.of(Kind.TIME);
         case "confluent.type.Decimal" -> digits != null ? digits : Type.decimal(38, 9);
@@ -68,14 +94,19 @@ final class ProtoType {
 
   /** A scalar's name, enum or message. */
   final String kind;
+
   final String fullName;
   final List<Field> fields = new ArrayList<>();
+
   /** The messages written inside it, which message indexes count. */
   final List<ProtoType> nested = new ArrayList<>();
+
   /** Of several names for one number, the first. */
   final Map<Long, String> symbols = new HashMap<>();
+
   /** A map is a repeated message whose fields are a key and a value. */
   boolean isMapEntry;
+
   /** Made when first needed, since it may need itself. */
   Function<ProtoCursor, String> jsonReader;
 
@@ -100,7 +131,12 @@ final class ProtoType {
   /** Whether it only chooses between other messages, and no two choices are of one type. */
   boolean isChoice() {
     return !fields.isEmpty()
-        && fields.stream().allMatch(field -> field.oneof != null && field.oneof.equals(fields.get(0).oneof) && field.holdsRecord())
+        && fields.stream()
+            .allMatch(
+                field ->
+                    field.oneof != null
+                        && field.oneof.equals(fields.get(0).oneof)
+                        && field.holdsRecord())
         && fields.stream().map(field -> field.type).distinct().count() == fields.size();
   }
 }

@@ -21,16 +21,24 @@ record TypeByExpression(Plan.TypeBy typeBy, Adapter expression, TypeNames names)
     String value = (String) expression.adapt(inputs, meta).get(0).columns()[0];
     if (value != null) return names.known(names.onWire(value), value);
     String causes = missing(typeBy.fields(), inputs, "").collect(Collectors.joining(", "));
-    throw TypeNames.unknown(typeBy.at() + ": TYPE BY gives NULL" + (causes.isEmpty() ? "" : ": " + causes));
+    throw TypeNames.unknown(
+        typeBy.at() + ": TYPE BY gives NULL" + (causes.isEmpty() ? "" : ": " + causes));
   }
 
-  /** Before the type is known nothing is declared, so any scalar reads as its text and the rest as NULL. */
+  /**
+   * Before the type is known nothing is declared, so any scalar reads as its text and the rest as
+   * NULL.
+   */
   private static Object[] looseStruct(List<Field> fields, Object json) {
     Object[] struct = new Object[fields.size()];
     for (int i = 0; i < struct.length; i++) {
       Field field = fields.get(i);
-      Object member = json instanceof Map<?, ?> object ? JsonReaders.memberOf(object, field.name(), Set.of()) : null;
-      if (field.type().kind() == Type.Kind.STRUCT) struct[i] = looseStruct(field.type().fields(), member);
+      Object member =
+          json instanceof Map<?, ?> object
+              ? JsonReaders.memberOf(object, field.name(), Set.of())
+              : null;
+      if (field.type().kind() == Type.Kind.STRUCT)
+        struct[i] = looseStruct(field.type().fields(), member);
       else if (member instanceof String text) struct[i] = Text.wellFormed(text);
       else if (member instanceof Boolean) struct[i] = member.toString();
       else if (member instanceof JsonDocument.Digits number) {
@@ -41,10 +49,14 @@ record TypeByExpression(Plan.TypeBy typeBy, Adapter expression, TypeNames names)
   }
 
   private static Stream<String> missing(List<Field> fields, Object[] struct, String parent) {
-    return IntStream.range(0, struct.length).boxed().flatMap(i -> {
-      String path = Mismatch.pathTo(parent, fields.get(i).name());
-      if (struct[i] instanceof Object[] inner) return missing(fields.get(i).type().fields(), inner, path);
-      return struct[i] == null ? Stream.of(path + " is missing") : Stream.empty();
-    });
+    return IntStream.range(0, struct.length)
+        .boxed()
+        .flatMap(
+            i -> {
+              String path = Mismatch.pathTo(parent, fields.get(i).name());
+              if (struct[i] instanceof Object[] inner)
+                return missing(fields.get(i).type().fields(), inner, path);
+              return struct[i] == null ? Stream.of(path + " is missing") : Stream.empty();
+            });
   }
 }

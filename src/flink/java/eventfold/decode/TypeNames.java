@@ -13,6 +13,7 @@ import java.util.Map;
 final class TypeNames {
   /** The name of the type that stands for all those which EVENT * lets through undeclared. */
   static final String UNDECLARED = "*";
+
   private static final int MAX_UNDECLARED_NAMES = 1000;
   private static final int MAX_UNDECLARED_NAME_LENGTH = 250;
 
@@ -24,7 +25,8 @@ final class TypeNames {
 
     void add(String name, EventType type) {
       exact.put(name, exact.getOrDefault(name, type) == type ? type : null);
-      loose.put(Names.lower(name), loose.getOrDefault(Names.lower(name), type) == type ? type : null);
+      loose.put(
+          Names.lower(name), loose.getOrDefault(Names.lower(name), type) == type ? type : null);
     }
 
     EventType get(String name) {
@@ -64,17 +66,29 @@ final class TypeNames {
   EventType onWire(String value) {
     EventType type = literals.get(value);
     for (var pattern : patterns.entrySet()) {
-      if (type == null && Names.fitsWildcard(pattern.getKey(), Names.lower(value))) type = pattern.getValue();
+      if (type == null && Names.fitsWildcard(pattern.getKey(), Names.lower(value)))
+        type = pattern.getValue();
     }
     if (type == null) type = named(value);
     return type != null && type.fullName().equals(UNDECLARED) ? underOwnName(type, value) : type;
   }
 
   private EventType underOwnName(EventType type, String name) {
-    if (undeclared.size() < MAX_UNDECLARED_NAMES && name.length() <= MAX_UNDECLARED_NAME_LENGTH && !name.contains("\0")) {
-      undeclared.computeIfAbsent(name, own -> new EventType(
-          own, UNDECLARED, type.aliases(), type.wireValues(), type.fieldNames(), type.envelopeFields(),
-          type.avroSpellings(), type.variants()));
+    if (undeclared.size() < MAX_UNDECLARED_NAMES
+        && name.length() <= MAX_UNDECLARED_NAME_LENGTH
+        && !name.contains("\0")) {
+      undeclared.computeIfAbsent(
+          name,
+          own ->
+              new EventType(
+                  own,
+                  UNDECLARED,
+                  type.aliases(),
+                  type.wireValues(),
+                  type.fieldNames(),
+                  type.envelopeFields(),
+                  type.avroSpellings(),
+                  type.variants()));
     }
     return undeclared.getOrDefault(name, type);
   }
@@ -89,8 +103,13 @@ final class TypeNames {
   EventType known(EventType type, String name) {
     if (type != null) return type;
     String near = Names.nearest(name, spellings);
-    throw unknown("source " + source.name() + " has no event type " + Failures.shown(name)
-        + (near == null ? "" : " (the nearest is " + near + ")") + "; add its schema or an EVENT, and a rule");
+    throw unknown(
+        "source "
+            + source.name()
+            + " has no event type "
+            + Failures.shown(name)
+            + (near == null ? "" : " (the nearest is " + near + ")")
+            + "; add its schema or an EVENT, and a rule");
   }
 
   static Rejection unknown(String problem) {

@@ -20,13 +20,20 @@ import java.util.stream.Stream;
 import org.apache.avro.NameValidator;
 import org.apache.avro.Schema;
 
-/** Writers' schemas by id or GUID, each fetched once: an Avro Schema, a JsonWriter or a ProtoFile. */
+/**
+ * Writers' schemas by id or GUID, each fetched once: an Avro Schema, a JsonWriter or a ProtoFile.
+ */
 public final class WriterSchemas {
-  /** An id may reach a reader before it reaches this copy of the registry, so a miss is asked about again. */
+  /**
+   * An id may reach a reader before it reaches this copy of the registry, so a miss is asked about
+   * again.
+   */
   private static final long MISS_KEPT_NANOS = 10_000_000_000L;
+
   private static final int MAX_MISSES = 10_000;
   private static final int MAX_REFERENCES = 10_000;
-  private static final Pattern BUILT_IN_PACKAGE = Pattern.compile("(?:google\\.protobuf|google\\.type|confluent\\.type)\\.");
+  private static final Pattern BUILT_IN_PACKAGE =
+      Pattern.compile("(?:google\\.protobuf|google\\.type|confluent\\.type)\\.");
 
   private record Miss(Rejection rejection, long atNanos) {}
 
@@ -49,7 +56,8 @@ public final class WriterSchemas {
     Object schema = schemas.get(id);
     if (schema != null) return schema;
     if (registry == null) {
-      throw new Rejection("unknown_schema", "the message names schema " + id + ", but no --registry was given");
+      throw new Rejection(
+          "unknown_schema", "the message names schema " + id + ", but no --registry was given");
     }
     Miss miss = misses.get(id);
     if (miss != null && System.nanoTime() - miss.atNanos < MISS_KEPT_NANOS) throw miss.rejection;
@@ -65,15 +73,20 @@ public final class WriterSchemas {
 
   private Object load(Object id) {
     boolean mayExist = !(id instanceof Integer number && number <= 0);
-    JsonNode registered = mayExist ? registry.get("/schemas/" + (id instanceof UUID ? "guids/" : "ids/") + id) : null;
-    if (registered == null) throw new Rejection("unknown_schema", "the registry has no schema " + id);
+    JsonNode registered =
+        mayExist ? registry.get("/schemas/" + (id instanceof UUID ? "guids/" : "ids/") + id) : null;
+    if (registered == null)
+      throw new Rejection("unknown_schema", "the registry has no schema " + id);
     List<Reference> references = new ArrayList<>();
     addReferences(id, registered, new HashSet<>(), references);
     if (!registered.path("ruleSet").path("encodingRules").isEmpty()) {
       throw unusable(id, "its rules transform or encrypt the whole body");
     }
     try {
-      return parse(registered.path("schemaType").asText("AVRO"), registered.get("schema").asText(), references);
+      return parse(
+          registered.path("schemaType").asText("AVRO"),
+          registered.get("schema").asText(),
+          references);
     } catch (IOException | RuntimeException error) {
       throw unusable(id, error.getMessage());
     }
@@ -84,17 +97,30 @@ public final class WriterSchemas {
   }
 
   /** All that it refers to, at any depth, each after those that it needs. */
-  private void addReferences(Object id, JsonNode schema, Set<JsonNode> seen, List<Reference> found) {
+  private void addReferences(
+      Object id, JsonNode schema, Set<JsonNode> seen, List<Reference> found) {
     for (JsonNode reference : schema.path("references")) {
       if (!seen.add(reference)) continue;
-      if (seen.size() > MAX_REFERENCES) throw unusable(id, "it has over " + MAX_REFERENCES + " references");
+      if (seen.size() > MAX_REFERENCES)
+        throw unusable(id, "it has over " + MAX_REFERENCES + " references");
       String subject = reference.path("subject").asText();
       int version = reference.path("version").asInt();
-      String path = "/subjects/" + URLEncoder.encode(subject, StandardCharsets.UTF_8).replace("+", "%20") + "/versions/";
+      String path =
+          "/subjects/"
+              + URLEncoder.encode(subject, StandardCharsets.UTF_8).replace("+", "%20")
+              + "/versions/";
       JsonNode referenced =
-          version < 0 ? registry.get(path + "latest") : versions.computeIfAbsent(path + version + "?deleted=true", registry::get);
+          version < 0
+              ? registry.get(path + "latest")
+              : versions.computeIfAbsent(path + version + "?deleted=true", registry::get);
       if (referenced == null) {
-        throw unusable(id, "it refers to version " + version + " of " + subject + ", which the registry does not have");
+        throw unusable(
+            id,
+            "it refers to version "
+                + version
+                + " of "
+                + subject
+                + ", which the registry does not have");
       }
       addReferences(id, referenced, seen, found);
       found.add(new Reference(reference.path("name").asText(), referenced.get("schema").asText()));
@@ -108,7 +134,8 @@ public final class WriterSchemas {
       case "AVRO" -> parseAvro(text, references.stream().map(Reference::text).toList());
       case "JSON" -> JsonWriter.parse(text, texts);
       case "PROTOBUF" -> parseProto(text, texts.values());
-      default -> throw new IllegalArgumentException("its type " + type + " is not AVRO, JSON or PROTOBUF");
+      default ->
+          throw new IllegalArgumentException("its type " + type + " is not AVRO, JSON or PROTOBUF");
     };
   }
 
@@ -135,14 +162,20 @@ public final class WriterSchemas {
 
   ProtoFile parseProto(String text, Collection<String> imports) {
     List<ProtoFile> builtIn = builtInProtos.stream().map(ProtoFile::new).toList();
-    List<ProtoFile> files = Stream.concat(Stream.of(text), imports.stream()).map(ProtoFile::new).toList();
+    List<ProtoFile> files =
+        Stream.concat(Stream.of(text), imports.stream()).map(ProtoFile::new).toList();
     for (ProtoFile file : Stream.concat(builtIn.stream(), files.stream()).toList()) {
-      file.link(name -> Stream.of(BUILT_IN_PACKAGE.matcher(name).lookingAt() ? builtIn : List.<ProtoFile>of(), List.of(file), files)
-          .flatMap(List::stream)
-          .map(each -> each.defined.get(name))
-          .filter(Objects::nonNull)
-          .findFirst()
-          .orElse(null));
+      file.link(
+          name ->
+              Stream.of(
+                      BUILT_IN_PACKAGE.matcher(name).lookingAt() ? builtIn : List.<ProtoFile>of(),
+                      List.of(file),
+                      files)
+                  .flatMap(List::stream)
+                  .map(each -> each.defined.get(name))
+                  .filter(Objects::nonNull)
+                  .findFirst()
+                  .orElse(null));
     }
     return files.get(0);
   }

@@ -12,8 +12,9 @@ import org.apache.iceberg.io.LocationProvider;
 import org.slf4j.LoggerFactory;
 
 /**
- * Stands between Iceberg's sink and the table. Each commit that adds files also records its checkpoint in a
- * property, which outlives snapshots. Checkpoints count up across restores, so one that is not newer is a repeat.
+ * Stands between Iceberg's sink and the table. Each commit that adds files also records its
+ * checkpoint in a property, which outlives snapshots. Checkpoints count up across restores, so one
+ * that is not newer is a repeat.
  */
 final class FencedOperations implements TableOperations {
   private static final String LAST_CHECKPOINT = "eventfold.flink.checkpoint";
@@ -22,6 +23,7 @@ final class FencedOperations implements TableOperations {
 
   private final String name;
   private final TableOperations table;
+
   /** The table's last checkpoint when it was loaded, or this job's own since. */
   private long seen;
 
@@ -44,9 +46,14 @@ final class FencedOperations implements TableOperations {
       String checkpoint = snapshot.summary().get("flink.max-committed-checkpoint-id");
       String job = snapshot.summary().get("flink.job-id");
       long last = lastCheckpoint(base.properties());
-      if (Long.parseLong(checkpoint) <= last || last != seen && !job.equals(base.properties().get(LAST_JOB))) {
-        throw new Refusal("Another job has written to table " + name + ", so this one would repeat rows. "
-            + "Run one job for each table.").fatal();
+      if (Long.parseLong(checkpoint) <= last
+          || last != seen && !job.equals(base.properties().get(LAST_JOB))) {
+        throw new Refusal(
+                "Another job has written to table "
+                    + name
+                    + ", so this one would repeat rows. "
+                    + "Run one job for each table.")
+            .fatal();
       }
       Map<String, String> progress = Map.of(LAST_CHECKPOINT, checkpoint, LAST_JOB, job);
       metadata = TableMetadata.buildFrom(metadata).setProperties(progress).build();
@@ -56,12 +63,16 @@ final class FencedOperations implements TableOperations {
     if (snapshot.sequenceNumber() % EXPIRE_EVERY_COMMITS == 0) expireSnapshots();
   }
 
-  /** The sink never does, and every commit rewrites their list. The table's history.expire.* properties apply. */
+  /**
+   * The sink never does, and every commit rewrites their list. The table's history.expire.*
+   * properties apply.
+   */
   private void expireSnapshots() {
     try {
       new BaseTable(table, name).expireSnapshots().commit();
     } catch (RuntimeException error) {
-      LoggerFactory.getLogger(FencedOperations.class).warn("Cannot expire snapshots of table {}", name, error);
+      LoggerFactory.getLogger(FencedOperations.class)
+          .warn("Cannot expire snapshots of table {}", name, error);
     }
   }
 

@@ -17,8 +17,9 @@ import org.apache.iceberg.io.LocationProvider;
 import org.slf4j.LoggerFactory;
 
 /**
- * A table without a catalog, as eventfold keeps it: a commit creates metadata/vN.metadata.json for the next N.
- * Iceberg's HadoopTables would commit by renaming, which can overwrite another writer's commit.
+ * A table without a catalog, as eventfold keeps it: a commit creates metadata/vN.metadata.json for
+ * the next N. Iceberg's HadoopTables would commit by renaming, which can overwrite another writer's
+ * commit.
  */
 final class FolderOperations implements TableOperations {
   private static final Pattern VERSION_FILE = Pattern.compile("v([1-9]\\d*)\\.metadata\\.json");
@@ -63,7 +64,8 @@ final class FolderOperations implements TableOperations {
 
   @Override
   public TableMetadata refresh() {
-    // Unless it is still the highest, what was read may be a stalled writer's and no part of the table.
+    // Unless it is still the highest, what was read may be a stalled writer's and no part of the
+    // table.
     for (long highest; (highest = highest()) != version; version = highest) {
       current = TableMetadataParser.read(io, metadataFileLocation(fileOf(highest)));
     }
@@ -76,9 +78,15 @@ final class FolderOperations implements TableOperations {
     long next = version + 1;
     boolean created;
     try {
-      created = folder.put(fileOf(next), TableMetadataParser.toJson(metadata).getBytes(StandardCharsets.UTF_8), false);
-      // A later version was either built on this one, or is so far ahead that this number had been freed again.
-      if (created && highest() != next) throw new IOException("another writer has committed to " + root + " since");
+      created =
+          folder.put(
+              fileOf(next),
+              TableMetadataParser.toJson(metadata).getBytes(StandardCharsets.UTF_8),
+              false);
+      // A later version was either built on this one, or is so far ahead that this number had been
+      // freed again.
+      if (created && highest() != next)
+        throw new IOException("another writer has committed to " + root + " since");
     } catch (IOException | RuntimeException error) {
       throw new CommitStateUnknownException(error);
     }
@@ -91,9 +99,11 @@ final class FolderOperations implements TableOperations {
   private void tidy(long newest, int kept) {
     try {
       folder.put("version-hint.text", Long.toString(newest).getBytes(StandardCharsets.UTF_8), true);
-      for (long old : versions()) if (old < newest - kept) io.deleteFile(metadataFileLocation(fileOf(old)));
+      for (long old : versions())
+        if (old < newest - kept) io.deleteFile(metadataFileLocation(fileOf(old)));
     } catch (IOException | RuntimeException error) {
-      LoggerFactory.getLogger(FolderOperations.class).warn("Cannot tidy {} after a commit", root, error);
+      LoggerFactory.getLogger(FolderOperations.class)
+          .warn("Cannot tidy {} after a commit", root, error);
     }
   }
 

@@ -60,7 +60,8 @@ public final class Job {
     try (AdminClient admin = AdminClient.create(settings.kafka)) {
       for (Plan.Table table : plan.tables().values()) {
         try (WarehouseLoader rows = new WarehouseLoader(settings, table.name());
-            WarehouseLoader rejects = new WarehouseLoader(settings, table.name() + Plan.REJECTS_SUFFIX)) {
+            WarehouseLoader rejects =
+                new WarehouseLoader(settings, table.name() + Plan.REJECTS_SUFFIX)) {
           addTable(admin, table, rows.loadTable(), rejects.loadTable());
         }
       }
@@ -70,32 +71,52 @@ public final class Job {
   /** An argument goes before the cluster's configuration, and that before the default. */
   private void configure() {
     var cluster = env.getConfiguration();
-    if (cluster.getOptional(CheckpointingOptions.CHECKPOINTS_DIRECTORY).isEmpty() && !settings.isBounded()) {
-      throw new Refusal("Only checkpoints record how far the job has read, so they must outlive it. "
-          + "Set execution.checkpointing.dir, as in flink run -Dexecution.checkpointing.dir=s3://bucket/checkpoints.");
+    if (cluster.getOptional(CheckpointingOptions.CHECKPOINTS_DIRECTORY).isEmpty()
+        && !settings.isBounded()) {
+      throw new Refusal(
+          "Only checkpoints record how far the job has read, so they must outlive it. "
+              + "Set execution.checkpointing.dir, as in flink run -Dexecution.checkpointing.dir=s3://bucket/checkpoints.");
     }
-    Configuration own = new Configuration()
-        .set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING)
-        .set(PipelineOptions.OBJECT_REUSE, true)
-        .set(PipelineOptions.GENERIC_TYPES, false)
-        .set(CheckpointingOptions.CHECKPOINTING_CONSISTENCY_MODE, CheckpointingMode.EXACTLY_ONCE)
-        .set(CheckpointingOptions.EXTERNALIZED_CHECKPOINT_RETENTION, ExternalizedCheckpointRetention.RETAIN_ON_CANCELLATION)
-        .set(CheckpointingOptions.CHECKPOINTING_INTERVAL, settings.duration("--checkpoint-interval")
-            .or(() -> cluster.getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL))
-            .orElse(Duration.ofSeconds(60)));
+    Configuration own =
+        new Configuration()
+            .set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING)
+            .set(PipelineOptions.OBJECT_REUSE, true)
+            .set(PipelineOptions.GENERIC_TYPES, false)
+            .set(
+                CheckpointingOptions.CHECKPOINTING_CONSISTENCY_MODE, CheckpointingMode.EXACTLY_ONCE)
+            .set(
+                CheckpointingOptions.EXTERNALIZED_CHECKPOINT_RETENTION,
+                ExternalizedCheckpointRetention.RETAIN_ON_CANCELLATION)
+            .set(
+                CheckpointingOptions.CHECKPOINTING_INTERVAL,
+                settings
+                    .duration("--checkpoint-interval")
+                    .or(() -> cluster.getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL))
+                    .orElse(Duration.ofSeconds(60)));
     Duration interval = own.get(CheckpointingOptions.CHECKPOINTING_INTERVAL);
-    if (interval.toMillis() < 10) throw new Refusal("Give --checkpoint-interval at least 10ms: only checkpoints commit.");
-    own.set(CheckpointingOptions.MIN_PAUSE_BETWEEN_CHECKPOINTS, settings.duration("--checkpoint-pause")
-        .or(() -> cluster.getOptional(CheckpointingOptions.MIN_PAUSE_BETWEEN_CHECKPOINTS))
-        .orElse(interval.dividedBy(2)));
+    if (interval.toMillis() < 10)
+      throw new Refusal("Give --checkpoint-interval at least 10ms: only checkpoints commit.");
+    own.set(
+        CheckpointingOptions.MIN_PAUSE_BETWEEN_CHECKPOINTS,
+        settings
+            .duration("--checkpoint-pause")
+            .or(() -> cluster.getOptional(CheckpointingOptions.MIN_PAUSE_BETWEEN_CHECKPOINTS))
+            .orElse(interval.dividedBy(2)));
     env.configure(own);
     settings.parallelism().ifPresent(env::setParallelism);
   }
 
-  /** Each table reads Kafka for itself, so each has its own offsets and one that is added later starts afresh. */
-  private void addTable(AdminClient admin, Plan.Table table, Table rows, Table rejects) throws IOException {
+  /**
+   * Each table reads Kafka for itself, so each has its own offsets and one that is added later
+   * starts afresh.
+   */
+  private void addTable(AdminClient admin, Plan.Table table, Table rows, Table rejects)
+      throws IOException {
     if (!"flink".equals(rows.properties().get("eventfold.runtime"))) {
-      throw new Refusal("Table " + table.name() + " is not Flink's. Run eventfold handover first, which stops every run.");
+      throw new Refusal(
+          "Table "
+              + table.name()
+              + " is not Flink's. Run eventfold handover first, which stops every run.");
     }
     // These refuse tables that the mappings do not fit.
     new RowConverter(table.columns(), rows.schema().asStruct(), rows.name());
@@ -111,30 +132,39 @@ public final class Job {
       StartOffsets start = StartOffsets.find(admin, topics, source.start(), rows);
       for (String topic : start.topicIds().keySet()) {
         if (topicsRead.add(topic)) continue;
-        throw new Refusal("Table " + table.name() + " would read topic " + topic + " twice. Leave it out of a source.");
+        throw new Refusal(
+            "Table "
+                + table.name()
+                + " would read topic "
+                + topic
+                + " twice. Leave it out of a source.");
       }
       String id = name + " into " + table.name();
-      routes.add(env.fromSource(kafka(topics, start), WatermarkStrategy.noWatermarks(), "read " + id)
-          .uid("read " + id)
-          .process(new Route(settings, target, name, start.topicIds()), typeOf(rows))
-          .name("map " + id)
-          .uid("map " + id));
+      routes.add(
+          env.fromSource(kafka(topics, start), WatermarkStrategy.noWatermarks(), "read " + id)
+              .uid("read " + id)
+              .process(new Route(settings, target, name, start.topicIds()), typeOf(rows))
+              .name("map " + id)
+              .uid("map " + id));
     }
     addSink(routes.stream().map(route -> route), rows);
     addSink(routes.stream().map(route -> route.getSideOutput(rejected)), rejects);
   }
 
   private KafkaSource<Message> kafka(Topics topics, StartOffsets start) {
-    KafkaSourceBuilder<Message> source = KafkaSource.<Message>builder()
-        .setProperty("partition.discovery.interval.ms", "30000")
-        .setProperties(settings.kafka)
-        .setProperty("isolation.level", "read_committed")
-        .setProperty("allow.auto.create.topics", "false")
-        .setKafkaSubscriber(topics)
-        .setStartingOffsets(start)
-        .setDeserializer(new MessageSchema());
+    KafkaSourceBuilder<Message> source =
+        KafkaSource.<Message>builder()
+            .setProperty("partition.discovery.interval.ms", "30000")
+            .setProperties(settings.kafka)
+            .setProperty("isolation.level", "read_committed")
+            .setProperty("allow.auto.create.topics", "false")
+            .setKafkaSubscriber(topics)
+            .setStartingOffsets(start)
+            .setDeserializer(new MessageSchema());
     if (settings.isBounded()) {
-      source.setProperty("partition.discovery.interval.ms", "-1").setBounded(OffsetsInitializer.latest());
+      source
+          .setProperty("partition.discovery.interval.ms", "-1")
+          .setBounded(OffsetsInitializer.latest());
     }
     return source.build();
   }
@@ -149,8 +179,12 @@ public final class Job {
         .uidSuffix("write " + table.name())
         .distributionMode(DistributionMode.NONE)
         .set("write-format", "parquet")
-        .set("compression-codec", properties.getOrDefault(TableProperties.PARQUET_COMPRESSION, "zstd"))
-        .set("compression-level", properties.getOrDefault(TableProperties.PARQUET_COMPRESSION_LEVEL, "1"))
+        .set(
+            "compression-codec",
+            properties.getOrDefault(TableProperties.PARQUET_COMPRESSION, "zstd"))
+        .set(
+            "compression-level",
+            properties.getOrDefault(TableProperties.PARQUET_COMPRESSION_LEVEL, "1"))
         .append();
   }
 

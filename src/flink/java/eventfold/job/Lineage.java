@@ -13,7 +13,10 @@ import org.apache.flink.runtime.state.FunctionInitializationContext;
 import org.apache.iceberg.Table;
 import org.apache.kafka.clients.admin.AdminClient;
 
-/** Makes sure that the state which a task starts from belongs to the table as it is, and to the topics as they are. */
+/**
+ * Makes sure that the state which a task starts from belongs to the table as it is, and to the
+ * topics as they are.
+ */
 final class Lineage {
   /** No topic has an empty name. */
   private static final String THE_TABLE = "";
@@ -21,20 +24,35 @@ final class Lineage {
   private final Settings settings;
   private final String table;
   private final ListState<String> state;
+
   /** The id of each topic and of the table, as first seen. */
   private final Map<String, String> expected;
+
   private final Map<String, String> checked = new HashMap<>();
 
-  Lineage(FunctionInitializationContext context, Settings settings, String table, Map<String, String> topicIds)
+  Lineage(
+      FunctionInitializationContext context,
+      Settings settings,
+      String table,
+      Map<String, String> topicIds)
       throws Exception {
     this.settings = settings;
     this.table = table;
-    this.state = context.getOperatorStateStore().getUnionListState(new ListStateDescriptor<>("ids", Types.STRING));
+    this.state =
+        context
+            .getOperatorStateStore()
+            .getUnionListState(new ListStateDescriptor<>("ids", Types.STRING));
     this.expected = new HashMap<>(topicIds);
     for (String entry : state.get()) expected.put(entry.split(" ")[0], entry.split(" ")[1]);
     long restored = context.getRestoredCheckpointId().orElse(0);
-    require(THE_TABLE, checkTable(table, restored), () -> new Refusal("Table " + table
-        + " was replaced since this state was saved, so it lacks the earlier rows. Start the job without state."));
+    require(
+        THE_TABLE,
+        checkTable(table, restored),
+        () ->
+            new Refusal(
+                "Table "
+                    + table
+                    + " was replaced since this state was saved, so it lacks the earlier rows. Start the job without state."));
     checkTable(table + Plan.REJECTS_SUFFIX, restored);
   }
 
@@ -44,9 +62,16 @@ final class Lineage {
       Table stored = loader.loadTable();
       long last = FencedOperations.lastCheckpoint(stored.properties());
       if (last <= restored) return stored.uuid().toString();
-      throw new Refusal("Flink has already written table " + name + ", up to checkpoint " + last + ", so a start "
-          + (restored == 0 ? "without state" : "from checkpoint " + restored) + " would repeat rows. "
-          + "Start from the newest checkpoint or savepoint with flink run -s PATH, or give the table a new name.").fatal();
+      throw new Refusal(
+              "Flink has already written table "
+                  + name
+                  + ", up to checkpoint "
+                  + last
+                  + ", so a start "
+                  + (restored == 0 ? "without state" : "from checkpoint " + restored)
+                  + " would repeat rows. "
+                  + "Start from the newest checkpoint or savepoint with flink run -s PATH, or give the table a new name.")
+          .fatal();
     }
   }
 
@@ -58,7 +83,11 @@ final class Lineage {
     String id = checked.get(topic);
     if (id != null) return id;
     try (AdminClient admin = AdminClient.create(settings.kafka)) {
-      id = Topics.await(admin.describeTopics(List.of(topic)).allTopicNames()).get(topic).topicId().toString();
+      id =
+          Topics.await(admin.describeTopics(List.of(topic)).allTopicNames())
+              .get(topic)
+              .topicId()
+              .toString();
     }
     require(topic, id, () -> Topics.recreated(topic, table));
     checked.put(topic, id);
@@ -66,6 +95,9 @@ final class Lineage {
   }
 
   void snapshot() throws Exception {
-    state.update(expected.entrySet().stream().map(entry -> entry.getKey() + " " + entry.getValue()).toList());
+    state.update(
+        expected.entrySet().stream()
+            .map(entry -> entry.getKey() + " " + entry.getValue())
+            .toList());
   }
 }

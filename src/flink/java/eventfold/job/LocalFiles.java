@@ -17,7 +17,10 @@ import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.PositionOutputStream;
 import org.apache.iceberg.io.SeekableInputStream;
 
-/** A folder that every machine of the cluster has at the same path. A file is on disk before it is committed. */
+/**
+ * A folder that every machine of the cluster has at the same path. A file is on disk before it is
+ * committed.
+ */
 final class LocalFiles implements FileIO {
   private static final long serialVersionUID = 1;
 
@@ -103,10 +106,15 @@ final class LocalFiles implements FileIO {
     private long position;
 
     Output(Path path) throws IOException {
-      if (!Files.isDirectory(path.getParent())) syncFolder(Files.createDirectories(path.getParent()).getParent());
+      if (!Files.isDirectory(path.getParent()))
+        syncFolder(Files.createDirectories(path.getParent()).getParent());
       this.path = path;
-      this.channel = FileChannel.open(
-          path, StandardOpenOption.CREATE, StandardOpenOption.WRITE, StandardOpenOption.TRUNCATE_EXISTING);
+      this.channel =
+          FileChannel.open(
+              path,
+              StandardOpenOption.CREATE,
+              StandardOpenOption.WRITE,
+              StandardOpenOption.TRUNCATE_EXISTING);
       this.buffer = new BufferedOutputStream(Channels.newOutputStream(channel), 1 << 16);
     }
 

@@ -27,7 +27,9 @@ interface MetadataFolder {
   boolean put(String name, byte[] bytes, boolean replace) throws IOException;
 
   static MetadataFolder at(String location, FileIO io) {
-    return io instanceof S3FileIO s3 ? new OnS3(s3, location) : new OnDisk(LocalFiles.pathOf(location), io);
+    return io instanceof S3FileIO s3
+        ? new OnS3(s3, location)
+        : new OnDisk(LocalFiles.pathOf(location), io);
   }
 
   record OnDisk(Path folder, FileIO io) implements MetadataFolder {
@@ -63,7 +65,8 @@ interface MetadataFolder {
     @Override
     public List<String> names() {
       List<String> names = new ArrayList<>();
-      io.listPrefix(location + "/v").forEach(file -> names.add(file.location().substring(location.length() + 1)));
+      io.listPrefix(location + "/v")
+          .forEach(file -> names.add(file.location().substring(location.length() + 1)));
       return names;
     }
 
@@ -71,8 +74,10 @@ interface MetadataFolder {
     public boolean put(String name, byte[] bytes, boolean replace) throws IOException {
       String[] parts = (location + "/" + name).substring("s3://".length()).split("/", 2);
       try {
-        io.client().putObject(
-            put -> put.bucket(parts[0]).key(parts[1]).ifNoneMatch(replace ? null : "*"), RequestBody.fromBytes(bytes));
+        io.client()
+            .putObject(
+                put -> put.bucket(parts[0]).key(parts[1]).ifNoneMatch(replace ? null : "*"),
+                RequestBody.fromBytes(bytes));
         return true;
       } catch (S3Exception error) {
         if (error.statusCode() != 412) throw error;

@@ -25,13 +25,16 @@ import org.apache.flink.util.Collector;
 import org.apache.flink.util.OutputTag;
 import org.apache.iceberg.Schema;
 
-/** Accounts for each message of one source in one table: as rows, as a reject or as a counted skip. */
+/**
+ * Accounts for each message of one source in one table: as rows, as a reject or as a counted skip.
+ */
 final class Route extends ProcessFunction<Message, RowData> implements CheckpointedFunction {
   private static final long serialVersionUID = 1;
   private static final int MAX_REJECT_MESSAGE_LENGTH = 2000;
 
   /** A table as it is stored, with its rejects table. */
-  record Target(String name, Schema rows, Schema rejects, OutputTag<RowData> rejected) implements Serializable {}
+  record Target(String name, Schema rows, Schema rejects, OutputTag<RowData> rejected)
+      implements Serializable {}
 
   private final Settings settings;
   private final Target target;
@@ -69,9 +72,16 @@ final class Route extends ProcessFunction<Message, RowData> implements Checkpoin
   public void open(OpenContext context) {
     Plan plan = Plan.load();
     Plan.Table table = plan.tables().get(target.name);
-    decoder = new TableDecoder(plan.sources().get(source), table, new Adapters(), new WriterSchemas(settings.registry(), plan));
+    decoder =
+        new TableDecoder(
+            plan.sources().get(source),
+            table,
+            new Adapters(),
+            new WriterSchemas(settings.registry(), plan));
     rows = new RowConverter(table.columns(), target.rows.asStruct(), target.name);
-    rejects = new RowConverter(plan.rejectColumns(), target.rejects.asStruct(), target.name + Plan.REJECTS_SUFFIX);
+    rejects =
+        new RowConverter(
+            plan.rejectColumns(), target.rejects.asStruct(), target.name + Plan.REJECTS_SUFFIX);
     row = rows.newRow();
     MetricGroup metrics = getRuntimeContext().getMetricGroup().addGroup("eventfold");
     mapped = metrics.counter("mapped");
@@ -91,16 +101,25 @@ final class Route extends ProcessFunction<Message, RowData> implements Checkpoin
       made = decoder.decode(message);
     } catch (Rejection rejection) {
       rejected.inc();
-      context.output(target.rejected, withOrigin(rejects, rejects.newRow(), rejectOf(rejection, message), message, 0));
+      context.output(
+          target.rejected,
+          withOrigin(rejects, rejects.newRow(), rejectOf(rejection, message), message, 0));
       return;
     }
     (made.isEmpty() ? ignored : mapped).inc();
-    for (Adapter.Row each : made) out.collect(withOrigin(rows, row, each.columns(), message, each.index()));
+    for (Adapter.Row each : made)
+      out.collect(withOrigin(rows, row, each.columns(), message, each.index()));
   }
 
-  private RowData withOrigin(RowConverter converter, GenericRowData into, Object[] columns, Message message, int index) {
+  private RowData withOrigin(
+      RowConverter converter, GenericRowData into, Object[] columns, Message message, int index) {
     Object[] origin = {
-      decoder.type(), message.topic, lineage.topicId(message.topic), message.partition, message.offset, index,
+      decoder.type(),
+      message.topic,
+      lineage.topicId(message.topic),
+      message.partition,
+      message.offset,
+      index,
       message.timestamp(),
     };
     return converter.fill(converter.fill(into, 0, columns), columns.length, origin);
@@ -108,12 +127,17 @@ final class Route extends ProcessFunction<Message, RowData> implements Checkpoin
 
   private static Object[] rejectOf(Rejection rejection, Message message) {
     String text = rejection.getMessage();
-    List<Object[]> headers = IntStream.range(0, message.headerNames.length)
-        .mapToObj(i -> new Object[] {message.headerNames[i], message.headerValues[i]})
-        .toList();
+    List<Object[]> headers =
+        IntStream.range(0, message.headerNames.length)
+            .mapToObj(i -> new Object[] {message.headerNames[i], message.headerValues[i]})
+            .toList();
     return new Object[] {
-      rejection.reason, Text.wellFormed(text.substring(0, Math.min(text.length(), MAX_REJECT_MESSAGE_LENGTH))),
-      System.currentTimeMillis() * 1000, message.key, message.value, headers,
+      rejection.reason,
+      Text.wellFormed(text.substring(0, Math.min(text.length(), MAX_REJECT_MESSAGE_LENGTH))),
+      System.currentTimeMillis() * 1000,
+      message.key,
+      message.value,
+      headers,
     };
   }
 }

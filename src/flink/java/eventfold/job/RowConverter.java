@@ -21,7 +21,10 @@ import org.apache.flink.table.data.TimestampData;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.UUIDUtil;
 
-/** Turns an adapter's values into Flink's, in the order of the stored table. A column that only it has is NULL. */
+/**
+ * Turns an adapter's values into Flink's, in the order of the stored table. A column that only it
+ * has is NULL.
+ */
 final class RowConverter {
   private final int[] positions;
   private final List<UnaryOperator<Object>> converters = new ArrayList<>();
@@ -45,8 +48,11 @@ final class RowConverter {
   }
 
   private static Refusal differs(String path) {
-    return new Refusal("The job's mappings declare " + path + " differently from how it is stored. "
-        + "Run eventfold handover and eventfold compile with the same mappings.");
+    return new Refusal(
+        "The job's mappings declare "
+            + path
+            + " differently from how it is stored. "
+            + "Run eventfold handover and eventfold compile with the same mappings.");
   }
 
   GenericRowData newRow() {
@@ -75,28 +81,37 @@ final class RowConverter {
     };
   }
 
-  private static UnaryOperator<Object> converter(Type type, boolean nullable, Types.NestedField column, String path) {
+  private static UnaryOperator<Object> converter(
+      Type type, boolean nullable, Types.NestedField column, String path) {
     var stored = column.type();
-    String storedName = stored.isNestedType() ? stored.typeId().name().toLowerCase(Locale.ROOT) : stored.toString();
-    if (!storedName.equals(icebergName(type)) || nullable && column.isRequired()) throw differs(path);
-    List<Types.NestedField> parts = stored.isNestedType() ? stored.asNestedType().fields() : List.of();
+    String storedName =
+        stored.isNestedType() ? stored.typeId().name().toLowerCase(Locale.ROOT) : stored.toString();
+    if (!storedName.equals(icebergName(type)) || nullable && column.isRequired())
+      throw differs(path);
+    List<Types.NestedField> parts =
+        stored.isNestedType() ? stored.asNestedType().fields() : List.of();
     switch (type.kind()) {
       case STRING, JSON:
         return value -> StringData.fromBytes(((String) value).getBytes(StandardCharsets.UTF_8));
       case ENUM:
-        return type.symbols().stream().collect(Collectors.toMap(symbol -> symbol, StringData::fromString))::get;
+        return type.symbols().stream()
+                .collect(Collectors.toMap(symbol -> symbol, StringData::fromString))
+            ::get;
       case UUID:
         return value -> UUIDUtil.convert(UUID.fromString((String) value));
       case DECIMAL:
-        return value -> DecimalData.fromBigDecimal((BigDecimal) value, type.precision(), type.scale());
+        return value ->
+            DecimalData.fromBigDecimal((BigDecimal) value, type.precision(), type.scale());
       case TIMESTAMP, TIMESTAMPTZ:
-        return value -> TimestampData.fromEpochMillis(
-            Math.floorDiv((Long) value, 1000), Math.floorMod((Long) value, 1000) * 1000);
+        return value ->
+            TimestampData.fromEpochMillis(
+                Math.floorDiv((Long) value, 1000), Math.floorMod((Long) value, 1000) * 1000);
       case STRUCT:
         RowConverter struct = new RowConverter(type.fields(), stored.asStructType(), path);
         return value -> struct.fill(struct.newRow(), 0, (Object[]) value);
       case LIST:
-        UnaryOperator<Object> element = converter(type.element(), type.elementNullable(), parts.get(0), path);
+        UnaryOperator<Object> element =
+            converter(type.element(), type.elementNullable(), parts.get(0), path);
         return value -> {
           Object[] items = ((List<?>) value).toArray(new Object[0]);
           for (int i = 0; i < items.length; i++) items[i] = convert(element, items[i]);
@@ -104,10 +119,12 @@ final class RowConverter {
         };
       case MAP:
         UnaryOperator<Object> key = converter(type.key(), false, parts.get(0), path);
-        UnaryOperator<Object> entry = converter(type.element(), type.elementNullable(), parts.get(1), path);
+        UnaryOperator<Object> entry =
+            converter(type.element(), type.elementNullable(), parts.get(1), path);
         return value -> {
           Map<Object, Object> map = new LinkedHashMap<>();
-          ((Map<?, ?>) value).forEach((name, item) -> map.put(key.apply(name), convert(entry, item)));
+          ((Map<?, ?>) value)
+              .forEach((name, item) -> map.put(key.apply(name), convert(entry, item)));
           return new GenericMapData(map);
         };
       default:

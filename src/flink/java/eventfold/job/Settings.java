@@ -20,13 +20,27 @@ import org.apache.flink.util.TimeUtils;
 public final class Settings implements Serializable {
   private static final long serialVersionUID = 1;
 
-  private static final List<String> FLAGS = List.of(
-      "--brokers", "--registry", "--kafka-config", "--warehouse", "--catalog", "--namespace", "--catalog-token",
-      "--catalog-credential", "--catalog-oauth-url", "--catalog-oauth-scope", "--iceberg", "--parallelism",
-      "--checkpoint-interval", "--checkpoint-pause", "--bounded");
+  private static final List<String> FLAGS =
+      List.of(
+          "--brokers",
+          "--registry",
+          "--kafka-config",
+          "--warehouse",
+          "--catalog",
+          "--namespace",
+          "--catalog-token",
+          "--catalog-credential",
+          "--catalog-oauth-url",
+          "--catalog-oauth-scope",
+          "--iceberg",
+          "--parallelism",
+          "--checkpoint-interval",
+          "--checkpoint-pause",
+          "--bounded");
 
   private final Map<String, String> given = new HashMap<>();
   final Properties kafka = new Properties();
+
   /** Iceberg's own catalog and S3 properties. */
   final Map<String, String> iceberg = new HashMap<>();
 
@@ -36,17 +50,22 @@ public final class Settings implements Serializable {
       String[] parts = rest.pop().split("=", 2);
       String flag = parts[0];
       if (!FLAGS.contains(flag)) {
-        String what = flag.startsWith("-") ? flag + " is not an argument of this job" : "A value follows no flag";
+        String what =
+            flag.startsWith("-")
+                ? flag + " is not an argument of this job"
+                : "A value follows no flag";
         throw new Refusal(what + ". The job takes " + String.join(", ", FLAGS) + ".");
       }
       String value = parts.length > 1 ? parts[1] : flag.equals("--bounded") ? "true" : rest.poll();
-      if (value == null || value.isEmpty() || value.startsWith("--")) throw new Refusal(flag + " needs a value.");
+      if (value == null || value.isEmpty() || value.startsWith("--"))
+        throw new Refusal(flag + " needs a value.");
       if (flag.equals("--iceberg")) addIcebergProperty(value);
       else given.put(flag, value);
     }
     if (get("--kafka-config") != null) readKafkaConfig(Path.of(get("--kafka-config")));
     if (get("--brokers") != null) kafka.setProperty("bootstrap.servers", get("--brokers"));
-    if (!kafka.containsKey("bootstrap.servers")) throw new Refusal("Give --brokers host:port,host:port.");
+    if (!kafka.containsKey("bootstrap.servers"))
+      throw new Refusal("Give --brokers host:port,host:port.");
     if (get("--warehouse") == null && get("--catalog") == null) {
       throw new Refusal("Give the --warehouse or the --catalog that eventfold handover was given.");
     }
@@ -54,7 +73,9 @@ public final class Settings implements Serializable {
 
   private void addIcebergProperty(String pair) {
     String[] parts = pair.split("=", 2);
-    if (parts.length < 2) throw new Refusal("Write --iceberg as name=value, such as s3.endpoint=http://127.0.0.1:9000.");
+    if (parts.length < 2)
+      throw new Refusal(
+          "Write --iceberg as name=value, such as s3.endpoint=http://127.0.0.1:9000.");
     iceberg.put(parts[0], parts[1]);
   }
 
@@ -77,7 +98,8 @@ public final class Settings implements Serializable {
 
   Optional<Integer> parallelism() {
     String text = get("--parallelism");
-    if (text != null && !text.matches("[1-9]\\d{0,3}")) throw new Refusal("Give --parallelism a number from 1 to 9999.");
+    if (text != null && !text.matches("[1-9]\\d{0,3}"))
+      throw new Refusal("Give --parallelism a number from 1 to 9999.");
     return Optional.ofNullable(text).map(Integer::valueOf);
   }
 
@@ -98,16 +120,20 @@ public final class Settings implements Serializable {
   RegistryClient registry() {
     String url = given.getOrDefault("--registry", kafka.getProperty("schema.registry.url"));
     if (url == null) return null;
-    if (kafka.stringPropertyNames().stream().anyMatch(key -> key.startsWith("schema.registry.ssl."))) {
-      throw new Refusal("The job reaches the registry with the JVM's own certificates. "
-          + "Remove schema.registry.ssl.* from --kafka-config, and set javax.net.ssl.* in env.java.opts.all.");
+    if (kafka.stringPropertyNames().stream()
+        .anyMatch(key -> key.startsWith("schema.registry.ssl."))) {
+      throw new Refusal(
+          "The job reaches the registry with the JVM's own certificates. "
+              + "Remove schema.registry.ssl.* from --kafka-config, and set javax.net.ssl.* in env.java.opts.all.");
     }
     Map<String, String> headers = new HashMap<>();
     headers.put("target-sr-cluster", registryProperty("bearer.auth.logical.cluster"));
     headers.put("confluent-identity-pool-id", registryProperty("bearer.auth.identity.pool.id"));
     String user = registryProperty("basic.auth.user.info");
     String token = registryProperty("bearer.auth.token");
-    headers.put("authorization", user != null ? RegistryClient.basic(user) : token != null ? "Bearer " + token : null);
+    headers.put(
+        "authorization",
+        user != null ? RegistryClient.basic(user) : token != null ? "Bearer " + token : null);
     headers.values().removeIf(Objects::isNull);
     try {
       return new RegistryClient(url.trim().split("\\s*,\\s*(?=https?:)")[0], headers);

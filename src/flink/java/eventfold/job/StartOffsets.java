@@ -22,26 +22,34 @@ import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Where a job without state begins: where the table stood at its handover, else at the source's START. They are
- * fixed when the job is submitted, so that a failure before the first checkpoint cannot choose later ones.
+ * Where a job without state begins: where the table stood at its handover, else at the source's
+ * START. They are fixed when the job is submitted, so that a failure before the first checkpoint
+ * cannot choose later ones.
  */
-record StartOffsets(Map<TopicPartition, Long> offsets, Map<String, String> topicIds) implements OffsetsInitializer {
-  static StartOffsets find(AdminClient admin, Topics topics, String start, Table table) throws IOException {
-    JsonNode all = new ObjectMapper().readTree(table.properties().getOrDefault("eventfold.partitions", "[]"));
+record StartOffsets(Map<TopicPartition, Long> offsets, Map<String, String> topicIds)
+    implements OffsetsInitializer {
+  static StartOffsets find(AdminClient admin, Topics topics, String start, Table table)
+      throws IOException {
+    JsonNode all =
+        new ObjectMapper().readTree(table.properties().getOrDefault("eventfold.partitions", "[]"));
     List<JsonNode> stored = Type.each(all, each -> each);
     stored.removeIf(each -> !topics.includes(each.path("topic").asText()));
 
     StartOffsets found = new StartOffsets(new HashMap<>(), new HashMap<>());
     Collection<TopicDescription> described = topics.describe(admin);
-    for (TopicDescription topic : described) found.topicIds.put(topic.name(), topic.topicId().toString());
+    for (TopicDescription topic : described)
+      found.topicIds.put(topic.name(), topic.topicId().toString());
     for (String name : topics.names()) {
-      if (!found.topicIds.containsKey(name)) throw new Refusal("Kafka has no topic " + name + ". Create it, or check --brokers.");
+      if (!found.topicIds.containsKey(name))
+        throw new Refusal("Kafka has no topic " + name + ". Create it, or check --brokers.");
     }
     Set<String> gone = new HashSet<>();
     for (JsonNode each : stored) {
       String topic = each.path("topic").asText();
       if (each.path("topicId").asText().equals(found.topicIds.get(topic))) {
-        found.offsets.put(new TopicPartition(topic, each.path("partition").asInt()), each.path("nextOffset").asLong());
+        found.offsets.put(
+            new TopicPartition(topic, each.path("partition").asInt()),
+            each.path("nextOffset").asLong());
       } else if (found.topicIds.containsKey(topic)) {
         gone.add(topic);
       }
@@ -51,19 +59,24 @@ record StartOffsets(Map<TopicPartition, Long> offsets, Map<String, String> topic
 
     if (stored.isEmpty() && !start.equals("earliest")) {
       List<TopicPartition> partitions = described.stream().flatMap(Topics::partitionsOf).toList();
-      // The end comes first, so that a message which arrives between the two questions is not passed over.
+      // The end comes first, so that a message which arrives between the two questions is not
+      // passed over.
       found.add(admin, partitions, OffsetSpec.latest());
-      if (!start.equals("latest")) found.add(admin, partitions, OffsetSpec.forTimestamp(Long.parseLong(start)));
+      if (!start.equals("latest"))
+        found.add(admin, partitions, OffsetSpec.forTimestamp(Long.parseLong(start)));
     }
     return found;
   }
 
   private void add(AdminClient admin, List<TopicPartition> partitions, OffsetSpec spec) {
-    Map<TopicPartition, OffsetSpec> asked = partitions.stream().collect(Collectors.toMap(each -> each, each -> spec));
-    Topics.await(admin.listOffsets(asked, new ListOffsetsOptions(IsolationLevel.READ_COMMITTED)).all())
-        .forEach((partition, answer) -> {
-          if (answer.offset() >= 0) offsets.put(partition, answer.offset());
-        });
+    Map<TopicPartition, OffsetSpec> asked =
+        partitions.stream().collect(Collectors.toMap(each -> each, each -> spec));
+    Topics.await(
+            admin.listOffsets(asked, new ListOffsetsOptions(IsolationLevel.READ_COMMITTED)).all())
+        .forEach(
+            (partition, answer) -> {
+              if (answer.offset() >= 0) offsets.put(partition, answer.offset());
+            });
   }
 
   @Override

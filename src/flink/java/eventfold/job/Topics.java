@@ -15,14 +15,17 @@ import org.apache.kafka.common.TopicPartition;
 /** A source's topics: those it names, or those that its RE2 pattern matches. */
 record Topics(List<String> names, String matching) implements KafkaSubscriber {
   boolean includes(String topic) {
-    return matching == null ? names.contains(topic) : com.google.re2j.Pattern.matches(matching, topic);
+    return matching == null
+        ? names.contains(topic)
+        : com.google.re2j.Pattern.matches(matching, topic);
   }
 
   static <T> T await(KafkaFuture<T> future) {
     try {
       return future.get();
     } catch (ExecutionException error) {
-      throw new IllegalStateException("Kafka cannot be asked. Check --brokers and --kafka-config.", error.getCause());
+      throw new IllegalStateException(
+          "Kafka cannot be asked. Check --brokers and --kafka-config.", error.getCause());
     } catch (InterruptedException cancelled) {
       Thread.currentThread().interrupt();
       throw new IllegalStateException(cancelled);
@@ -30,7 +33,8 @@ record Topics(List<String> names, String matching) implements KafkaSubscriber {
   }
 
   static Stream<TopicPartition> partitionsOf(TopicDescription topic) {
-    return topic.partitions().stream().map(each -> new TopicPartition(topic.name(), each.partition()));
+    return topic.partitions().stream()
+        .map(each -> new TopicPartition(topic.name(), each.partition()));
   }
 
   /** Those that exist now. */
@@ -45,7 +49,12 @@ record Topics(List<String> names, String matching) implements KafkaSubscriber {
   }
 
   static Refusal recreated(String topic, String table) {
-    return new Refusal("Topic " + topic + " was deleted or created again since table " + table + " began to read it, "
-        + "so its offsets mean something else now. Check --brokers; to load the new topic, give the table a new name.");
+    return new Refusal(
+        "Topic "
+            + topic
+            + " was deleted or created again since table "
+            + table
+            + " began to read it, "
+            + "so its offsets mean something else now. Check --brokers; to load the new topic, give the table a new name.");
   }
 }

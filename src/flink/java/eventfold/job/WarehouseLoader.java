@@ -19,17 +19,21 @@ import org.apache.iceberg.flink.TableLoader;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.rest.RESTCatalog;
 
-/** Loads a table from a folder, from S3 or from a REST catalog. It never makes one: eventfold handover does. */
+/**
+ * Loads a table from a folder, from S3 or from a REST catalog. It never makes one: eventfold
+ * handover does.
+ */
 final class WarehouseLoader implements TableLoader {
   private static final long serialVersionUID = 1;
 
-  private static final Map<String, String> CATALOG_FLAGS = Map.of(
-      "--catalog", "uri",
-      "--warehouse", "warehouse",
-      "--catalog-token", "token",
-      "--catalog-credential", "credential",
-      "--catalog-oauth-url", "oauth2-server-uri",
-      "--catalog-oauth-scope", "scope");
+  private static final Map<String, String> CATALOG_FLAGS =
+      Map.of(
+          "--catalog", "uri",
+          "--warehouse", "warehouse",
+          "--catalog-token", "token",
+          "--catalog-credential", "credential",
+          "--catalog-oauth-url", "oauth2-server-uri",
+          "--catalog-oauth-scope", "scope");
 
   private final Settings settings;
   private final String name;
@@ -40,17 +44,21 @@ final class WarehouseLoader implements TableLoader {
     this.name = name;
   }
 
-  /** As eventfold does, this takes a store with an endpoint of its own to have no bucket host names. */
+  /**
+   * As eventfold does, this takes a store with an endpoint of its own to have no bucket host names.
+   */
   private Map<String, String> s3Properties() {
     Map<String, String> properties = new HashMap<>(settings.iceberg);
     // The default factory needs the clients of Glue, DynamoDB and KMS too.
-    properties.putIfAbsent("s3.client-factory-impl", "org.apache.iceberg.aws.s3.DefaultS3FileIOAwsClientFactory");
+    properties.putIfAbsent(
+        "s3.client-factory-impl", "org.apache.iceberg.aws.s3.DefaultS3FileIOAwsClientFactory");
     for (String variable : List.of("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL")) {
       properties.computeIfAbsent("s3.endpoint", key -> System.getenv(variable));
     }
     if (properties.containsKey("s3.endpoint")) {
       properties.putIfAbsent("s3.path-style-access", "true");
-      properties.putIfAbsent("client.region", System.getenv().getOrDefault("AWS_REGION", "us-east-1"));
+      properties.putIfAbsent(
+          "client.region", System.getenv().getOrDefault("AWS_REGION", "us-east-1"));
     }
     return properties;
   }
@@ -60,7 +68,8 @@ final class WarehouseLoader implements TableLoader {
     if (settings.get("--catalog") != null) {
       Map<String, String> properties = s3Properties();
       properties.putIfAbsent("io-impl", S3FileIO.class.getName());
-      CATALOG_FLAGS.forEach((flag, key) -> properties.computeIfAbsent(key, absent -> settings.get(flag)));
+      CATALOG_FLAGS.forEach(
+          (flag, key) -> properties.computeIfAbsent(key, absent -> settings.get(flag)));
       RESTCatalog catalog = new RESTCatalog();
       catalog.initialize("eventfold", properties);
       opened = catalog;
@@ -81,14 +90,18 @@ final class WarehouseLoader implements TableLoader {
   @Override
   public Table loadTable() {
     if (!isOpen()) open();
-    TableOperations table = opened instanceof RESTCatalog catalog ? inCatalog(catalog) : inFolder((FileIO) opened);
+    TableOperations table =
+        opened instanceof RESTCatalog catalog ? inCatalog(catalog) : inFolder((FileIO) opened);
     return new BaseTable(new FencedOperations(name, table), name);
   }
 
   private TableOperations inCatalog(RESTCatalog catalog) {
-    String[] levels = Objects.requireNonNullElse(settings.get("--namespace"), "eventfold").split("\\.");
+    String[] levels =
+        Objects.requireNonNullElse(settings.get("--namespace"), "eventfold").split("\\.");
     try {
-      return ((HasTableOperations) catalog.loadTable(TableIdentifier.of(Namespace.of(levels), name))).operations();
+      return ((HasTableOperations)
+              catalog.loadTable(TableIdentifier.of(Namespace.of(levels), name)))
+          .operations();
     } catch (NoSuchTableException absent) {
       throw missing();
     }
@@ -97,22 +110,35 @@ final class WarehouseLoader implements TableLoader {
   private TableOperations inFolder(FileIO io) {
     String warehouse = settings.get("--warehouse").replaceAll("/+$", "");
     if (io instanceof LocalFiles && !Path.of(warehouse).isAbsolute()) {
-      throw new Refusal("Give --warehouse as an absolute path, which every machine has, or as s3://bucket/path.");
+      throw new Refusal(
+          "Give --warehouse as an absolute path, which every machine has, or as s3://bucket/path.");
     }
-    String root = (io instanceof LocalFiles ? "file://" + Path.of(warehouse).normalize() : warehouse) + "/" + name;
+    String root =
+        (io instanceof LocalFiles ? "file://" + Path.of(warehouse).normalize() : warehouse)
+            + "/"
+            + name;
     TableOperations table = new FolderOperations(root, io);
     if (table.current() == null) throw missing();
     String made = table.current().location();
     // Iceberg's library would write where the table was made, and so into the original of a copy.
     if (!made.equals(root)) {
-      throw new Refusal("Table " + name + " was made at " + made + ", and Flink can write to it only there, not at "
-          + root + ". Give that --warehouse, or move the table back.");
+      throw new Refusal(
+          "Table "
+              + name
+              + " was made at "
+              + made
+              + ", and Flink can write to it only there, not at "
+              + root
+              + ". Give that --warehouse, or move the table back.");
     }
     return table;
   }
 
   private Refusal missing() {
-    return new Refusal("The warehouse has no table " + name + ". Run eventfold handover with the same warehouse first.");
+    return new Refusal(
+        "The warehouse has no table "
+            + name
+            + ". Run eventfold handover with the same warehouse first.");
   }
 
   @Override

@@ -35,7 +35,11 @@ public final class Bytes {
     byte[] bytes = new byte[text.length()];
     int length = 0;
     for (int i = 0; i < text.length(); i += text.charAt(i) == '\\' ? 4 : 1) {
-      bytes[length++] = (byte) (text.charAt(i) == '\\' ? HexFormat.fromHexDigits(text, i + 2, i + 4) : text.charAt(i));
+      bytes[length++] =
+          (byte)
+              (text.charAt(i) == '\\'
+                  ? HexFormat.fromHexDigits(text, i + 2, i + 4)
+                  : text.charAt(i));
     }
     return Arrays.copyOf(bytes, length);
   }
@@ -61,6 +65,8 @@ public final class Bytes {
     boolean braced = text.startsWith("{") && text.endsWith("}");
     String hex = (braced ? text.substring(1, text.length() - 1) : text).replace("-", "");
     if (!UUID_DIGITS.matcher(hex).matches()) return null;
-    return new UUID(HexFormat.fromHexDigitsToLong(hex, 0, 16), HexFormat.fromHexDigitsToLong(hex, 16, 32)).toString();
+    return new UUID(
+            HexFormat.fromHexDigitsToLong(hex, 0, 16), HexFormat.fromHexDigitsToLong(hex, 16, 32))
+        .toString();
   }
 }

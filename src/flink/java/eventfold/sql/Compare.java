@@ -31,7 +31,8 @@ public final class Compare {
   public static boolean same(Object a, Object b) {
     if (a == null || b == null) return a == b;
     if (a instanceof String) return a.equals(b);
-    if (a instanceof Object[] struct) return same(Arrays.asList(struct), Arrays.asList((Object[]) b));
+    if (a instanceof Object[] struct)
+      return same(Arrays.asList(struct), Arrays.asList((Object[]) b));
     if (!(a instanceof List<?> list)) return order(a, b) == 0;
     List<?> others = (List<?>) b;
     if (list.size() != others.size()) return false;
@@ -51,7 +52,8 @@ public final class Compare {
 
   public static Boolean between(Object value, Object low, Object high) {
     if (value == null) return null;
-    if (low != null && order(value, low) < 0 || high != null && order(value, high) > 0) return false;
+    if (low != null && order(value, low) < 0 || high != null && order(value, high) > 0)
+      return false;
     return low == null || high == null ? null : Boolean.TRUE;
   }
 
@@ -66,7 +68,8 @@ public final class Compare {
   private static Object extreme(int direction, Object[] values) {
     Object best = null;
     for (Object value : values) {
-      if (value != null && (best == null || Integer.signum(order(value, best)) == direction)) best = value;
+      if (value != null && (best == null || Integer.signum(order(value, best)) == direction))
+        best = value;
     }
     // DuckDB drops the sign of a FLOAT zero here.
     return best instanceof Float number ? (Object) (number + 0f) : best;

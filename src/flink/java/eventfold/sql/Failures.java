@@ -17,7 +17,9 @@ public final class Failures {
 
   /** Text from an event, short enough for a message. */
   public static String shown(String text) {
-    return "'" + (text.length() > MAX_SHOWN ? Text.wellFormed(text.substring(0, MAX_SHOWN)) + "…" : text) + "'";
+    return "'"
+        + (text.length() > MAX_SHOWN ? Text.wellFormed(text.substring(0, MAX_SHOWN)) + "…" : text)
+        + "'";
   }
 
   public static <T> T castFailed(String text, String type, String at) {
@@ -34,6 +36,7 @@ public final class Failures {
   }
 
   static void limitLength(long length, String at) {
-    if (length > MAX_TEXT_LENGTH) fail("the result is longer than " + MAX_TEXT_LENGTH + " characters", at);
+    if (length > MAX_TEXT_LENGTH)
+      fail("the result is longer than " + MAX_TEXT_LENGTH + " characters", at);
   }
 }

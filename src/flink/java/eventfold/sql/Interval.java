@@ -26,7 +26,9 @@ public record Interval(int months, int days, long micros) implements Comparable<
 
   private Interval exactSum(Interval other) {
     return new Interval(
-        Math.addExact(months, other.months), Math.addExact(days, other.days), Math.addExact(micros, other.micros));
+        Math.addExact(months, other.months),
+        Math.addExact(days, other.days),
+        Math.addExact(micros, other.micros));
   }
 
   private Interval exactProduct(long factor) {
@@ -48,7 +50,8 @@ public record Interval(int months, int days, long micros) implements Comparable<
   public static Interval of(double amount, Unit unit, String at) {
     boolean fractional = unit == Unit.SECOND || unit == Unit.MILLISECOND;
     Long count = Numbers.doubleToBigint(fractional ? amount * unit.micros : amount - amount % 1);
-    return one(fractional ? Unit.MICROSECOND : unit).times(Failures.inRange(count, "INTERVAL", at), at);
+    return one(fractional ? Unit.MICROSECOND : unit)
+        .times(Failures.inRange(count, "INTERVAL", at), at);
   }
 
   /** Whole amounts with their units, such as "1 hour 30 minutes". Null for anything else. */
@@ -61,9 +64,13 @@ public record Interval(int months, int days, long micros) implements Comparable<
       if (unit == null) return null;
       long[] parts = {unit.months, unit.days, unit.micros};
       BigInteger amount = new BigInteger(term.group(1));
-      for (int i = 0; i < parts.length; i++) sum[i] = sum[i].add(amount.multiply(BigInteger.valueOf(parts[i])));
+      for (int i = 0; i < parts.length; i++)
+        sum[i] = sum[i].add(amount.multiply(BigInteger.valueOf(parts[i])));
       if (term.end() == trimmed.length()) {
-        return inRange(() -> new Interval(sum[0].intValueExact(), sum[1].intValueExact(), sum[2].longValueExact()));
+        return inRange(
+            () ->
+                new Interval(
+                    sum[0].intValueExact(), sum[1].intValueExact(), sum[2].longValueExact()));
       }
     }
     return null;
@@ -82,7 +89,8 @@ public record Interval(int months, int days, long micros) implements Comparable<
     for (int i = 0; i < counts.length; i++) {
       if (counts[i] != 0) parts.add(counts[i] + units[i] + (Math.abs(counts[i]) == 1 ? "" : "s"));
     }
-    if (micros != 0 || parts.isEmpty()) parts.add((micros < 0 ? "-" : "") + TimeText.timeText(micros));
+    if (micros != 0 || parts.isEmpty())
+      parts.add((micros < 0 ? "-" : "") + TimeText.timeText(micros));
     return String.join(" ", parts);
   }
 
@@ -99,7 +107,8 @@ public record Interval(int months, int days, long micros) implements Comparable<
   /** A day that the month lacks becomes its last. */
   private long movedDays(long from, String at) {
     if (months == 0) return from + days;
-    return (long) Times.checkedDate(LocalDate.ofEpochDay(from).plusMonths(months).toEpochDay(), at) + days;
+    return (long) Times.checkedDate(LocalDate.ofEpochDay(from).plusMonths(months).toEpochDay(), at)
+        + days;
   }
 
   public long addToTimestamp(long timestamp, String at) {
@@ -107,7 +116,10 @@ public record Interval(int months, int days, long micros) implements Comparable<
     return Times.checkedTimestamp(moved, Times.timeOf(timestamp) + Times.timeOf(micros), at);
   }
 
-  /** With a time zone, DuckDB adds the hours first if any part is negative. That matters at the end of a month. */
+  /**
+   * With a time zone, DuckDB adds the hours first if any part is negative. That matters at the end
+   * of a month.
+   */
   public long addToTimestampTz(long timestamp, String at) {
     if (months >= 0 && days >= 0 && micros >= 0) return addToTimestamp(timestamp, at);
     long clock = Times.timeOf(timestamp) + Times.timeOf(micros);

@@ -2,7 +2,10 @@ package eventfold.sql;
 
 import java.math.BigDecimal;
 
-/** Compact JSON to numbers and booleans. A string is read as text is; each gives null for what does not convert. */
+/**
+ * Compact JSON to numbers and booleans. A string is read as text is; each gives null for what does
+ * not convert.
+ */
 public final class JsonCasts {
   private JsonCasts() {}
 
@@ -45,7 +48,9 @@ public final class JsonCasts {
 
   /** An element of an array that is cast to STRING[]. */
   public static String toText(String json) {
-    return JsonText.isFiniteFraction(json) ? NumberText.doubleText(Double.parseDouble(json)) : JsonPath.asText(json);
+    return JsonText.isFiniteFraction(json)
+        ? NumberText.doubleText(Double.parseDouble(json))
+        : JsonPath.asText(json);
   }
 
   /** What a JSON string holds, for the types that JSON writes as strings. */

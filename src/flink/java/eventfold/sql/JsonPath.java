@@ -31,7 +31,10 @@ public final class JsonPath {
     return position;
   }
 
-  /** The members of the object or the array at {@code start}, up to the first whose key is {@code last}. */
+  /**
+   * The members of the object or the array at {@code start}, up to the first whose key is {@code
+   * last}.
+   */
   private static List<Member> membersOf(String text, int start, String last) {
     List<Member> members = new ArrayList<>();
     int position = skipBlanks(text, start + 1);
@@ -56,7 +59,8 @@ public final class JsonPath {
       return follow(text, start, isIndex ? Long.valueOf(pointer.token) : pointer.token);
     }
     if (at(text, start) != (step instanceof Long ? '[' : '{')) return null;
-    if (step instanceof Long index) return Lists.at(membersOf(text, start, null), index < 0 ? index : index + 1);
+    if (step instanceof Long index)
+      return Lists.at(membersOf(text, start, null), index < 0 ? index : index + 1);
     Member member = Lists.at(membersOf(text, start, (String) step), -1);
     return member != null && member.key.equals(step) ? member : null;
   }
@@ -85,7 +89,9 @@ public final class JsonPath {
   public static List<Object> elements(String text) {
     int start = skipBlanks(text, 0);
     if (at(text, start) != '[') return null;
-    return membersOf(text, start, null).stream().<Object>map(member -> valueAt(text, member.start)).toList();
+    return membersOf(text, start, null).stream()
+        .<Object>map(member -> valueAt(text, member.start))
+        .toList();
   }
 
   /** Compact JSON, or NULL for JSON's null. */

@@ -8,15 +8,25 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** JSON as text, so that no digit is lost. Like DuckDB, this takes NaN, Infinity and a trailing comma. */
+/**
+ * JSON as text, so that no digit is lost. Like DuckDB, this takes NaN, Infinity and a trailing
+ * comma.
+ */
 public final class JsonText {
-  private static final Pattern WORD = Pattern.compile(
-      "true|false|null|-?(?:0|[1-9]\\d*)(?:\\.\\d+)?(?:[eE][+-]?\\d+)?|-?(?:[iI]nf(?:inity)?|[nN]a[nN])");
+  private static final Pattern WORD =
+      Pattern.compile(
+          "true|false|null|-?(?:0|[1-9]\\d*)(?:\\.\\d+)?(?:[eE][+-]?\\d+)?|-?(?:[iI]nf(?:inity)?|[nN]a[nN])");
   private static final Pattern FRACTION = Pattern.compile("-?\\d+[.eE]");
   private static final String ESCAPED = "\"\\/\b\f\n\r\t";
   private static final String ESCAPES = "\"\\/bfnrt";
 
-  private enum Wanted { VALUE, ELEMENT, KEY, COLON, COMMA }
+  private enum Wanted {
+    VALUE,
+    ELEMENT,
+    KEY,
+    COLON,
+    COMMA
+  }
 
   private JsonText() {}
 
@@ -35,7 +45,8 @@ public final class JsonText {
     char first = at(text, start);
     if (first == '"') {
       int end = start + 1;
-      while (end < text.length() && text.charAt(end) != '"') end += text.charAt(end) == '\\' ? 2 : 1;
+      while (end < text.length() && text.charAt(end) != '"')
+        end += text.charAt(end) == '\\' ? 2 : 1;
       return Math.min(end + 1, text.length());
     }
     if ("{}[],:".indexOf(first) >= 0) return start + 1;
@@ -45,7 +56,9 @@ public final class JsonText {
 
   private static List<String> tokensOf(String text) {
     List<String> tokens = new ArrayList<>();
-    for (int start = skipBlanks(text, 0), end; start < text.length(); start = skipBlanks(text, end)) {
+    for (int start = skipBlanks(text, 0), end;
+        start < text.length();
+        start = skipBlanks(text, end)) {
       end = tokenEnd(text, start);
       tokens.add(text.substring(start, end));
     }
@@ -65,7 +78,8 @@ public final class JsonText {
         text.append(ESCAPED.charAt(ESCAPES.indexOf(token.charAt(i))));
       } else {
         if (at(token, i) != 'u') return null;
-        for (int digit = 1; digit <= 4; digit++) if (!HexFormat.isHexDigit(at(token, i + digit))) return null;
+        for (int digit = 1; digit <= 4; digit++)
+          if (!HexFormat.isHexDigit(at(token, i + digit))) return null;
         text.append((char) HexFormat.fromHexDigits(token, i + 1, i + 5));
         i += 4;
       }
@@ -104,7 +118,9 @@ public final class JsonText {
   }
 
   static String unquote(String token) {
-    return token.contains("\\") ? Text.wellFormed(unescaped(token)) : token.substring(1, token.length() - 1);
+    return token.contains("\\")
+        ? Text.wellFormed(unescaped(token))
+        : token.substring(1, token.length() - 1);
   }
 
   /** As DuckDB writes it. */
@@ -127,7 +143,9 @@ public final class JsonText {
   static String ofDouble(double value) {
     if (value == 0) return Double.toString(value);
     String text = NumberText.plainText(value).replace("e+", "e");
-    return Double.isFinite(value) && !text.contains(".") && !text.contains("e") ? text + ".0" : text;
+    return Double.isFinite(value) && !text.contains(".") && !text.contains("e")
+        ? text + ".0"
+        : text;
   }
 
   static boolean isFraction(String json) {
@@ -144,12 +162,15 @@ public final class JsonText {
     return isFiniteFraction(token) ? ofDouble(Double.parseDouble(token)) : token;
   }
 
-  /** Valid JSON as DuckDB writes it back: no blanks, the fewest escapes, and fractions as doubles. */
+  /**
+   * Valid JSON as DuckDB writes it back: no blanks, the fewest escapes, and fractions as doubles.
+   */
   static String compact(String text) {
     StringBuilder json = new StringBuilder();
     String last = "";
     for (String token : tokensOf(text)) {
-      if (last.equals(",") && (token.equals("}") || token.equals("]"))) json.setLength(json.length() - 1);
+      if (last.equals(",") && (token.equals("}") || token.equals("]")))
+        json.setLength(json.length() - 1);
       json.append(respell(last = token));
     }
     return json.toString();

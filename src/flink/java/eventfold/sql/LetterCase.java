@@ -1,36 +1,59 @@
 package eventfold.sql;
 
-/** One character for each character, as in Unicode 15, which DuckDB has. Java's version must not change a result. */
+/**
+ * One character for each character, as in Unicode 15, which DuckDB has. Java's version must not
+ * change a result.
+ */
 public final class LetterCase {
-  /** Pairs that Java 17 lacks: the first and the last capital of a run, and the distance to its small letter. */
+  /**
+   * Pairs that Java 17 lacks: the first and the last capital of a run, and the distance to its
+   * small letter.
+   */
   private static final int[][] ADDED = {
-    {0x2c2f, 0x2c2f, 48}, {0xa7c0, 0xa7c0, 1}, {0xa7d0, 0xa7d0, 1}, {0xa7d6, 0xa7d6, 1}, {0xa7d8, 0xa7d8, 1},
-    {0x10570, 0x1057a, 39}, {0x1057c, 0x1058a, 39}, {0x1058c, 0x10592, 39}, {0x10594, 0x10595, 39},
+    {0x2c2f, 0x2c2f, 48},
+    {0xa7c0, 0xa7c0, 1},
+    {0xa7d0, 0xa7d0, 1},
+    {0xa7d6, 0xa7d6, 1},
+    {0xa7d8, 0xa7d8, 1},
+    {0x10570, 0x1057a, 39},
+    {0x1057c, 0x1058a, 39},
+    {0x1058c, 0x10592, 39},
+    {0x10594, 0x10595, 39},
   };
 
   /** Runs of letters that got another case after Unicode 15. */
   private static final int[][] TOO_NEW = {
-    {0x19b, 0x19b}, {0x264, 0x264}, {0x1c89, 0x1c8a}, {0xa7cb, 0xa7cf}, {0xa7d2, 0xa7d5}, {0xa7da, 0xa7dc},
-    {0x10d50, 0x10d85}, {0x16ea0, 0x16ed3},
+    {0x19b, 0x19b},
+    {0x264, 0x264},
+    {0x1c89, 0x1c8a},
+    {0xa7cb, 0xa7cf},
+    {0xa7d2, 0xa7d5},
+    {0xa7da, 0xa7dc},
+    {0x10d50, 0x10d85},
+    {0x16ea0, 0x16ed3},
   };
 
   private LetterCase() {}
 
   public static String upper(String text) {
-    return Text.map(text, character -> {
-      if (character < 0x80) return Character.toUpperCase(character);
-      if (character == 'ß') return 'ẞ';
-      for (int[] run : ADDED) if (holds(run, character - run[2])) return character - run[2];
-      return isTooNew(character) ? character : Character.toUpperCase(character);
-    });
+    return Text.map(
+        text,
+        character -> {
+          if (character < 0x80) return Character.toUpperCase(character);
+          if (character == 'ß') return 'ẞ';
+          for (int[] run : ADDED) if (holds(run, character - run[2])) return character - run[2];
+          return isTooNew(character) ? character : Character.toUpperCase(character);
+        });
   }
 
   public static String lower(String text) {
-    return Text.map(text, character -> {
-      if (character < 0x80) return Character.toLowerCase(character);
-      for (int[] run : ADDED) if (holds(run, character)) return character + run[2];
-      return isTooNew(character) ? character : Character.toLowerCase(character);
-    });
+    return Text.map(
+        text,
+        character -> {
+          if (character < 0x80) return Character.toLowerCase(character);
+          for (int[] run : ADDED) if (holds(run, character)) return character + run[2];
+          return isTooNew(character) ? character : Character.toLowerCase(character);
+        });
   }
 
   private static boolean isTooNew(int character) {

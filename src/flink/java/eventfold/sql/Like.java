@@ -5,7 +5,10 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A LIKE pattern. Each stretch between two % has a fixed length, so its first match is the best one. */
+/**
+ * A LIKE pattern. Each stretch between two % has a fixed length, so its first match is the best
+ * one.
+ */
 public final class Like {
   private final List<Pattern> stretches = new ArrayList<>();
   private final boolean ignoreCase;
@@ -25,7 +28,10 @@ public final class Like {
       } else if (!escaped && character.equals("_")) {
         stretch.append('.');
       } else {
-        stretch.append("\\x{").append(Integer.toHexString(folded(character).codePointAt(0))).append('}');
+        stretch
+            .append("\\x{")
+            .append(Integer.toHexString(folded(character).codePointAt(0)))
+            .append('}');
       }
       escaped = false;
     }
@@ -45,7 +51,8 @@ public final class Like {
       do {
         if (from > subject.length() || !match.find(from)) return false;
         from = match.start() + 1;
-      } while (match.start() < subject.length() && Character.isLowSurrogate(subject.charAt(match.start())));
+      } while (match.start() < subject.length()
+          && Character.isLowSurrogate(subject.charAt(match.start())));
       from = match.end();
     }
     return true;

@@ -63,7 +63,8 @@ public final class Lists {
 
   public static Map<Object, Object> mapOf(Object[] keysAndValues) {
     Map<Object, Object> map = new LinkedHashMap<>();
-    for (int i = 0; i < keysAndValues.length; i += 2) map.put(keysAndValues[i], keysAndValues[i + 1]);
+    for (int i = 0; i < keysAndValues.length; i += 2)
+      map.put(keysAndValues[i], keysAndValues[i + 1]);
     return map;
   }
 }

@@ -9,12 +9,14 @@ import java.util.regex.Pattern;
 
 /** Numbers and booleans to and from text. A parser gives null for text that is not one. */
 public final class NumberText {
-  private static final Pattern NUMBER = Pattern.compile("([+-]?)(\\d*)(?:\\.(\\d*))?(?:[eE]([+-]?\\d+))?");
+  private static final Pattern NUMBER =
+      Pattern.compile("([+-]?)(\\d*)(?:\\.(\\d*))?(?:[eE]([+-]?\\d+))?");
   private static final Pattern SHORT_INTEGER = Pattern.compile("-?\\d{1,18}");
   private static final Pattern OTHER_BASE = Pattern.compile("(?i)0(?:x([\\da-f]+)|b([01]+))");
   private static final Pattern NOT_FINITE = Pattern.compile("(?i)([+-]?)(?:(inf(?:inity)?)|nan)");
   private static final Pattern BETWEEN_DIGITS = Pattern.compile("(?<=\\d)_(?=\\d)");
-  private static final Pattern BETWEEN_HEX = Pattern.compile("(?i)(?<=[\\da-f])(?<!^0b)_(?=[\\da-f])");
+  private static final Pattern BETWEEN_HEX =
+      Pattern.compile("(?i)(?<=[\\da-f])(?<!^0b)_(?=[\\da-f])");
   private static final Pattern TRUE = Pattern.compile("(?i)t|true|y|yes|1");
   private static final Pattern FALSE = Pattern.compile("(?i)f|false|n|no|0");
 
@@ -47,7 +49,8 @@ public final class NumberText {
     if (match == null) return null;
     String fraction = group(match, 3, "");
     String digits = withoutLeadingZeros(match.group(2) + fraction);
-    double wanted = digits.length() - fraction.length() + Double.parseDouble(group(match, 4, "0")) + scale;
+    double wanted =
+        digits.length() - fraction.length() + Double.parseDouble(group(match, 4, "0")) + scale;
     if (digits.isEmpty() || wanted < 0) return BigDecimal.valueOf(0, scale);
     if (wanted > precision) return null;
     int kept = (int) wanted;
@@ -75,7 +78,8 @@ public final class NumberText {
   public static Double parseDouble(String text) {
     String bare = bare(text);
     Matcher special = NOT_FINITE.matcher(bare);
-    if (special.matches()) return Double.valueOf(special.group(2) == null ? "NaN" : special.group(1) + "Infinity");
+    if (special.matches())
+      return Double.valueOf(special.group(2) == null ? "NaN" : special.group(1) + "Infinity");
     return number(bare) == null ? null : Double.valueOf(bare);
   }
 
@@ -105,8 +109,11 @@ public final class NumberText {
   private static String exponential(BigDecimal value, int exponentDigits) {
     String digits = value.unscaledValue().abs().toString();
     int exponent = digits.length() - 1 - value.scale();
-    return (value.signum() < 0 ? "-" : "") + digits.charAt(0) + (digits.length() > 1 ? "." + digits.substring(1) : "")
-        + (exponent < 0 ? "e-" : "e+") + Text.padded(Math.abs(exponent), exponentDigits);
+    return (value.signum() < 0 ? "-" : "")
+        + digits.charAt(0)
+        + (digits.length() > 1 ? "." + digits.substring(1) : "")
+        + (exponent < 0 ? "e-" : "e+")
+        + Text.padded(Math.abs(exponent), exponentDigits);
   }
 
   /** As JavaScript prints a number, which JSON and some messages use. */
@@ -114,7 +121,9 @@ public final class NumberText {
     if (!Double.isFinite(value)) return Double.toString(value);
     if (value == 0) return "0";
     double size = Math.abs(value);
-    return size < 1e-6 || size >= 1e21 ? exponential(shortest(value), 1) : shortest(value).toPlainString();
+    return size < 1e-6 || size >= 1e21
+        ? exponential(shortest(value), 1)
+        : shortest(value).toPlainString();
   }
 
   public static String doubleText(double value) {
@@ -125,7 +134,10 @@ public final class NumberText {
     return plainText(value) + (value == Math.rint(value) ? ".0" : "");
   }
 
-  /** With the fewest digits that give the same FLOAT back. Where that is a close call, DuckDB prints the DOUBLE. */
+  /**
+   * With the fewest digits that give the same FLOAT back. Where that is a close call, DuckDB prints
+   * the DOUBLE.
+   */
   public static String floatText(float value) {
     for (int digits = 1; digits <= 9 && value != 0 && Float.isFinite(value); digits++) {
       BigDecimal exact = new BigDecimal(value);
@@ -134,9 +146,10 @@ public final class NumberText {
       boolean above = (float) (shorter * (1 + 0x1p-52)) == value;
       if (!below && !above) continue;
       BigDecimal longer = exact.round(new MathContext(digits + 1));
-      boolean halfway = Double.parseDouble(longer.toString()) == value
-          && longer.precision() > digits
-          && longer.unscaledValue().toString().endsWith("5");
+      boolean halfway =
+          Double.parseDouble(longer.toString()) == value
+              && longer.precision() > digits
+              && longer.unscaledValue().toString().endsWith("5");
       return doubleText(below != above || halfway ? value : shorter);
     }
     return doubleText(value);

@@ -79,7 +79,8 @@ public final class Numbers {
 
   public static double roundDouble(double value, int digits) {
     double scale = powerOfTen(Math.abs((long) digits));
-    double rounded = digits < 0 ? roundHalfAway(value / scale) * scale : roundHalfAway(value * scale) / scale;
+    double rounded =
+        digits < 0 ? roundHalfAway(value / scale) * scale : roundHalfAway(value * scale) / scale;
     if (Double.isFinite(rounded)) return rounded;
     return digits < 0 && Double.isFinite(value) ? 0 : value;
   }
@@ -90,12 +91,15 @@ public final class Numbers {
 
   public static long roundBigint(long value, int digits, String at) {
     if (digits >= 0) return value;
-    BigDecimal rounded = BigDecimal.valueOf(value).setScale(Math.max(digits, -40), RoundingMode.HALF_UP);
+    BigDecimal rounded =
+        BigDecimal.valueOf(value).setScale(Math.max(digits, -40), RoundingMode.HALF_UP);
     return Failures.inRange(asBigint(rounded.toBigInteger()), "BIGINT", at);
   }
 
   private static final double[] POWERS =
-      IntStream.rangeClosed(0, 309).mapToDouble(exponent -> Double.parseDouble("1e" + exponent)).toArray();
+      IntStream.rangeClosed(0, 309)
+          .mapToDouble(exponent -> Double.parseDouble("1e" + exponent))
+          .toArray();
 
   /** The nearest double, which Math.pow does not promise. */
   static double powerOfTen(long exponent) {

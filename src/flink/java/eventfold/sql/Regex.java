@@ -12,7 +12,9 @@ public final class Regex {
   public Regex(String pattern, String options) {
     int ignoreCase = options.matches(".*i[^c]*") ? Pattern.CASE_INSENSITIVE : 0;
     int dotAll = options.matches(".*s[^mnp]*") ? Pattern.DOTALL : 0;
-    this.pattern = Pattern.compile(options.contains("l") ? Pattern.quote(pattern) : pattern, ignoreCase | dotAll);
+    this.pattern =
+        Pattern.compile(
+            options.contains("l") ? Pattern.quote(pattern) : pattern, ignoreCase | dotAll);
   }
 
   public boolean matches(String text) {
@@ -40,12 +42,16 @@ public final class Regex {
       // RE2 takes no empty match right after another match.
       if (end > start || start != lastEnd) {
         result.append(text, copied, start);
-        for (Object part : replacement) result.append(part instanceof Integer group ? groupOf(match, group) : part);
+        for (Object part : replacement)
+          result.append(part instanceof Integer group ? groupOf(match, group) : part);
         Failures.limitLength(result.length(), at);
         copied = lastEnd = end;
         if (!all) break;
       }
-      from = end > start ? end : end + (end < text.length() ? Character.charCount(text.codePointAt(end)) : 1);
+      from =
+          end > start
+              ? end
+              : end + (end < text.length() ? Character.charCount(text.codePointAt(end)) : 1);
     }
     return result.append(text, copied, text.length()).toString();
   }

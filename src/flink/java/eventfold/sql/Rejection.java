@@ -1,6 +1,9 @@
 package eventfold.sql;
 
-/** Thrown to reject one message. It carries no stack, because a bad topic throws it for every message. */
+/**
+ * Thrown to reject one message. It carries no stack, because a bad topic throws it for every
+ * message.
+ */
 public final class Rejection extends RuntimeException {
   private static final long serialVersionUID = 1;
 

@@ -17,8 +17,10 @@ public final class Text {
   private static String trimWhere(String text, IntPredicate unwanted) {
     int start = 0;
     int end = text.length();
-    while (start < end && unwanted.test(text.codePointAt(start))) start = text.offsetByCodePoints(start, 1);
-    while (end > start && unwanted.test(text.codePointBefore(end))) end = text.offsetByCodePoints(end, -1);
+    while (start < end && unwanted.test(text.codePointAt(start)))
+      start = text.offsetByCodePoints(start, 1);
+    while (end > start && unwanted.test(text.codePointBefore(end)))
+      end = text.offsetByCodePoints(end, -1);
     return text.substring(start, end);
   }
 
@@ -64,7 +66,8 @@ public final class Text {
 
   public static String substring(String text, long position, long length, String at) {
     for (long number : new long[] {position, length}) {
-      if (number >= MAX_POSITION || number < -MAX_POSITION) Failures.fail(number + " is too large for substring", at);
+      if (number >= MAX_POSITION || number < -MAX_POSITION)
+        Failures.fail(number + " is too large for substring", at);
     }
     long count = length(text);
     long from = position + (position < 0 ? count : -1);

@@ -9,7 +9,19 @@ import java.util.regex.Pattern;
 
 /** A format of strptime, which the compiler has checked and cut into pieces. */
 public final class TimeFormat {
-  private enum Part { YEAR, MONTH, DAY, DAY_OF_YEAR, HOUR, MINUTE, SECOND, MICROS, HALF, OFFSET, UNUSED }
+  private enum Part {
+    YEAR,
+    MONTH,
+    DAY,
+    DAY_OF_YEAR,
+    HOUR,
+    MINUTE,
+    SECOND,
+    MICROS,
+    HALF,
+    OFFSET,
+    UNUSED
+  }
 
   /** {@code read} gives null for a value out of range. */
   private record Step(Pattern pattern, Part part, Function<Matcher, Long> read) {}
@@ -33,7 +45,8 @@ public final class TimeFormat {
   private static Step stepOf(String piece) {
     return switch (piece) {
       case "%Y" -> digits(Part.YEAR, 4, 0, 9999);
-      case "%y" -> step("\\d\\d?", Part.YEAR, match -> number(match) + (number(match) < 69 ? 2000 : 1900));
+      case "%y" ->
+          step("\\d\\d?", Part.YEAR, match -> number(match) + (number(match) < 69 ? 2000 : 1900));
       case "%m" -> digits(Part.MONTH, 2, 1, 12);
       case "%b" -> word(Part.MONTH, abbreviated(MONTHS), 1);
       case "%B" -> word(Part.MONTH, MONTHS, 1);
@@ -48,7 +61,8 @@ public final class TimeFormat {
       case "%S" -> digits(Part.SECOND, 2, 0, 59);
       case "%g" -> step("\\d{1,3}", Part.MICROS, match -> TimeText.fraction(match.group()));
       case "%f" -> step("\\d{1,6}", Part.MICROS, match -> TimeText.fraction(match.group()));
-      case "%z" -> step("([+-])(\\d\\d)(?::?(\\d\\d))?", Part.OFFSET, match -> TimeText.offset(match, 1));
+      case "%z" ->
+          step("([+-])(\\d\\d)(?::?(\\d\\d))?", Part.OFFSET, match -> TimeText.offset(match, 1));
       case "%%" -> skipped("%");
       default -> skipped(piece.matches(BLANK + "+") ? BLANK + "+" : Pattern.quote(piece));
     };
@@ -68,12 +82,17 @@ public final class TimeFormat {
 
   private static Step digits(Part part, int width, int min, int max) {
     return step(
-        "\\d{1," + width + "}", part, match -> number(match) < min || number(match) > max ? null : (Long) number(match));
+        "\\d{1," + width + "}",
+        part,
+        match -> number(match) < min || number(match) > max ? null : (Long) number(match));
   }
 
   private static Step word(Part part, String words, long first) {
     List<String> list = List.of(words.split("\\|"));
-    return step("(?i)" + words, part, match -> list.indexOf(match.group().toLowerCase(Locale.ROOT)) + first);
+    return step(
+        "(?i)" + words,
+        part,
+        match -> list.indexOf(match.group().toLowerCase(Locale.ROOT)) + first);
   }
 
   private static String abbreviated(String words) {
@@ -82,7 +101,9 @@ public final class TimeFormat {
 
   public long read(String text, String at) {
     Long timestamp = parse(text);
-    if (timestamp == null) Failures.fail(Failures.shown(text) + " does not fit the format " + Failures.shown(format), at);
+    if (timestamp == null)
+      Failures.fail(
+          Failures.shown(text) + " does not fit the format " + Failures.shown(format), at);
     return timestamp;
   }
 
@@ -103,7 +124,8 @@ public final class TimeFormat {
     long dayOfYear = parts.apply(Part.DAY_OF_YEAR);
     long half = parts.apply(Part.HALF);
     long hour = parts.apply(Part.HOUR);
-    Integer days = Times.validDate(parts.apply(Part.YEAR), parts.apply(Part.MONTH), parts.apply(Part.DAY));
+    Integer days =
+        Times.validDate(parts.apply(Part.YEAR), parts.apply(Part.MONTH), parts.apply(Part.DAY));
     if (days == null || half >= 0 && hour > 12) return null;
     long hours = half < 0 ? hour : hour % 12 + half * 12;
     long seconds = hours * 3600 + parts.apply(Part.MINUTE) * 60 + parts.apply(Part.SECOND);

@@ -6,14 +6,19 @@ import java.util.regex.Pattern;
 
 /** Dates and times to and from text. A parser gives null for text that is not one. */
 public final class TimeText {
-  private static final String DATE = "(-?\\d{1,7})([-/\\\\ ])(\\d\\d?)\\2(\\d\\d?)( \\([Bb][Cc]\\))?";
+  private static final String DATE =
+      "(-?\\d{1,7})([-/\\\\ ])(\\d\\d?)\\2(\\d\\d?)( \\([Bb][Cc]\\))?";
   private static final String CLOCK = "(\\d\\d?):(\\d\\d?)(?::(\\d\\d?)(?:\\.(\\d*))?)?";
   private static final String ZONE =
       "(?:Z|([+-])(\\d\\d)(?:(?::|(?=\\d\\d\\z))(\\d\\d)(?::(\\d\\d))?)?| ([\\w/:+-]{1,40}))?";
-  private static final Pattern TIMESTAMP = Pattern.compile(DATE + "(?:[T ] *" + CLOCK + ZONE + ")?");
+  private static final Pattern TIMESTAMP =
+      Pattern.compile(DATE + "(?:[T ] *" + CLOCK + ZONE + ")?");
   private static final Pattern TIME = Pattern.compile(CLOCK + ZONE);
 
-  /** {@code micros} are since midnight. {@code zone} is a name, and null where there is at most an offset. */
+  /**
+   * {@code micros} are since midnight. {@code zone} is a name, and null where there is at most an
+   * offset.
+   */
   private record Written(int days, long micros, long offset, String zone) {}
 
   private TimeText() {}
@@ -29,15 +34,18 @@ public final class TimeText {
   private static Long clock(Matcher match, int first) {
     long minute = number(match, first + 1);
     long second = number(match, first + 2);
-    long micros = (number(match, first) * 3600 + minute * 60 + second) * 1_000_000
-        + fraction(NumberText.group(match, first + 3, ""));
+    long micros =
+        (number(match, first) * 3600 + minute * 60 + second) * 1_000_000
+            + fraction(NumberText.group(match, first + 3, ""));
     return minute > 59 || second > 59 || micros > Times.MICROS_PER_DAY ? null : (Long) micros;
   }
 
   /** The microseconds of an offset that was matched as sign, hours, minutes and perhaps seconds. */
   static long offset(Matcher match, int first) {
-    long seconds = number(match, first + 1) * 3600 + number(match, first + 2) * 60
-        + (match.groupCount() > first + 2 ? number(match, first + 3) : 0);
+    long seconds =
+        number(match, first + 1) * 3600
+            + number(match, first + 2) * 60
+            + (match.groupCount() > first + 2 ? number(match, first + 3) : 0);
     return seconds * ("-".equals(match.group(first)) ? -1_000_000 : 1_000_000);
   }
 
@@ -52,9 +60,12 @@ public final class TimeText {
     long year = number(match, 1);
     boolean beforeChrist = match.group(5) != null;
     if (beforeChrist && year <= 0 || isHalfOfDay(match.group(14))) return null;
-    Integer days = Times.validDate(beforeChrist ? 1 - year : year, number(match, 3), number(match, 4));
+    Integer days =
+        Times.validDate(beforeChrist ? 1 - year : year, number(match, 3), number(match, 4));
     Long micros = clock(match, 6);
-    return days == null || micros == null ? null : new Written(days, micros, offset(match, 10), match.group(14));
+    return days == null || micros == null
+        ? null
+        : new Written(days, micros, offset(match, 10), match.group(14));
   }
 
   /** Takes a timestamp too, and keeps its date as written. */
@@ -86,15 +97,20 @@ public final class TimeText {
     Written written = read(text);
     if (written == null) return null;
     long localSeconds = written.days * 86_400L + written.micros / 1_000_000;
-    Long offset = written.zone == null ? (Long) written.offset : TimeZones.offset(written.zone, localSeconds);
+    Long offset =
+        written.zone == null ? (Long) written.offset : TimeZones.offset(written.zone, localSeconds);
     return offset == null ? null : Times.timestamp(written.days, written.micros - offset);
   }
 
   public static String dateText(int days) {
     LocalDate date = LocalDate.ofEpochDay(days);
     int year = date.getYear();
-    return Text.padded(year > 0 ? year : 1 - year, 4) + "-" + Text.padded(date.getMonthValue(), 2) + "-"
-        + Text.padded(date.getDayOfMonth(), 2) + (year > 0 ? "" : " (BC)");
+    return Text.padded(year > 0 ? year : 1 - year, 4)
+        + "-"
+        + Text.padded(date.getMonthValue(), 2)
+        + "-"
+        + Text.padded(date.getDayOfMonth(), 2)
+        + (year > 0 ? "" : " (BC)");
   }
 
   /** Without its sign. */
@@ -103,8 +119,12 @@ public final class TimeText {
     String fraction = "." + Text.padded(Math.abs(micros % 1_000_000), 6);
     int end = fraction.length();
     while (fraction.charAt(end - 1) == '0') end--;
-    return Text.padded(seconds / 3600, 2) + ":" + Text.padded(seconds / 60 % 60, 2) + ":"
-        + Text.padded(seconds % 60, 2) + (end == 1 ? "" : fraction.substring(0, end));
+    return Text.padded(seconds / 3600, 2)
+        + ":"
+        + Text.padded(seconds / 60 % 60, 2)
+        + ":"
+        + Text.padded(seconds % 60, 2)
+        + (end == 1 ? "" : fraction.substring(0, end));
   }
 
   public static String timestampText(long micros) {

@@ -21,14 +21,18 @@ final class TimeZones {
   private TimeZones() {}
 
   /**
-   * How many microseconds a clock in the zone is ahead of UTC when it shows {@code localSeconds}. Null for an unknown
-   * zone. A time that is shown twice is the later one; a time that is skipped keeps the earlier offset.
+   * How many microseconds a clock in the zone is ahead of UTC when it shows {@code localSeconds}.
+   * Null for an unknown zone. A time that is shown twice is the later one; a time that is skipped
+   * keeps the earlier offset.
    */
   static Long offset(String zone, long localSeconds) {
     if (!IDS.containsKey(zone)) return null;
     ZoneRules rules = ZoneId.of(IDS.get(zone)).getRules();
     long after = offsetAt(rules, localSeconds + DAY_SECONDS);
-    long seconds = offsetAt(rules, localSeconds - after) == after ? after : offsetAt(rules, localSeconds - DAY_SECONDS);
+    long seconds =
+        offsetAt(rules, localSeconds - after) == after
+            ? after
+            : offsetAt(rules, localSeconds - DAY_SECONDS);
     return seconds * 1_000_000;
   }
 

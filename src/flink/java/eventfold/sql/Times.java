@@ -4,7 +4,10 @@ import java.math.BigInteger;
 import java.time.LocalDate;
 import java.util.Arrays;
 
-/** Dates are days since 1970 and timestamps are microseconds, in the proleptic Gregorian calendar at UTC. */
+/**
+ * Dates are days since 1970 and timestamps are microseconds, in the proleptic Gregorian calendar at
+ * UTC.
+ */
 public final class Times {
   public static final long MICROS_PER_DAY = 86_400_000_000L;
   private static final long MAX_MICROS = Long.MAX_VALUE - 1;
@@ -17,7 +20,9 @@ public final class Times {
   public static Integer validDate(long year, long month, long day) {
     if (year < -MAX_YEAR || year > MAX_YEAR || month < 1 || month > 12) return null;
     LocalDate first = LocalDate.of((int) year, (int) month, 1);
-    return day < 1 || day > first.lengthOfMonth() ? null : dateInRange(first.toEpochDay() + day - 1);
+    return day < 1 || day > first.lengthOfMonth()
+        ? null
+        : dateInRange(first.toEpochDay() + day - 1);
   }
 
   private static Integer dateInRange(long days) {
@@ -26,13 +31,16 @@ public final class Times {
 
   /** So many days and microseconds after 1970 began. Null out of range. */
   static Long timestamp(long days, long micros) {
-    if (Math.abs(days) < 10_000_000 && Math.abs(micros / 2) < 1L << 60) return days * MICROS_PER_DAY + micros;
+    if (Math.abs(days) < 10_000_000 && Math.abs(micros / 2) < 1L << 60)
+      return days * MICROS_PER_DAY + micros;
     Long sum = Numbers.asBigint(wideMicros(days, micros));
     return sum == null || sum > MAX_MICROS || sum < -MAX_MICROS ? null : sum;
   }
 
   static BigInteger wideMicros(long days, long micros) {
-    return BigInteger.valueOf(days).multiply(BigInteger.valueOf(MICROS_PER_DAY)).add(BigInteger.valueOf(micros));
+    return BigInteger.valueOf(days)
+        .multiply(BigInteger.valueOf(MICROS_PER_DAY))
+        .add(BigInteger.valueOf(micros));
   }
 
   static long checkedTimestamp(long days, long micros, String at) {
@@ -76,16 +84,18 @@ public final class Times {
     return Failures.inRange(micros == null ? null : timestamp(0, micros), "TIMESTAMPTZ", at);
   }
 
-  public static long make(long year, long month, long day, long hour, long minute, double seconds, String at) {
+  public static long make(
+      long year, long month, long day, long hour, long minute, double seconds, String at) {
     Integer days = validDate(year, month, day);
     double whole = seconds < 0 ? Math.ceil(seconds) : Math.floor(seconds);
     double fraction = Double.isFinite(seconds) ? Math.round((seconds - whole) * 1e6) : Double.NaN;
     double micros = (hour * 3600.0 + minute * 60.0 + whole) * 1e6 + fraction;
     boolean inDay = hour < 24 ? minute < 60 && seconds < 61 : micros == MICROS_PER_DAY;
     if (days == null || !inDay || hour < 0 || minute < 0 || !(seconds > -5e-7)) {
-      Object[] parts = Arrays.stream(new double[] {year, month, day, hour, minute, seconds})
-          .mapToObj(NumberText::plainText)
-          .toArray();
+      Object[] parts =
+          Arrays.stream(new double[] {year, month, day, hour, minute, seconds})
+              .mapToObj(NumberText::plainText)
+              .toArray();
       Failures.fail("there is no time %s-%s-%s %s:%s:%s".formatted(parts), at);
     }
     return checkedTimestamp(days, (long) micros, at);
@@ -110,7 +120,8 @@ public final class Times {
 
   /** Counts the boundaries that are crossed, except that weeks are whole runs of seven days. */
   public static long boundariesBetween(Unit unit, long start, long end, String at) {
-    if (unit.months > 0) return Math.floorDiv(monthOf(end), unit.months) - Math.floorDiv(monthOf(start), unit.months);
+    if (unit.months > 0)
+      return Math.floorDiv(monthOf(end), unit.months) - Math.floorDiv(monthOf(start), unit.months);
     if (unit.days > 0) return (dateOf(end) - dateOf(start)) / unit.days;
     return Numbers.subtract(Math.floorDiv(end, unit.micros), Math.floorDiv(start, unit.micros), at);
   }

@@ -7,7 +7,10 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** A value as DuckDB's to_json writes it, except that JSON inside it keeps every digit unless {@code compact}. */
+/**
+ * A value as DuckDB's to_json writes it, except that JSON inside it keeps every digit unless {@code
+ * compact}.
+ */
 public final class ToJson {
   /** Up to this many digits, a DECIMAL is written as the DOUBLE that has the same ones. */
   private static final int EXACT_DOUBLE_DIGITS = 15;
@@ -20,16 +23,36 @@ public final class ToJson {
       case JSON -> compact ? JsonText.compact((String) value) : (String) value;
       case BOOLEAN, INT, BIGINT -> value.toString();
       case FLOAT, DOUBLE -> JsonText.ofDouble(((Number) value).doubleValue());
-      case DECIMAL -> type.precision() <= EXACT_DOUBLE_DIGITS
-          ? JsonText.ofDouble(Decimals.toDouble((BigDecimal) value))
-          : ((BigDecimal) value).toPlainString();
-      case LIST -> ((List<?>) value).stream()
-          .map(item -> write(item, type.element(), compact))
-          .collect(Collectors.joining(",", "[", "]"));
-      case MAP -> object(((Map<?, ?>) value).entrySet().stream()
-          .map(entry -> member(plainText(entry.getKey(), type.key()), entry.getValue(), type.element(), compact)));
-      case STRUCT -> object(IntStream.range(0, type.fields().size())
-          .mapToObj(i -> member(type.fields().get(i).name(), ((Object[]) value)[i], type.fields().get(i).type(), compact)));
+      case DECIMAL ->
+          type.precision() <= EXACT_DOUBLE_DIGITS
+              ? JsonText.ofDouble(Decimals.toDouble((BigDecimal) value))
+              : ((BigDecimal) value).toPlainString();
+      case LIST ->
+          ((List<?>) value)
+              .stream()
+                  .map(item -> write(item, type.element(), compact))
+                  .collect(Collectors.joining(",", "[", "]"));
+      case MAP ->
+          object(
+              ((Map<?, ?>) value)
+                  .entrySet().stream()
+                      .map(
+                          entry ->
+                              member(
+                                  plainText(entry.getKey(), type.key()),
+                                  entry.getValue(),
+                                  type.element(),
+                                  compact)));
+      case STRUCT ->
+          object(
+              IntStream.range(0, type.fields().size())
+                  .mapToObj(
+                      i ->
+                          member(
+                              type.fields().get(i).name(),
+                              ((Object[]) value)[i],
+                              type.fields().get(i).type(),
+                              compact)));
       default -> JsonText.quote(plainText(value, type));
     };
   }

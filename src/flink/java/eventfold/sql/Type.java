@@ -11,13 +11,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
- * A SQL type. {@code name} is how a message spells it, {@code element} is a list's element or a map's value, and
- * {@code wireUnit} is what a bare number means as a time. A part that the kind lacks is null, 0 or empty.
+ * A SQL type. {@code name} is how a message spells it, {@code element} is a list's element or a
+ * map's value, and {@code wireUnit} is what a bare number means as a time. A part that the kind
+ * lacks is null, 0 or empty.
  */
 public record Type(
     Kind kind,
@@ -33,13 +33,40 @@ public record Type(
     boolean elementNullable) {
 
   public enum Kind {
-    BOOLEAN, INT, BIGINT, FLOAT, DOUBLE, DECIMAL, STRING, ENUM, UUID, JSON, BYTES,
-    DATE, TIME, TIMESTAMP, TIMESTAMPTZ, INTERVAL, NULL, STRUCT, LIST, MAP
+    BOOLEAN,
+    INT,
+    BIGINT,
+    FLOAT,
+    DOUBLE,
+    DECIMAL,
+    STRING,
+    ENUM,
+    UUID,
+    JSON,
+    BYTES,
+    DATE,
+    TIME,
+    TIMESTAMP,
+    TIMESTAMPTZ,
+    INTERVAL,
+    NULL,
+    STRUCT,
+    LIST,
+    MAP
   }
 
-  /** {@code fallback} is used where a message lacks the field, if {@code hasDefault}. {@code tag} is Protobuf's, or 0. */
+  /**
+   * {@code fallback} is used where a message lacks the field, if {@code hasDefault}. {@code tag} is
+   * Protobuf's, or 0.
+   */
   public record Field(
-      String name, Type type, boolean nullable, List<String> aliases, boolean hasDefault, Object fallback, int tag) {
+      String name,
+      Type type,
+      boolean nullable,
+      List<String> aliases,
+      boolean hasDefault,
+      Object fallback,
+      int tag) {
     public Field(String name, Type type, boolean nullable, int tag) {
       this(name, type, nullable, List.of(), false, null, tag);
     }
@@ -68,7 +95,8 @@ public record Type(
   }
 
   private static Type scalar(Kind kind, String name, int precision, int scale, String unit) {
-    return new Type(kind, name, precision, scale, unit, List.of(), null, List.of(), null, null, false);
+    return new Type(
+        kind, name, precision, scale, unit, List.of(), null, List.of(), null, null, false);
   }
 
   /** From the description that the compiler writes. */
@@ -98,18 +126,20 @@ public record Type(
   }
 
   public static List<Field> fields(JsonNode nodes) {
-    return each(nodes, node -> {
-      Type type = from(node.path("type"));
-      boolean hasDefault = node.has("default");
-      return new Field(
-          node.path("name").asText(),
-          type,
-          node.path("nullable").asBoolean(),
-          each(node.path("aliases"), JsonNode::asText),
-          hasDefault,
-          hasDefault ? type.valueOf(node.get("default")) : null,
-          node.path("tag").asInt());
-    });
+    return each(
+        nodes,
+        node -> {
+          Type type = from(node.path("type"));
+          boolean hasDefault = node.has("default");
+          return new Field(
+              node.path("name").asText(),
+              type,
+              node.path("nullable").asBoolean(),
+              each(node.path("aliases"), JsonNode::asText),
+              hasDefault,
+              hasDefault ? type.valueOf(node.get("default")) : null,
+              node.path("tag").asInt());
+        });
   }
 
   public static <T> List<T> each(JsonNode array, Function<JsonNode, T> read) {
@@ -118,7 +148,10 @@ public record Type(
     return items;
   }
 
-  /** The compiler writes a scalar as text, a struct or a list as an array, and a map as an array of pairs. */
+  /**
+   * The compiler writes a scalar as text, a struct or a list as an array, and a map as an array of
+   * pairs.
+   */
   private Object valueOf(JsonNode node) {
     if (node.isNull()) return null;
     String text = node.asText();
@@ -131,7 +164,10 @@ public record Type(
       case DECIMAL -> new BigDecimal(new BigInteger(text), scale);
       case BYTES -> HexFormat.of().parseHex(text);
       case LIST -> each(node, element::valueOf);
-      case STRUCT -> IntStream.range(0, fields.size()).mapToObj(i -> fields.get(i).type.valueOf(node.get(i))).toArray();
+      case STRUCT ->
+          IntStream.range(0, fields.size())
+              .mapToObj(i -> fields.get(i).type.valueOf(node.get(i)))
+              .toArray();
       case MAP -> {
         Map<Object, Object> map = new LinkedHashMap<>();
         for (JsonNode pair : node) map.put(key.valueOf(pair.get(0)), element.valueOf(pair.get(1)));

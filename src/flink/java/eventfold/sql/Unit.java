@@ -25,11 +25,13 @@ public enum Unit {
     this.months = months;
     this.days = days;
     this.micros = micros;
-    this.spellings = List.of((name() + " " + name() + "s " + abbreviations).toLowerCase(Locale.ROOT).split(" "));
+    this.spellings =
+        List.of((name() + " " + name() + "s " + abbreviations).toLowerCase(Locale.ROOT).split(" "));
   }
 
   static Unit named(String name) {
-    for (Unit unit : values()) if (unit.spellings.contains(name.toLowerCase(Locale.ROOT))) return unit;
+    for (Unit unit : values())
+      if (unit.spellings.contains(name.toLowerCase(Locale.ROOT))) return unit;
     return null;
   }
 }
