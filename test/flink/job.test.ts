@@ -8,6 +8,7 @@ import { startRegistryDouble } from '../../scripts/registry-double.js';
 import { rideAvroEncoder, rideSchemas } from '../../scripts/ride-avro.js';
 import { rideEvents, rideJson } from '../../scripts/ride-events.js';
 import { kafkaClient } from '../../scripts/ride-topic.js';
+import { openCatalog } from '../../src/iceberg/catalog/open.ts';
 import { readTable } from '../../src/warehouse/read.ts';
 import { PROBE_SCHEMA } from '../expressions/inputs.ts';
 import { SEED } from '../runtime/arbitraries.ts';
@@ -244,7 +245,7 @@ test.for(['S3', 'a REST catalog'])(
   },
 );
 
-test('of two jobs on one table, the second to commit fails', async () => {
+test('of two jobs on one table, the second to commit fails, and the first expires its old snapshots', async () => {
   const at = ['--warehouse', join(dir, 'contended')];
   await eventfold(['handover', '--yes', ...at]);
   const args = [...at, '--parallelism', '1', '--checkpoint-interval', '1000h', '--checkpoint-pause', '0s'];
@@ -262,4 +263,16 @@ test('of two jobs on one table, the second to commit fails', async () => {
   );
   expect(await ending(jobs[1])).toMatch(/^FAILED.*Another job has written/s);
   expect(await rowCount()).toBe(before);
+
+  const catalog = openCatalog(at[1]);
+  const updates = { 'history.expire.max-snapshot-age-ms': '1', 'history.expire.min-snapshots-to-keep': '2' };
+  expect(await catalog.commit(RIDES, [], [{ action: 'set-properties', updates }])).toBe('committed');
+  await vi.waitUntil(async () => {
+    await produce(topic, rides(2).slice(0, 1));
+    await ask('checkpoint', jobs[0]);
+    const { metadata } = await catalog.load(RIDES);
+    return metadata['last-sequence-number'] >= 20 && metadata.snapshots.length < 10;
+  }, WAIT);
+  await ask('flink', 'stop', '-p', String(pathToFileURL(join(dir, 'savepoints'))), jobs[0]);
+  await eventfold(['audit', ...at]);
 }, 900_000);
