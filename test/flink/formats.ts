@@ -129,12 +129,23 @@ const JSON_VALUES =
   );
 const jsonColumns = Object.entries(JSON_FIELDS).map((field) => field.join(' '));
 
-function randomAvro(fields, i) {
-  const type = { kind: 'struct', fields } as const;
+/** With names that Avro allows. */
+function renamed(type) {
+  if (type.kind === 'list') return { ...type, element: renamed(type.element) };
+  if (type.kind === 'map') return { ...type, value: renamed(type.value) };
+  if (type.kind !== 'struct') return type;
+  return {
+    ...type,
+    fields: type.fields.map((field, i) => ({ ...field, name: `f${i}`, type: renamed(field.type) })),
+  };
+}
+
+function randomAvro(given, i) {
+  const type = renamed({ kind: 'struct', fields: given });
   const { schema, plain, convert } = avroOf(type, false, 'Event');
   return {
     files: { 'event.avsc': schema },
-    map: `SCHEMAS '*.avsc'; TABLE t (${fields.map(({ name, type }) => `"${name}" ${typeName(type)}`).join()}, whole JSON);
+    map: `SCHEMAS '*.avsc'; TABLE t (${type.fields.map(({ name, type }) => `${name} ${typeName(type)}`).join()}, whole JSON);
       FROM * EMIT whole = $message;`,
     messages: (register) =>
       fc

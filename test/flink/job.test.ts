@@ -106,7 +106,10 @@ async function submit(args: string[], options: string[] = []) {
 }
 
 const ending = (job: string) =>
-  vi.waitUntil(async () => /^(FINISHED|FAILED|CANCELED).*/s.exec(await ask('status', job))?.[0], WAIT);
+  vi.waitUntil(
+    async () => /^(FINISHED|FAILED|CANCELED|RESTARTING).*/s.exec(await ask('status', job))?.[0],
+    WAIT,
+  );
 
 async function rowsIn(warehouse: string) {
   const { files = [] } = (await readTable(warehouse, RIDES)) ?? {};

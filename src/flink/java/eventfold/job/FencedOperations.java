@@ -1,6 +1,9 @@
 package eventfold.job;
 
+import java.nio.charset.StandardCharsets;
 import java.util.Map;
+import java.util.UUID;
+import java.util.regex.Pattern;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
@@ -19,6 +22,7 @@ import org.slf4j.LoggerFactory;
 final class FencedOperations implements TableOperations {
   private static final String LAST_CHECKPOINT = "eventfold.flink.checkpoint";
   private static final String LAST_JOB = "eventfold.flink.job";
+  private static final Pattern STAGED_MANIFEST = Pattern.compile("\\p{XDigit}{32}-.*\\.avro");
   private static final int EXPIRE_EVERY_COMMITS = 20;
 
   private final String name;
@@ -96,9 +100,12 @@ final class FencedOperations implements TableOperations {
     return table.encryption();
   }
 
+  /** Table buckets take only Iceberg's usual file names, which the sink's staged manifests lack. */
   @Override
   public String metadataFileLocation(String file) {
-    return table.metadataFileLocation(file);
+    if (!STAGED_MANIFEST.matcher(file).matches()) return table.metadataFileLocation(file);
+    UUID id = UUID.nameUUIDFromBytes(file.getBytes(StandardCharsets.UTF_8));
+    return table.metadataFileLocation(id + ".avro");
   }
 
   @Override
