@@ -305,6 +305,19 @@ export const FORMATS = Object.entries({
       return values(pets.flatMap((pet) => [text(pet), ...ids.map((id) => framed(id, text(pet)))]));
     },
   },
+  "framed JSON, typed by a field or else by its schema's name": {
+    files: PETS,
+    map: `SCHEMAS '*.json' TYPE BY kind; ${PET_RULES}`,
+    messages(register) {
+      const untitled = register('dog', { ...PETS['dog.json'], title: undefined }, { schemaType: 'JSON' });
+      const references = [{ name: 'dog.v2.json', ...untitled }];
+      const ids = [
+        register('cat', CAT, { schemaType: 'JSON' }).id,
+        register('any', { oneOf: [{ $ref: 'dog.v2.json' }] }, { schemaType: 'JSON', references }).id,
+      ];
+      return values(pets.flatMap((pet) => ids.map((id) => framed(id, text(pet)))));
+    },
+  },
   'plain and framed JSON in an envelope': {
     files: { ...PETS, 'all.json': object('All', { org: { type: 'string' }, pet: ANY_PET }) },
     map: `SCHEMAS '*.json' TYPE BY UNION pet; ${PET_RULES.replace('(id', '(org STRING, id')}`,

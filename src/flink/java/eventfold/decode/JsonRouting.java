@@ -38,9 +38,23 @@ record JsonRouting(Plan.Source source, TypeNames names, TypeByExpression express
   /** {@code writer} is the schema that a framed message names, and null for a plain one. */
   Router router(JsonWriter writer) {
     if (source.typeBy().union() != null) return byUnion(source.typeBy().union(), writer);
-    if (expression != null) return (json, meta) -> new Routed(expression.typeOf(json, meta), json);
+    if (expression != null) return byExpression(writer == null ? List.of() : writer.branches());
     if (writer == null || writer.branches().isEmpty()) return bySchema();
     return at(writer.wrapperField(), amongWritten(writer.branches()));
+  }
+
+  /** A framed message that lacks TYPE BY's fields goes by its schema's title. */
+  private Router byExpression(List<JsonWriter.Branch> branches) {
+    List<String> fields = source.typeBy().fields().stream().map(field -> field.name()).toList();
+    String title = branches.size() == 1 && !fields.isEmpty() ? branches.get(0).name() : null;
+    EventType titled = title == null ? null : names.ofRecord(title);
+    return (json, meta) -> {
+      boolean byTitle =
+          titled != null
+              && fields.stream()
+                  .allMatch(name -> JsonReaders.memberOf(json, name, Set.of()) == null);
+      return new Routed(byTitle ? titled : expression.typeOf(json, meta), json);
+    };
   }
 
   Router asType(EventType type) {

@@ -59,8 +59,8 @@ final class JsonSchemas {
     JsonNode document = new ObjectMapper().readTree(text);
     String folder =
         path.contains("/") ? path.replaceFirst("/[^/]*$", "").replaceFirst(".*/", "") : "";
-    String name =
-        VERSION.matcher(stemOf(path)).matches() && !folder.matches("\\.*") ? folder : stemOf(path);
+    String stem = stemOf(path.replaceFirst("(?i)(?<=[^/])\\.v\\d+(?=(\\.schema)?\\.json$)", ""));
+    String name = VERSION.matcher(stem).matches() && !folder.matches("\\.*") ? folder : stem;
     if (!path.isEmpty()) {
       byPath.put(path, document);
       byName.put(stemOf(path), document);
