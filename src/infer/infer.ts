@@ -138,7 +138,8 @@ function draftFrom(gathered: Gathered, folders: SchemaFolder[], options: InferOp
   const doubts = folders.length === 0 ? doubtsIn(values) : [];
   if (doubts.length > 0)
     notes.push(
-      `Check the types of ${listed(doubts)}. For dates and numbers in a local spelling, use strptime or replace.`,
+      `Check the types of ${listed(doubts)}. A CSV column declared DOUBLE or DECIMAL reads a decimal comma. ` +
+        'For other dates and numbers in a local spelling, use strptime or replace.',
     );
   const { text: body, layout, findings } = draftTable(table, drafted, options.layout, values);
   const { schemas, globs, globsNow } = placeSchemas(options, drafted);
