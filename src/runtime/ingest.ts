@@ -11,11 +11,14 @@ import { isRefused, loadFile, streamNameOf, type FileJob, type FileResult } from
 import { openRecords, verifyGzip } from './sources/files/open.ts';
 import { prepare, tellsItsType, type Reading } from './sources/files/reading.ts';
 import { typeNamedIn } from './sources/files/record-type.ts';
-import { FileError, type Input, type RecordBlock, type RecordFile } from './sources/files/records.ts';
+import { FileError, type Input } from './sources/files/records.ts';
+import { areReadAlike, loadTogether, readStart } from './sources/files/small-files.ts';
 
 export type { FileResult };
 
 const COMMIT_INTERVAL_MS = 5000;
+/** Of small files that wait in memory for a commit. */
+const MAX_WAITING_BYTES = 32 * 2 ** 20;
 
 export interface IngestProgress {
   path: string;
@@ -48,9 +51,9 @@ export interface IngestOptions {
   notify?: ((text: string) => void) | undefined;
 }
 
-async function firstBlock(file: RecordFile, result: FileResult): Promise<RecordBlock | undefined> {
-  for await (const block of file.blocks({ onCutShort: () => (result.cutShort = true) })) return block;
-  return undefined;
+interface Job extends FileJob {
+  /** Undefined unless the file is small, and is held in memory. */
+  heldBytes: number | undefined;
 }
 
 /** Undefined for a file with no records. */
@@ -59,10 +62,10 @@ async function jobOf(
   result: FileResult,
   source: Source,
   { plan, type, signal, asNew = false, commitIntervalMs = COMMIT_INTERVAL_MS }: IngestOptions,
-): Promise<Omit<FileJob, 'onProgress'> | undefined> {
+): Promise<Omit<Job, 'onProgress'> | undefined> {
   await verifyGzip(input, signal);
   const file = await openRecords(input);
-  const first = await firstBlock(file, result);
+  const { first, held } = await readStart(file, () => (result.cutShort = true));
   if (!first) return undefined;
   const reading: Reading = {
     source: source.name,
@@ -75,7 +78,8 @@ async function jobOf(
   const given = type ?? result.namedType;
   const prepared = prepare({ ...reading, type: given }, source, tablesOf(plan, source));
   const types = named ? [given, given ? undefined : named] : [given];
-  return { input, file, first, prepared, types, result, asNew, commitIntervalMs, signal };
+  const job = { input, first, prepared, types, result, asNew, commitIntervalMs, signal };
+  return { ...job, file: held?.file ?? file, heldBytes: held?.bytes };
 }
 
 /** Records that the tables already have add nothing, so it is safe to repeat after any failure. */
@@ -92,7 +96,42 @@ export async function ingest(options: IngestOptions): Promise<FileResult[]> {
   let tables: OpenTable[] | undefined;
   let upkeep: Maintenance | undefined;
 
-  const take = async (input: Input, index: number): Promise<FileResult> => {
+  const results: FileResult[] = [];
+  const isInterrupted = (): boolean =>
+    signal?.aborted === true && results.some(({ status }) => status === 'interrupted');
+  /** In their order. A file that is empty or refused has no job. */
+  const waiting: { result: FileResult; job?: Job }[] = [];
+  let lot: { first: Job; bytes: number; dueMs: number } | undefined;
+
+  const passOn = (error: unknown): void => {
+    if (!onUnreadable || !(error instanceof FileError)) throw error;
+    onUnreadable(error);
+  };
+
+  const storeWaiting = async (): Promise<void> => {
+    const entries = waiting.splice(0);
+    lot = undefined;
+    const jobs = entries.flatMap(({ job }) => job ?? []);
+    if (jobs.length > 0) {
+      tables ??= await openTables(warehouse, declared, notify, plan.sources);
+      upkeep ??= startMaintenance(tables, { warn: (text) => notify?.(`warning: ${text}`) });
+    }
+    const stored = jobs.length > 1 ? await loadTogether(jobs, tables!, writer) : undefined;
+    for (const { result, job } of entries) {
+      const isLeft = job && !stored?.has(job);
+      if (isLeft && isInterrupted()) continue;
+      try {
+        let status = isLeft ? undefined : result.status;
+        while (!status) status = await loadFile(job!, tables!, writer);
+        results.push({ ...result, status });
+        options.onFile?.(results.at(-1)!);
+      } catch (error) {
+        passOn(error);
+      }
+    }
+  };
+
+  const take = async (input: Input, index: number): Promise<void> => {
     const path = input.shownAs;
     const result: FileResult = {
       path,
@@ -106,32 +145,37 @@ export async function ingest(options: IngestOptions): Promise<FileResult[]> {
       options.onProgress?.({ path, share, index, count: inputs.length });
     onProgress(0);
     const found = await jobOf(input, result, source, { ...options, type });
-    if (!found) return result;
-    const job = { ...found, onProgress };
-    let status: FileResult['status'] | undefined = (await isRefused(job)) ? 'refused' : undefined;
-    while (!status) {
-      tables ??= await openTables(warehouse, declared, notify, plan.sources);
-      upkeep ??= startMaintenance(tables, { warn: (text) => notify?.(`warning: ${text}`) });
-      status = await loadFile(job, tables, writer);
+    const job = found && { ...found, onProgress };
+    if (job && (await isRefused(job))) result.status = 'refused';
+    if (!job || result.status === 'refused') {
+      waiting.push({ result });
+      if (!lot) await storeWaiting();
+      return;
     }
-    return { ...result, status };
+    const bytes = signal?.aborted ? Infinity : (job.heldBytes ?? Infinity);
+    if (lot && (lot.bytes + bytes > MAX_WAITING_BYTES || !areReadAlike(lot.first, job))) await storeWaiting();
+    lot ??= { first: job, bytes: 0, dueMs: performance.now() + job.commitIntervalMs };
+    lot.bytes += bytes;
+    waiting.push({ result, job });
+    if (lot.bytes > MAX_WAITING_BYTES || performance.now() >= lot.dueMs) await storeWaiting();
   };
 
-  const results: FileResult[] = [];
   try {
     for (const [index, listed] of inputs.entries()) {
+      // A pipe may take long to end, or fail.
+      if (listed.piped) await storeWaiting();
       const { input, remove } = await saved(listed, signal);
       try {
-        results.push(await take(input, index));
-        options.onFile?.(results.at(-1)!);
+        await take(input, index);
       } catch (error) {
-        if (!onUnreadable || !(error instanceof FileError)) throw error;
-        onUnreadable(error);
+        await storeWaiting();
+        passOn(error);
       } finally {
         await remove();
       }
-      if (results.at(-1)?.status === 'interrupted') break;
+      if (isInterrupted()) break;
     }
+    await storeWaiting();
     if (!signal?.aborted) await upkeep?.finish();
   } finally {
     await upkeep?.stop();

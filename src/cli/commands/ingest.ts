@@ -15,6 +15,8 @@ Examples:
   eventfold ingest old-tables/
   zstd -dc orders.csv.zst | eventfold ingest - --type OrderPlaced`;
 
+const MANY_FILES = 5;
+
 const NO_TYPE =
   'help: if the records are all of one type, add --type NAME, or name the file or its folder after it';
 
@@ -70,9 +72,14 @@ export function register(program: Command): void {
       const exit = { stored: EXIT.fine, refused: EXIT.findings, interrupted: EXIT.couldNotRun }[status];
       notify([headline(result), ...lines].join('\n'), exit);
     };
-    const onUnreadable = ({ message, help }: UserError): void =>
+    let unreadable = 0;
+    const onUnreadable = ({ message, help }: UserError): void => {
+      unreadable++;
       notify(`error: ${message}${help ? `\nhelp: ${help}` : ''}`, EXIT.couldNotRun);
+    };
     const hooks = { signal, notify, onFile, onUnreadable, onProgress: bar?.show };
-    await ingest({ plan, warehouse, files, ...flags, ...hooks }).finally(bar?.hide);
+    const results = await ingest({ plan, warehouse, files, ...flags, ...hooks }).finally(bar?.hide);
+    const { closingLine } = await import('../ingest-totals.ts');
+    if (results.length + unreadable >= MANY_FILES) notify(closingLine(results, unreadable));
   });
 }

@@ -73,6 +73,9 @@ export async function listInputs(
       const { path: missing = path } = cause as NodeJS.ErrnoException;
       throw new UserError(
         codeOf(cause) === 'ENOENT' ? `${missing} does not exist` : `cannot read ${path}: ${messageOf(cause)}`,
+        path.includes('*')
+          ? 'name the folder, or leave the pattern unquoted for the shell to fill in'
+          : undefined,
       );
     });
     inputs.push(found);

@@ -43,17 +43,19 @@ function blocksOf({ file, result, onProgress }: FileJob): AsyncGenerator<RecordB
   return file.blocks({ onProgress, onCutShort: () => (result.cutShort = true) });
 }
 
-function pipelineOf({ prepared }: FileJob, rest: Pick<PipelineOptions, 'targets' | 'writer'>): Pipeline {
+export function pipelineOf(
+  { prepared }: FileJob,
+  rest: Pick<PipelineOptions, 'targets' | 'writer'>,
+): Pipeline {
   const { source, schemas, givenType } = prepared;
   return new Pipeline({ sources: [source], schemas, givenType, ...rest });
 }
 
-/**
- * Whether every event would be rejected. The wrong file or the wrong mappings must not fill the rejects
- * table, count as ingested, or make a table whose columns then cannot be mended. So this writes nothing,
- * and reads only until an event is accepted.
- */
-export async function isRefused(job: FileJob): Promise<boolean> {
+/** What would become of the file's events, with nothing written. Undefined if it was `enough` before the end. */
+export async function rehearse(
+  job: FileJob,
+  enough: (accepted: number) => boolean,
+): Promise<Map<string, Tally> | undefined> {
   const { prepared, result, first } = job;
   const nowhere = { dataDir: '', fieldIds: [], partitionBy: [] };
   const pipeline = pipelineOf(job, {
@@ -62,23 +64,33 @@ export async function isRefused(job: FileJob): Promise<boolean> {
   });
   const stream = { id: '', name: streamNameOf(job.input), partition: 0 };
   for (const table of prepared.tables) pipeline.seek(stream, prepared.source.name, table.name, 0);
-  const accepts = async (block: RecordBlock): Promise<boolean> => {
+  const suffices = async (block: RecordBlock): Promise<boolean> => {
     result.records = endOf(block);
     await pipeline.consume({
       stream,
       messages: new BlockCursor(block, prepared),
       nextOffset: result.records,
     });
-    return pipeline.accepted > 0 || job.signal?.aborted === true;
+    return enough(pipeline.accepted);
   };
-  if (await accepts({ ...first, bounds: first.bounds.slice(0, 2) })) return false;
-  for await (const block of blocksOf(job)) if (await accepts(block)) return false;
-  for (const { table, tally } of await pipeline.seal()) result.tallies.set(table, tally);
-  return true;
+  if (await suffices({ ...first, bounds: first.bounds.slice(0, 2) })) return undefined;
+  for await (const block of blocksOf(job)) if (await suffices(block)) return undefined;
+  return new Map((await pipeline.seal()).map(({ table, tally }) => [table, tally]));
+}
+
+/**
+ * Whether every event would be rejected. The wrong file or the wrong mappings must not fill the rejects
+ * table, count as ingested, or make a table whose columns then cannot be mended. So this writes nothing,
+ * and reads only until an event is accepted.
+ */
+export async function isRefused(job: FileJob): Promise<boolean> {
+  const tallies = await rehearse(job, (accepted) => accepted > 0 || job.signal?.aborted === true);
+  if (tallies) job.result.tallies = tallies;
+  return tallies !== undefined;
 }
 
 /** A change of mappings can make a file's name count or not, and it must stay the same file. */
-function candidateOf(job: FileJob, ingested: FileProgress[]): Candidate {
+export function candidateOf(job: FileJob, ingested: FileProgress[]): Candidate {
   const { input, file, first, prepared } = job;
   const candidates = job.types.map((type): Candidate => {
     const newHash = (): RunningHash => new RunningHash(prepared.source.name, type, file.shape);

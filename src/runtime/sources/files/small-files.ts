@@ -1,0 +1,93 @@
+// A commit costs far more than a small file does, so small files that are read alike share one.
+import { targetOf, type OpenTable } from '../../open-tables.ts';
+import type { PipelineOptions } from '../../pipeline.ts';
+import { rejectedCount } from '../../tally.ts';
+import { BlockCursor } from './block-cursor.ts';
+import { candidateOf, pipelineOf, rehearse, streamNameOf, type FileJob } from './load.ts';
+import type { RecordBlock, RecordFile } from './records.ts';
+
+const SMALL_BYTES = 2 ** 20;
+
+export interface FileStart {
+  first: RecordBlock | undefined;
+  /** If it is small: the same file, from memory, and the size of its records. */
+  held?: { file: RecordFile; bytes: number };
+}
+
+export async function readStart(file: RecordFile, onCutShort: () => void): Promise<FileStart> {
+  const blocks: RecordBlock[] = [];
+  let bytes = 0;
+  try {
+    for await (const block of file.blocks({ onCutShort })) {
+      if ((bytes += block.bytes.length) > SMALL_BYTES) return { first: blocks[0] ?? block };
+      // A copy, which keeps no larger buffer alive.
+      blocks.push({ ...block, bytes: Buffer.from(block.bytes) });
+    }
+  } catch (error) {
+    if (blocks.length === 0) throw error;
+    // Loading the file will meet the damage again, and report it.
+    return { first: blocks[0] };
+  }
+  async function* fromMemory(): AsyncGenerator<RecordBlock> {
+    for (const block of blocks) yield await Promise.resolve(block);
+  }
+  return { first: blocks[0], held: { file: { ...file, blocks: fromMemory }, bytes } };
+}
+
+export function areReadAlike(a: FileJob, b: FileJob): boolean {
+  return Buffer.compare(a.prepared.headers[0]!.value!, b.prepared.headers[0]!.value!) === 0;
+}
+
+/**
+ * Stores those of the files that begin like no other, with one commit for each table, and returns them.
+ * The rest are for `loadFile`, as all are if another process got ahead. They must be read alike.
+ */
+export async function loadTogether(
+  jobs: FileJob[],
+  tables: OpenTable[],
+  writer: PipelineOptions['writer'],
+): Promise<Set<FileJob>> {
+  const { prepared } = jobs[0]!;
+  const ingested = (await Promise.all(tables.map(({ store }) => store.files()))).flat();
+  const heads = new Set(ingested.map(({ head }) => head));
+  const targets = tables.map((open, i) => ({ ...targetOf(open), table: prepared.tables[i]! }));
+  const pipeline = pipelineOf(jobs[0]!, { targets, writer });
+  const taken = new Map<string, { job: FileJob; hash: string }>();
+  let fenced = false;
+  try {
+    for (const job of jobs) {
+      const { head, newHash } = candidateOf(job, ingested);
+      if (heads.has(head)) continue;
+      heads.add(head);
+      const stream = { id: head, name: streamNameOf(job.input), partition: 0 };
+      for (const { table } of tables) pipeline.seek(stream, prepared.source.name, table.name, 0);
+      const hash = newHash();
+      for await (const block of job.file.blocks()) {
+        hash.add(block);
+        const messages = new BlockCursor(block, prepared);
+        await pipeline.consume({ stream, messages, nextOffset: hash.records });
+      }
+      job.result.records = hash.records;
+      taken.set(head, { job, hash: hash.value });
+    }
+    for (const { table, stretches, files, rejectFiles, undeclared } of await pipeline.seal()) {
+      const advances = stretches.map(({ stream: { id, name }, ...stretch }) => {
+        return { kind: 'file', id, head: id, name, hash: taken.get(id)!.hash, ...stretch } as const;
+      });
+      const { store } = tables.find((open) => open.table.name === table)!;
+      if ((await store.commit({ advances, files, rejectFiles, undeclared })) === 'fenced') {
+        fenced = true;
+        continue;
+      }
+      for (const { id, counts } of advances) {
+        const { job } = taken.get(id)!;
+        // The batch has one example of each reason, and every file is to show its own.
+        const own = rejectedCount(counts) > 0 ? await rehearse(job, () => false) : undefined;
+        job.result.tallies.set(table, { counts, examples: own?.get(table)?.examples ?? {} });
+      }
+    }
+  } finally {
+    await pipeline.abandon();
+  }
+  return new Set(fenced ? [] : [...taken.values()].map(({ job }) => job));
+}
