@@ -61,6 +61,7 @@ process.on('message', (message: ToChild) => {
   else if (message.kind === 'taken') markTaken();
   else void answer(message);
 });
+send({ kind: 'started' });
 process.on('disconnect', die);
 if (!process.connected) die();
 // These reach the whole process group, and the parent decides whether running queries may finish.

@@ -9,10 +9,24 @@ export interface Location {
   warehouse: Warehouse;
 }
 
+const START_LIMIT_MS = 30_000;
+
 interface Waiter {
   admit(): void;
   refuse(error: Error): void;
 }
+
+const notStarted = (seconds: number): QueryFailure => ({
+  code: 'engine-failed',
+  message: `the process for the query did not start in ${seconds} s`,
+  help: 'the machine may be overloaded',
+});
+
+const ranTooLong = (seconds: number): QueryFailure => ({
+  code: 'timeout',
+  message: `the query ran for more than ${seconds} s`,
+  help: 'narrow it with WHERE or LIMIT, or start the server with a longer --query-timeout',
+});
 
 /** Runs queries in child processes, which start when first needed. */
 export class QueryPool {
@@ -67,12 +81,13 @@ export class QueryPool {
     try {
       if (this.#closed || signal?.aborted) throw cancelled();
       child = this.#idleProcess() ?? this.#newProcess();
-      unwatch = this.#watch(signal, child.kill.bind(child), (seconds) => ({
-        code: 'timeout',
-        message: `the query ran for more than ${seconds} s`,
-        help: 'narrow it with WHERE or LIMIT, or start the server with a longer --query-timeout',
-      }));
-      return await child.run(job, onRows);
+      const kill = child.kill.bind(child);
+      // If a start used up the query's time, a busy machine would kill each new process and never answer.
+      unwatch = this.#watch(signal, kill, notStarted, Math.max(START_LIMIT_MS, this.#limits.timeoutMs));
+      return await child.run(job, onRows, () => {
+        unwatch?.();
+        unwatch = this.#watch(signal, kill, ranTooLong);
+      });
     } finally {
       unwatch?.();
       if (child?.alive) this.#idle.push(child);
@@ -121,8 +136,8 @@ export class QueryPool {
     signal: AbortSignal | undefined,
     stop: (reason: Error) => void,
     lateness: (seconds: number) => QueryFailure,
+    timeoutMs = this.#limits.timeoutMs,
   ): () => void {
-    const { timeoutMs } = this.#limits;
     const onTimeout = (): void => stop(new QueryError(lateness(timeoutMs / 1000)));
     const onAbort = (): void => stop(cancelled());
     const timer = Number.isFinite(timeoutMs) ? setTimeout(onTimeout, timeoutMs) : undefined;

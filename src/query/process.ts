@@ -17,6 +17,7 @@ export class QueryProcess {
   readonly ended: Promise<void>;
   readonly #child: ChildProcess;
   #alive = true;
+  #started = false;
   #running: { receive(message: FromChild): void; fail(error: Error): void } | undefined;
 
   constructor(options: Omit<ChildOptions, 'spillDir'>) {
@@ -51,7 +52,8 @@ export class QueryProcess {
     return this.#alive;
   }
 
-  run(job: Job, onRows: (batch: RowBatch) => void | Promise<void>): Promise<unknown> {
+  /** Calls `onStart` once the process has loaded its code: at once, unless it is new. */
+  run(job: Job, onRows: (batch: RowBatch) => void | Promise<void>, onStart: () => void): Promise<unknown> {
     return new Promise((resolve, reject) => {
       let taking = Promise.resolve();
       const take = async (batch: RowBatch): Promise<void> => {
@@ -59,6 +61,10 @@ export class QueryProcess {
         this.#send({ kind: 'taken' });
       };
       const receive = (message: FromChild): void => {
+        if (message.kind === 'started') {
+          this.#started = true;
+          return onStart();
+        }
         if (message.kind === 'rows') {
           taking = take(message.batch).catch((error: Error) => this.kill(error));
           return;
@@ -71,6 +77,7 @@ export class QueryProcess {
         });
       };
       this.#running = { receive, fail: reject };
+      if (this.#started) onStart();
       this.#send(job);
     });
   }

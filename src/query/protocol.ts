@@ -102,6 +102,7 @@ export type Job = { kind: 'query'; request: QueryRequest } | { kind: 'task'; tas
 export type ToChild = { kind: 'options'; options: ChildOptions } | Job | { kind: 'taken' };
 
 export type FromChild =
+  | { kind: 'started' }
   | { kind: 'rows'; batch: RowBatch }
   | { kind: 'done'; result: unknown; reusable: boolean }
   | { kind: 'failed'; failure: QueryFailure; reusable: boolean };

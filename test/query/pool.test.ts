@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import type { QueryLimits } from '../../src/query/limits.ts';
 import { openPool, sharedProject } from './tables.ts';
 
@@ -22,6 +22,19 @@ test('a runaway query harms no other, and leaves when cancelled', async () => {
 
 test('a query is stopped at the time limit', async () => {
   await expect(open({ timeoutMs: 300 }).rows(FOREVER)).rejects.toMatchObject({ code: 'timeout' });
+});
+
+test('the start of a process is not counted in the time limit, and has a limit of its own', async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const startingFor = async (ms: number) => {
+    const result = open({ timeoutMs: 1000 }).rows('SELECT 1 a');
+    while (vi.getTimerCount() === 0) await Promise.resolve();
+    vi.advanceTimersByTime(ms);
+    return result;
+  };
+  expect(await startingFor(29_000)).toEqual([{ a: 1 }]);
+  await expect(startingFor(30_000)).rejects.toThrow('did not start in 30 s');
 });
 
 test.each([

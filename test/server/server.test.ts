@@ -236,7 +236,7 @@ describe('limits', () => {
   });
 
   test('on time', async () => {
-    const { url } = await another({ limits: { timeoutMs: 200 } });
+    const { url } = await another({ limits: { timeoutMs: 50 } });
     const slow = JSON.stringify({ maps: { 'mappings/a.map': 'FOR * SET a = 1 + 2;\n'.repeat(40_000) } });
     expect((await send(`${url}/v1/playground`, slow)).json()).toMatchObject({ status: 504, code: 'timeout' });
     expect((await send(`${url}/v1/query`, FOREVER)).json()).toMatchObject({ status: 504, code: 'timeout' });
