@@ -130,6 +130,9 @@ test('while the warehouse is away a run holds one batch and waits, and a lost re
   await untilLoaded();
   expect(await ids()).toEqual(upTo(6));
   await expect.poll(() => monitor.trouble(), WAIT).toBeUndefined();
+  expect(log.join('\n')).toContain('a commit to t got no reply');
+  expect(log.join('\n')).not.toContain('another process');
+  expect(monitor.table('t').fenced).toBe(0);
 });
 
 test('no broker at the start stops a first run, and is waited out by a later one', async (context) => {

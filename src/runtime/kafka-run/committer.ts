@@ -1,4 +1,3 @@
-import type { CommitOutcome } from '../../warehouse/store.ts';
 import { removeFiles } from '../batch/remove-files.ts';
 import type { SealedBatch } from '../pipeline.ts';
 import type { KafkaClient, Position } from '../sources/kafka/client.ts';
@@ -8,6 +7,7 @@ import { streamKey } from '../sources/message.ts';
 import { addTally, noCounts } from '../tally.ts';
 import type { RunContext, RunTable } from './context.ts';
 import type { RunOptions } from './options.ts';
+import type { RunOutcome } from './patience.ts';
 import type { Place } from './protocol.ts';
 import { advanceOf, currentPlaces, recreated } from './subscriptions.ts';
 
@@ -16,7 +16,7 @@ export async function commitBatch(
   kafka: KafkaClient,
   { store }: RunTable,
   { table, stretches, files, rejectFiles, undeclared }: SealedBatch,
-): Promise<CommitOutcome> {
+): Promise<RunOutcome> {
   try {
     const topics = await kafka.topics(stretches.map(({ stream }) => stream.name));
     const gone = stretches.find(({ stream }) => !topics.some(({ id }) => id === stream.id));
@@ -59,10 +59,8 @@ export class Committer {
       if (offset >= earliest) continue;
       if (!this.#options.acceptGaps) throw new OffsetsExpired({ stream, offset }, earliest);
       const gap = { ...advanceOf({ stream, from: offset, to: earliest, counts: noCounts() }), isGap: true };
-      if (
-        (await this.#table(table).store.commit({ advances: [gap], files: [], rejectFiles: [] })) === 'fenced'
-      )
-        continue;
+      const outcome = await this.#table(table).store.commit({ advances: [gap], files: [], rejectFiles: [] });
+      if (outcome !== 'committed') continue;
       this.#context.warn(
         `offsets ${offset}..${earliest - 1} of ${describeStream(stream)} were deleted before they were read; table ${table} records the gap`,
       );
@@ -85,8 +83,12 @@ export class Committer {
       this.#options.onCommit?.(table, tally);
       return [];
     }
-    activity.fenced++;
-    warn(`another process has written to ${table} from the same partitions; going on from where it got to`);
+    if (outcome === 'fenced') {
+      activity.fenced++;
+      warn(`another process has written to ${table} from the same partitions; going on from where it got to`);
+    } else {
+      warn(`a commit to ${table} got no reply, and may have taken effect; going on from where the table stands`);
+    }
     const read = new Set(stretches.map(({ stream }) => streamKey(stream)));
     return this.#current(
       this.places.filter((place) => place.table === table && read.has(streamKey(place.stream))),

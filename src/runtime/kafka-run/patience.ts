@@ -1,6 +1,6 @@
 // Waits out a warehouse that is away. Meanwhile each worker holds one sealed batch and reads no further.
 import { Unavailable } from '../../iceberg/storage/storage.ts';
-import type { TableStore } from '../../warehouse/store.ts';
+import type { Batch, CommitOutcome, TableStore } from '../../warehouse/store.ts';
 import { Outage, type Backoff } from '../sources/kafka/retry.ts';
 import type { Monitor } from './monitor.ts';
 
@@ -17,12 +17,24 @@ export function patience(backoff: Backoff, monitor: Monitor): Patiently {
       .finally(monitor.calling('storage'));
 }
 
-export type RunStore = Pick<TableStore, 'partitions' | 'commit'>;
+/** `unconfirmed` is fenced on a second try, most likely by the first, whose reply was lost. */
+export type RunOutcome = CommitOutcome | 'unconfirmed';
+
+export interface RunStore extends Pick<TableStore, 'partitions'> {
+  commit(batch: Batch): Promise<RunOutcome>;
+}
 
 /** A batch may be handed over twice: if the first time took effect, the second is fenced and its files are kept. */
 export function patientStore(store: RunStore, patiently: Patiently): RunStore {
   return {
     partitions: () => patiently(() => store.partitions()),
-    commit: (batch) => patiently(() => store.commit(batch)),
+    async commit(batch) {
+      let tries = 0;
+      const outcome = await patiently(() => {
+        tries++;
+        return store.commit(batch);
+      });
+      return outcome === 'fenced' && tries > 1 ? 'unconfirmed' : outcome;
+    },
   };
 }
