@@ -174,3 +174,14 @@ test('it asks for the token, and follows the system theme until told otherwise',
   await page.reload();
   expect(await scheme()).toBe('light');
 });
+
+test("a table's page says that it is loading until the server answers", async () => {
+  const page = await open('/');
+  let answer: () => void;
+  const held = new Promise<void>((resolve) => (answer = resolve));
+  await page.route('**/v1/tables/driver_ride_activity', (route) => held.then(() => route.continue()));
+  await page.getByRole('link', { name: 'driver_ride_activity' }).first().click();
+  await sees(page, 'Loading…');
+  answer();
+  await page.getByText('Loading…').waitFor({ state: 'detached' });
+});
