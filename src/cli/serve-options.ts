@@ -1,9 +1,19 @@
-import type { Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
 import { SERVER_LIMITS } from '../query/limits.ts';
 import type { ServerOptions } from '../server/server.ts';
 import { setting, settingsOf, wholeNumber } from './settings.ts';
 
 const MIB = 1024 * 1024;
+
+const UNIT_SECONDS = { s: 1, m: 60, h: 3600 };
+
+/** It takes a unit as the other flags of time do, and needs none. */
+function seconds(text: string): number {
+  const [, count, unit = 's'] = /^(\d+) ?([smh])?$/.exec(text.trim().toLowerCase()) ?? [];
+  const total = Number(count) * UNIT_SECONDS[unit as keyof typeof UNIT_SECONDS];
+  if (total >= 1 && total <= 86_400) return total;
+  throw new InvalidArgumentError('Give a time from 1s to 24h, such as 30, 30s or 5m.');
+}
 
 /** The flags of every command that serves HTTP. */
 export function addServeOptions(command: Command): Command {
@@ -27,8 +37,8 @@ export function addServeOptions(command: Command): Command {
       ),
     )
     .addOption(
-      setting('--query-timeout <seconds>', 'the longest that a query may run')
-        .argParser(wholeNumber(1, 86_400))
+      setting('--query-timeout <time>', 'the longest that a query may run, in seconds or as 5m')
+        .argParser(seconds)
         .default(SERVER_LIMITS.timeoutMs / 1000),
     )
     .addOption(
