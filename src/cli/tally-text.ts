@@ -32,3 +32,7 @@ export function rejectsHint(table: string, { counts }: Tally): string[] {
     `  see them with: eventfold query 'SELECT reason, message, _offset FROM ${table}${REJECTS_SUFFIX}'`,
   ];
 }
+
+/** For a `--type` that chose no reject. */
+export const TYPE_HELP =
+  'a type that was not declared when its message came is not recorded; choose those with --reason unknown_type';

@@ -27,9 +27,17 @@ test('the rejects of files are shown, replayed and compacted', async () => {
     join(dir, 'mappings/events.map'),
     mapText({ more: 'EVENT sideways (); FROM sideways EMIT way = UP;' }),
   );
-  expect(await json('replay')).toEqual([
+  expect(await json('replay', '--dry-run')).toEqual([
     { table: 'events', tried: 3, mapped: 2, rows: 2, ignored: 0, rejected: { undecodable: 1 } },
   ]);
+  expect(await cli(dir, 'replay', '--type', 'sideways')).toMatchObject({
+    stdout: 'events: no rejects of that kind to replay\n',
+    stderr: expect.stringContaining('--reason unknown_type'),
+  });
+  expect(await cli(dir, 'replay')).toMatchObject({
+    stdout: expect.stringContaining('of 3 rejects, 2 became 2 rows, 1 still rejected'),
+    stderr: expect.stringContaining('restart it, and replay again'),
+  });
   expect(await json('maintain', '--retain', '0s')).toMatchObject([
     { before: { files: 3 }, after: { files: 1 } },
   ]);

@@ -4,6 +4,7 @@ import { warehouseText } from '../../model/warehouse.ts';
 import type { Shown } from '../../operate/reject-text.ts';
 import type { RejectGroup, RejectSample, RejectsSummary } from '../../operate/rejects.ts';
 import { formatOption, settingsOf, wholeNumber } from '../settings.ts';
+import { TYPE_HELP } from '../tally-text.ts';
 
 const EXAMPLE = `
 Mend the mappings, then move the rejects that pass into the table with eventfold replay.
@@ -79,6 +80,8 @@ export function register(program: Command): void {
       ...groups.flatMap(groupLines),
     ];
     console.log(tables.flatMap(linesOf).join('\n') || `${warehouseText(warehouse)} has no tables yet`);
+    if (flags.type !== undefined && tables.every(({ total }) => total === 0))
+      console.error(`help: ${TYPE_HELP}`);
     const samples = tables.flatMap(({ groups }) => groups.flatMap((group) => group.samples));
     if (!registry && samples.some(({ value }) => value?.encoding === 'base64' && value.text.startsWith('AA')))
       console.error('help: add --registry URL to decode Schema Registry messages');

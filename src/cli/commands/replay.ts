@@ -4,7 +4,7 @@ import { warehouseText } from '../../model/warehouse.ts';
 import { messageCount, rejectedCount, type Tally } from '../../runtime/tally.ts';
 import { EXIT, formatOption, settingsOf } from '../settings.ts';
 import { stopSignal } from '../stop-signal.ts';
-import { reasonLines } from '../tally-text.ts';
+import { reasonLines, TYPE_HELP } from '../tally-text.ts';
 
 const EXAMPLE = `
 A reject that now passes becomes rows exactly once, also beside a run or another replay.
@@ -14,6 +14,9 @@ Example:
   eventfold replay --dry-run
   eventfold replay --reason unknown_type --registry http://localhost:8081`;
 
+const RESTART_HELP =
+  'a run that started before the mappings changed still rejects such messages; restart it, and replay again';
+
 interface Flags {
   reason?: string;
   type?: string;
@@ -21,9 +24,10 @@ interface Flags {
   format: string;
 }
 
-function linesOf(table: string, tally: Tally, dryRun = false): string[] {
+function linesOf(table: string, tally: Tally, { dryRun, reason, type }: Omit<Flags, 'format'>): string[] {
   const { counts } = tally;
-  if (messageCount(counts) === 0) return [`${table}: no rejects to replay`];
+  const which = (reason ?? type) === undefined ? '' : ' of that kind';
+  if (messageCount(counts) === 0) return [`${table}: no rejects${which} to replay`];
   const parts = [
     `${counts.mapped.toLocaleString('en-US')} ${dryRun ? 'would become' : 'became'} ${counted(counts.rows, 'row')}`,
     ...(counts.ignored > 0 ? [`${counts.ignored.toLocaleString('en-US')} ignored`] : []),
@@ -64,8 +68,13 @@ export function register(program: Command): void {
       });
       console.log(JSON.stringify({ dryRun: flags.dryRun ?? false, tables }, null, 2));
     } else if (tallies.length > 0 || !signal.aborted) {
-      const lines = tallies.flatMap(([table, tally]) => linesOf(table, tally, flags.dryRun));
+      const lines = tallies.flatMap(([table, tally]) => linesOf(table, tally, flags));
       console.log(lines.join('\n') || `${warehouseText(warehouse)} has none of the mappings' tables yet`);
+      if (flags.type !== undefined && tallies.every(([, { counts }]) => messageCount(counts) === 0))
+        console.error(`help: ${TYPE_HELP}`);
+      const isStreamed = plan.sources.some(({ topics }) => topics);
+      if (isStreamed && !flags.dryRun && tallies.some(([, { counts }]) => counts.mapped + counts.ignored > 0))
+        console.error(`help: ${RESTART_HELP}`);
     }
     if (!signal.aborted) return;
     console.error('stopped early; replay again to go on');

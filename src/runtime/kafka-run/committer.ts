@@ -87,7 +87,9 @@ export class Committer {
       activity.fenced++;
       warn(`another process has written to ${table} from the same partitions; going on from where it got to`);
     } else {
-      warn(`a commit to ${table} got no reply, and may have taken effect; going on from where the table stands`);
+      warn(
+        `a commit to ${table} got no reply, and may have taken effect; going on from where the table stands`,
+      );
     }
     const read = new Set(stretches.map(({ stream }) => streamKey(stream)));
     return this.#current(

@@ -47,7 +47,11 @@ export function TablePage({ name }: { name: string }): VNode {
       {[...(own?.problems ?? []), ...(status.value?.warnings ?? [])].map((message) => (
         <ErrorNote error={{ message }} />
       ))}
-      {!table && !error && <p class="empty" role="status">Loading…</p>}
+      {!table && !error && (
+        <p class="empty" role="status">
+          Loading…
+        </p>
+      )}
       {table && (
         <>
           <Figures table={table} status={own} />
