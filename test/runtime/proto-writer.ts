@@ -141,12 +141,10 @@ function messageOf(shape, name: string) {
 export const randomMessages = shapes(2).chain((shape) => {
   const { text: own, fields, values, toWire } = messageOf(shape, 'Event');
   const text = proto3(`${own} ${LEVEL}`);
-  return fc
-    .array(values, { minLength: 1, maxLength: 10 })
-    .map((events) => ({
-      text,
-      fields,
-      events,
-      bodies: events.map((event) => encodeProto(text, 'Event', toWire(event))),
-    }));
+  return fc.array(values, { minLength: 1, maxLength: 10 }).map((events) => ({
+    text,
+    fields,
+    events,
+    bodies: events.map((event) => encodeProto(text, 'Event', toWire(event))),
+  }));
 });
