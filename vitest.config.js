@@ -5,8 +5,8 @@ import { skipReporter } from './scripts/skip-reporter.js';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    // By default a core is left free, which on two cores is half of them.
-    maxWorkers: Math.min(availableParallelism(), 8),
+    // Many tests wait for a broker or a timer, so one more than the cores keeps them busy.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
     reporters: ['default', skipReporter],
     // Limits that only catch a hang: speed is measured in bench/.
     testTimeout: 120_000,

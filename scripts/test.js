@@ -1,5 +1,5 @@
 // `npm test`: every check, then vitest with any further arguments. All of them run even if one fails.
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { build, CLI, installDependencies, ROOT } from './prepare.js';
 import { installPythonTools, missingForPython } from './python-tools.js';
@@ -34,6 +34,18 @@ async function step(name, run) {
 async function node(args) {
   const [status] = await once(spawn(process.execPath, args, { cwd: ROOT, stdio: 'inherit' }), 'close');
   return status === 0;
+}
+
+/** Starts a check now, and gives a step that waits for it and prints what it said. */
+function begin(args) {
+  const ended = new Promise((resolve) =>
+    execFile(process.execPath, args, { cwd: ROOT, maxBuffer: Infinity }, (...result) => resolve(result)),
+  );
+  return async () => {
+    const [error, stdout, stderr] = await ended;
+    process.stdout.write(stdout + stderr);
+    return !error;
+  };
 }
 
 /** Tests that need a missing tool are skipped, which in CI would hide them. */
@@ -75,10 +87,11 @@ for (const name of Object.keys(process.env)) {
 
 installDependencies();
 await step('types', build);
-for (const [name, args] of Object.entries(CHECKS)) await step(name, () => node(args));
+const checks = Object.entries(CHECKS).map(([name, args]) => [name, begin(args)]);
 await step('Python tools', setUpPython);
 await step('SeaweedFS', setUpSeaweed);
 await step('Kafka', setUpKafka);
+for (const [name, finish] of checks) await step(name, finish);
 await step('vitest', () => node(['node_modules/vitest/vitest.mjs', 'run', ...process.argv.slice(2)]));
 await kafka?.stop();
 

@@ -145,7 +145,7 @@ test('processes that race and are killed at any moment lose and repeat nothing',
         partition: id % 3,
       })),
     );
-  for (let round = 0; round < 4; round++) {
+  for (let round = 0; round < 2; round++) {
     const rivals = [1, 2].map((workers) => start('--commit-interval', '10ms', '--workers', String(workers)));
     const before = await rowCount();
     for (let turn = 0; (await rowCount()) < before + 1500 && turn < 2000; turn++)

@@ -31,5 +31,10 @@
       <artifactId>hadoop-client-runtime</artifactId>
       <version>3.4.2</version>
     </dependency>
+    <dependency>
+      <groupId>org.apache.iceberg</groupId>
+      <artifactId>iceberg-orc</artifactId>
+      <version>1.11.0</version>
+    </dependency>
   </dependencies>
 </project>

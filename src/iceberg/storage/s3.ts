@@ -124,8 +124,10 @@ export class S3Storage implements Storage {
         const Body = createReadStream(path);
         try {
           await client.send(new sdk.PutObjectCommand({ ...object, Body, ContentLength }));
-        } finally {
+        } catch (error) {
+          // Only now: a reply can come before the stream's end, and a request that never ends holds its socket.
           Body.destroy();
+          throw error;
         }
       });
       await this.#cache.release(path, ContentLength);
