@@ -49,7 +49,8 @@ export async function send({ path, options, body }: Call, signal?: AbortSignal):
   if (response.ok) return response;
   const fallback = { detail: `the server answered ${response.status}` };
   const problem = new Problem((await response.json().catch(() => fallback)) as typeof fallback);
-  if (response.status === 401)
+  // A cancelled call has lost the server's reason, and a late one may be of an earlier token.
+  if (response.status === 401 && !signal?.aborted && token === sessionStorage.getItem(TOKEN_KEY))
     dispatchEvent(new CustomEvent(TOKEN_NEEDED, { detail: token ? problem.message : '' }));
   throw problem;
 }
