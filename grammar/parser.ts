@@ -49,7 +49,9 @@ export class MapParser extends ExpressionParser {
       ),
       this.#clause(K.SCHEMAS, () => this.commaList(this.string, 12)),
       this.#clause(K.FORMAT, () => {
-        this.OR4({ DEF: this.#anyOf(K.JSON, K.AVRO, K.PROTOBUF), ERR_MSG: 'JSON, AVRO or PROTOBUF' });
+        const formats = this.#anyOf(K.JSON, K.AVRO, K.PROTOBUF, K.CSV);
+        this.OR4({ DEF: formats, ERR_MSG: 'JSON, AVRO, PROTOBUF or CSV' });
+        this.OPTION6({ GATE: () => this.sees(0, K.CSV), DEF: () => this.SUBRULE3(this.string) });
         this.OPTION8({
           GATE: () => this.sees(0, K.AVRO),
           DEF: () => this.CONSUME8(K.JSON, { LABEL: 'encoding' }),
@@ -72,6 +74,12 @@ export class MapParser extends ExpressionParser {
             { ALT: () => [this.SUBRULE(this.type), this.OPTION7(() => this.CONSUME(K.BINARY))] },
           ],
           ERR_MSG: 'a type or a schema file in single quotes',
+        }),
+      ),
+      this.#clause(K.PAYLOAD, () =>
+        this.OR7({
+          DEF: [{ ALT: () => this.CONSUME(T.Meta) }, { ALT: () => this.SUBRULE(this.path) }],
+          ERR_MSG: "a field's path or $message",
         }),
       ),
       this.#clause(K.ARCHIVE, () => this.OPTION9(() => this.SUBRULE(this.period))),

@@ -30,7 +30,7 @@ export function runsOf<V>(values: V[], keyOf: (value: V) => string): V[][] {
   return runs;
 }
 
-export function sum<T>(items: T[], amountOf: (item: T) => number): number {
+export function sum<T>(items: readonly T[], amountOf: (item: T) => number): number {
   return items.reduce((total, item) => total + amountOf(item), 0);
 }
 

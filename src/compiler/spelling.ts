@@ -1,7 +1,7 @@
 // Parts of a plan as a map file spells them, for messages, fixes and drafts.
 import { quoteName, quoteText } from '../base/duckdb-sql.ts';
 import type { Expr } from '../model/expr.ts';
-import type { Column, Source, Table } from '../model/plan.ts';
+import { ENVELOPE, type Column, type Source, type Table } from '../model/plan.ts';
 import { typeName, type Field } from '../model/types.ts';
 
 /** The grammar's reserved words. They are repeated here so that spelling a name does not load the parser. */
@@ -15,7 +15,7 @@ export function spellName(name: string): string {
 
 /** A field's path as it must be typed. */
 export function spellFieldPath(path: string[]): string {
-  return path.map(spellName).join('.');
+  return path.map((name, i) => (i === 0 && name === ENVELOPE ? name : spellName(name))).join('.');
 }
 
 export function spellString(text: string): string {
@@ -31,6 +31,7 @@ export function spellType(name: string): string {
 export function spellPath(expr: Expr): string | undefined {
   switch (expr.op) {
     case 'field':
+      return spellFieldPath([expr.name]);
     case 'variable':
       return spellName(expr.name);
     case 'meta':

@@ -3,14 +3,19 @@ import { bufferOf } from '../base/buffer.ts';
 import { Rejection } from '../model/rejects.ts';
 import type { Source } from '../model/plan.ts';
 import type { Value } from '../model/values.ts';
-import type { MessageCursor, Stream } from '../model/message.ts';
+import { type MessageCursor, type Stream, cursorAt } from '../model/message.ts';
+import { delimitedEvents } from './delimited.ts';
+import { intIn, isKcatDump, messageInDump, beginsLikeDump } from './files/kcat.ts';
 import type { OpenMessage, Writer } from './format.ts';
 import { bareWriters, type BareWriters } from './formats.ts';
 import type { WriterSchemas } from './framing.ts';
+import { withFingerprints } from './framings/single-object.ts';
 import { JsonDocument } from './json/document.ts';
 import { PLAIN_JSON } from './json/format.ts';
 import { keyReader, type KeyReader } from './keys.ts';
+import { readsTopic } from './topics.ts';
 import { unframe } from './unframe.ts';
+import { textAt } from './wire-values.ts';
 
 /** The message that a source's decoders are at. Tables share it, so that it is unframed and parsed once for all. */
 export class CurrentMessage implements OpenMessage {
@@ -23,7 +28,13 @@ export class CurrentMessage implements OpenMessage {
   /** Set if the source's FORMAT says that bodies are binary and have no framing. */
   readonly bare: BareWriters | undefined;
   readonly schemas: WriterSchemas;
+  readonly #source: Source;
+  readonly #writerSchemas: WriterSchemas;
   readonly #mayBeFramed: boolean;
+  readonly #cellsToJson: ReturnType<typeof delimitedEvents> | undefined;
+  #dumped: CurrentMessage | undefined;
+  /** The last stream that was found to be a file whose records are converted to JSON. */
+  #converted: Stream | undefined;
   readonly #readKey: KeyReader;
   #document: JsonDocument | undefined;
 
@@ -31,7 +42,10 @@ export class CurrentMessage implements OpenMessage {
     this.bare = bareWriters(source);
     this.schemas = schemas;
     this.#mayBeFramed = source.format === undefined;
-    this.#readKey = keyReader(source, schemas, this.bare?.key);
+    this.#source = source;
+    this.#writerSchemas = withFingerprints(schemas, source);
+    this.#cellsToJson = source.format === 'csv' ? delimitedEvents(source) : undefined;
+    this.#readKey = keyReader(source, this.#writerSchemas, this.bare?.key);
   }
 
   moveTo(stream: Stream, cursor: MessageCursor): void {
@@ -47,17 +61,45 @@ export class CurrentMessage implements OpenMessage {
   /** Takes the framing off the value, if it has one, and gives its writer. Throws a Rejection, or SchemaNeeded. */
   open(): Writer {
     if (!this.#mayBeFramed) return PLAIN_JSON;
-    return (this.writer ??= unframe(this, this.cursor, 'value', this.schemas) ?? PLAIN_JSON);
+    return (this.writer ??= unframe(this, this.cursor, 'value', this.#writerSchemas) ?? PLAIN_JSON);
+  }
+
+  /** The message that this record of a `kcat -J` dump stands for, which is null for a tombstone. Else this itself. */
+  undumped(): CurrentMessage | null {
+    if (!beginsLikeDump(this)) return this;
+    return this.document().read((json) => {
+      if (!isKcatDump(json) || !readsTopic(this.#source, json.topic)) return this;
+      const message = messageInDump(json);
+      if (!message) return null;
+      const format = this.#source.delimiter ? 'csv' : 'json';
+      const dumped = (this.#dumped ??= new CurrentMessage(
+        { ...this.#source, format, keyIsBinary: false },
+        this.schemas,
+      ));
+      dumped.moveTo(
+        { id: this.stream.id, name: json.topic, partition: intIn(json.partition) },
+        cursorAt(message),
+      );
+      return dumped;
+    });
+  }
+
+  get isConverted(): boolean {
+    if (this.#cellsToJson || this.stream === this.#converted) return true;
+    if (this.cursor.json?.() === undefined) return false;
+    this.#converted = this.stream;
+    return true;
   }
 
   document(): JsonDocument {
     if (this.#document) return this.#document;
+    const { bytes, start, end } = this;
     // A record of a CSV or Parquet file is converted to JSON by its cursor.
-    const converted = this.cursor.json?.();
+    const converted = this.#cellsToJson
+      ? this.#cellsToJson(textAt(bytes, start, end - start, '$message'), this)
+      : this.cursor.json?.();
     return (this.#document =
-      converted === undefined
-        ? JsonDocument.of(this.bytes, this.start, this.end)
-        : new JsonDocument(converted));
+      converted === undefined ? JsonDocument.of(bytes, start, end) : new JsonDocument(converted));
   }
 
   topic(): string {

@@ -1,7 +1,8 @@
 // The list of formats, and the two ways to a format's writers: from a registry's schema, or from the project's files.
-import type { EventType, Source } from '../model/plan.ts';
+import { getOrCompute } from '../base/collections.ts';
+import type { EventType, Source, BareRoot, BinaryFormat } from '../model/plan.ts';
 import { languageOfType } from '../schemas/languages.ts';
-import type { RegisteredSchema } from '../schemas/registry/client.ts';
+import type { RegisteredSchema } from '../schemas/registry/api.ts';
 import { SchemaError } from '../schemas/schema-error.ts';
 import { AVRO } from './avro/format.ts';
 import type { Format, SchemaReference, Writer, WriterSchema } from './format.ts';
@@ -10,7 +11,7 @@ import { unknownType } from './mismatch.ts';
 import { PROTOBUF } from './protobuf/format.ts';
 
 /** The word that follows FORMAT, which is also a registry's `schemaType` in lower case. */
-type FormatName = NonNullable<Source['format']>;
+type FormatName = BinaryFormat | 'json';
 
 const FORMATS: Record<FormatName, Format> = {
   avro: AVRO,
@@ -37,7 +38,7 @@ export interface BareWriters {
 
 /** Undefined for a source whose messages name their schema or need none. */
 export function bareWriters({ format, bare }: Source): BareWriters | undefined {
-  const writerAt = format && bare && FORMATS[format].bareWriters?.(bare);
+  const writerAt = format && format !== 'csv' && bare && FORMATS[format].bareWriters?.(bare);
   if (!writerAt) return undefined;
   const writers = new Map(bare.roots.map((root) => [root.type, writerAt(root)]));
   const forAllTypes = writers.get(undefined);
@@ -49,4 +50,19 @@ export function bareWriters({ format, bare }: Source): BareWriters | undefined {
     },
     key: bare.key && writerAt(bare.key),
   };
+}
+
+/** Finds the writer of a type's bare payloads. Undefined for a type that no Avro or Protobuf schema describes. */
+export function ownWriters({ ownSchemas = {} }: Source): (type: EventType) => Writer | undefined {
+  const writers = new Map<string, Writer | undefined>();
+  const linkers = new Map<BinaryFormat, (root: BareRoot) => Writer>();
+  return ({ name, encoding }) =>
+    getOrCompute(writers, name, () => {
+      const schemas = encoding && ownSchemas[encoding.language];
+      const root = schemas?.roots.find(({ type }) => type === name);
+      if (!encoding || !schemas || !root) return undefined;
+      return getOrCompute(linkers, encoding.language, () => FORMATS[encoding.language].bareWriters!(schemas))(
+        root,
+      );
+    });
 }

@@ -57,3 +57,9 @@ export function byAnyName<T>(fields: readonly Field[], valueOf: (field: Field) =
   }
   return index;
 }
+
+export const MAX_MESSAGE_BYTES = 16 * 2 ** 20;
+
+export function tooLarge(what: string): never {
+  throw new Rejection('too_large', `${what} is over the limit of ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
+}

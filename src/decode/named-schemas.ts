@@ -1,14 +1,19 @@
 // Finds the registry's schemas that a message names, for the archive. It does so whether or not any mapping reads the
 // key or the value, since a later mapping may.
 import { bufferOf } from '../base/buffer.ts';
+import { getOrCompute } from '../base/collections.ts';
 import { BINARY_KEYS, type Source } from '../model/plan.ts';
-import { Rejection } from '../model/rejects.ts';
-import type { SchemaId } from '../schemas/registry/client.ts';
+import { Rejection, orRejection } from '../model/rejects.ts';
+import type { SchemaId } from '../schemas/registry/ids.ts';
 import type { CurrentMessage } from './current-message.ts';
 import type { Body } from './format.ts';
 import type { MessagePart } from './framing.ts';
+import { PayloadOpener } from './payload/opener.ts';
+import { typeNamesOf } from './type-names.ts';
 import { hasSchemaHeader, isLikelyId, namedSchemaId } from './unframe.ts';
 import { NO_REGISTRY } from './writer-schemas.ts';
+
+const MAX_JOINED = 1000;
 
 /** Both methods give a schema's `registered` text, or undefined if there is none. They throw SchemaNeeded. */
 export class NamedSchemas {
@@ -17,19 +22,42 @@ export class NamedSchemas {
   readonly #binaryKeyBytes: number | undefined;
   /** One object serves every message, which saves an allocation. */
   readonly #body: Body = { bytes: Buffer.alloc(0), start: 0, end: 0 };
+  /** Set if a payload may be framed. */
+  readonly #opener: PayloadOpener | undefined;
+  /** The texts of an envelope's schema together with those of its payloads, by their ids. */
+  readonly #joined = new Map<string | undefined, Map<string, string>>();
   #hasSeenGuid = false;
 
   constructor(source: Source) {
     this.#source = source;
+    const mayBeFramed = source.payload && source.types.some(({ versions }) => versions.length > 0);
+    this.#opener = mayBeFramed ? new PayloadOpener(source, typeNamesOf(source)) : undefined;
     this.#binaryKeyBytes = source.keyIsBinary ? BINARY_KEYS[source.key!.kind]!.byteCount : undefined;
   }
 
   ofValue(message: CurrentMessage): string | undefined {
     const { bytes, valueStart, valueEnd } = message.cursor;
-    if (this.#source.format !== undefined || valueStart < 0) return undefined;
-    const id = this.#idOf(message, 'value', bytes, valueStart, valueEnd);
+    if (valueStart < 0) return undefined;
+    const isFramed = this.#source.format === undefined;
+    const id = isFramed ? this.#idOf(message, 'value', bytes, valueStart, valueEnd) : undefined;
     if (typeof id === 'string') this.#hasSeenGuid = true;
-    return textOf(message, id);
+    const own = textOf(message, id);
+    return this.#opener && message.schemas !== NO_REGISTRY
+      ? this.#withPayloads(own, message, this.#opener)
+      : own;
+  }
+
+  #withPayloads(own: string | undefined, message: CurrentMessage, opener: PayloadOpener): string | undefined {
+    const opened = orRejection(() => opener.open(message));
+    const ids = opened instanceof Rejection ? [] : opened.schemaIds;
+    if (ids.length === 0) return own;
+    const key = ids.join();
+    const byIds = getOrCompute(this.#joined, own, () => new Map<string, string>());
+    if (byIds.size >= MAX_JOINED) byIds.clear();
+    return getOrCompute(byIds, key, () => {
+      const payloads = ids.map((id) => JSON.parse(textOf(message, id)!) as unknown);
+      return JSON.stringify({ ...(JSON.parse(own ?? '{}') as object), payloads });
+    });
   }
 
   ofKey(message: CurrentMessage): string | undefined {

@@ -1,14 +1,16 @@
 // Generates the code that runs a mapping's rules straight into column buffers, for the decoders of every format.
 import { emitExpr } from '../compiler/emit/expression.ts';
+import { property } from '../compiler/emit/javascript.ts';
 import type { Program } from '../compiler/emit/program.ts';
 import { emitRules } from '../compiler/emit/rules.ts';
 import type { EmitScope } from '../compiler/emit/scope.ts';
 import type { Expr } from '../model/expr.ts';
-import type { Mapping } from '../model/plan.ts';
-import { isTimestamp, type SqlType } from '../model/types.ts';
+import { ENVELOPE } from '../model/plan.ts';
+import { isTimestamp, type SqlType, structFields, type Field } from '../model/types.ts';
 import type { ColumnBatch } from '../parquet/buffers/column-batch.ts';
 import { setValue } from '../parquet/buffers/column-values.ts';
 import type { ColumnBuffer } from '../parquet/buffers/column.ts';
+import type { DecodedMapping } from './format.ts';
 import { badUtf8 } from './mismatch.ts';
 import { createShortcuts, type Shortcuts } from './shortcuts/shortcuts.ts';
 import type { Slot } from './slot.ts';
@@ -79,16 +81,41 @@ function store(column: ColumnBuffer, written: Expr, scope: EmitScope, shortcuts:
   return shortcuts.store(expr, { scope, target, valid, general }) ?? general();
 }
 
+/** Adds a slot for each field that comes from the envelope, and gives the statements that fill them. */
+function emitEnvelope(program: Program, { fromEnvelope }: DecodedMapping, slots: Map<string, Slot>): string {
+  if (!fromEnvelope) return '';
+  const lines: string[] = [];
+  const define = (hint: string, code: string): string => {
+    const name = program.fresh(hint);
+    lines.push(`const ${name} = ${code};\n`);
+    return name;
+  };
+  const read = (fields: Field[]): string => `meta.envelope.read(${program.constant(fields)})`;
+  const plain = fromEnvelope.fields.filter(({ name }) => name !== ENVELOPE);
+  const struct = plain.length > 0 ? define('envelope', read(plain)) : '';
+  for (const { name, type } of fromEnvelope.fields)
+    slots.set(name, {
+      value: name === ENVELOPE ? define('whole', read(structFields(type))) : property(struct, name),
+    });
+  for (const field of fromEnvelope.either) {
+    const either = `${slots.get(field.name)!.value} ?? ${property(read([field]), field.name)}`;
+    slots.set(field.name, { value: define(field.name, either) });
+  }
+  return lines.join('');
+}
+
 /**
  * Statements over `meta` that add an event's rows to the batch and return, or throw a Rejection.
  * The caller then takes back any half-written row, or fills in the rest of the origin.
  */
 export function emitRows(
   program: Program,
-  mapping: Mapping,
-  slots: ReadonlyMap<string, Slot>,
+  mapping: DecodedMapping,
+  ownSlots: ReadonlyMap<string, Slot>,
   batch: ColumnBatch,
 ): string {
+  const slots = new Map(ownSlots);
+  const envelope = emitEnvelope(program, mapping, slots);
   const shortcuts = createShortcuts(program, slots, mapping.type, batch);
   const type = batch.column('_type');
   const index = batch.column('_index');
@@ -103,5 +130,5 @@ export function emitRows(
       ].join('\n'),
     done: 'return;',
   });
-  return shortcuts.locals() + rules;
+  return envelope + shortcuts.locals() + rules;
 }

@@ -1,26 +1,39 @@
 import type { EventType, Table } from '../model/plan.ts';
 import { Rejection } from '../model/rejects.ts';
 import type { CurrentMessage } from './current-message.ts';
-import { NO_NEW_FIELDS, type BodyDecoder, type DecoderContext, type Writer } from './format.ts';
+import {
+  NO_NEW_FIELDS,
+  type BodyDecoder,
+  type DecoderContext,
+  type Writer,
+  type DecodedEvent,
+} from './format.ts';
 import type { BareWriters } from './formats.ts';
+import { MAX_MESSAGE_BYTES, tooLarge } from './mismatch.ts';
+import { insidePayload, PayloadDecoder } from './payload/decoder.ts';
 import { typeByExpr } from './type-by.ts';
 import { mappingFinder, typeNamesOf } from './type-names.ts';
 import { framingAdvice } from './unframe.ts';
 
-const MAX_MESSAGE_BYTES = 16 * 2 ** 20;
-
 export interface DecoderOptions extends Pick<DecoderContext, 'source' | 'batch' | 'givenType'> {
   table: Table;
+  /** The messages of such a type are only told from the others, and give no rows. */
+  passesOver?: ((type: EventType | undefined) => boolean) | undefined;
 }
 
 /** Takes one source's messages into one table's batch. Code is generated when a type or schema is first met. */
 export class TableDecoder {
   readonly #context: DecoderContext;
   readonly #decoders = new Map<Writer, BodyDecoder>();
+  readonly #payloads: PayloadDecoder | undefined;
+  readonly #passesOver: DecoderOptions['passesOver'];
   /** The decoder of the last message. Undefined if that was rejected before its writer was known. */
-  #last: BodyDecoder | undefined;
+  #last: Pick<BodyDecoder, 'type' | 'newFields'> | undefined;
 
-  constructor({ source, table, batch, givenType }: DecoderOptions) {
+  constructor({ source: declared, table, batch, givenType: given, passesOver }: DecoderOptions) {
+    const source = declared.payload ? insidePayload(declared) : declared;
+    const givenType = given && declared.payload ? source.types[declared.types.indexOf(given)] : given;
+    const mappingOf = mappingFinder(table, source);
     const names = typeNamesOf(source);
     const { typeBy } = source;
     // A TYPE BY that reads fields applies only to bodies that can be read before their type is known.
@@ -31,9 +44,12 @@ export class TableDecoder {
       names,
       batch,
       givenType,
-      mappingOf: mappingFinder(table, source),
+      // A list may hold such a type beside others, and then needs its rows too.
+      mappingOf: (type) => (passesOver?.(type) && !source.payload ? undefined : mappingOf(type)),
       typeOutsideBody: (meta) => givenType ?? typeByMeta?.(undefined, meta),
     };
+    this.#payloads = declared.payload && new PayloadDecoder(declared, this.#context);
+    this.#passesOver = passesOver;
   }
 
   /** The last message's type, if decoding came far enough to know it. */
@@ -46,14 +62,28 @@ export class TableDecoder {
     return this.#last?.newFields ?? NO_NEW_FIELDS;
   }
 
+  /** The events of the last message, if it held a list of them. */
+  get events(): readonly DecodedEvent[] | undefined {
+    return this.#last && this.#payloads?.events;
+  }
+
   /** Adds the message's rows, which are none if it is ignored. Throws a Rejection, or SchemaNeeded. */
-  decode(message: CurrentMessage): void {
+  decode(current: CurrentMessage): void {
     this.#last = undefined;
-    if (message.cursor.valueEnd - message.cursor.valueStart > MAX_MESSAGE_BYTES) {
-      throw new Rejection('too_large', `the message is over the limit of ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
-    }
-    if (message.bare) this.#decodeBare(message, message.bare);
+    if (current.cursor.valueEnd - current.cursor.valueStart > MAX_MESSAGE_BYTES) tooLarge('the message');
+    const message = this.#context.source.readsDumps ? current.undumped() : current;
+    if (!message) return;
+    if (this.#payloads) this.#decodePayloads(message, this.#payloads);
+    else if (message.bare) this.#decodeBare(message, message.bare);
     else this.#decoderFor(message.open()).decode(message);
+  }
+
+  #decodePayloads(message: CurrentMessage, payloads: PayloadDecoder): void {
+    const { batch } = this.#context;
+    const firstRow = batch.rowCount;
+    this.#last = payloads;
+    payloads.decode(message);
+    if (this.#passesOver?.(payloads.type)) batch.truncate(firstRow);
   }
 
   #decodeBare(message: CurrentMessage, writers: BareWriters): void {

@@ -5,14 +5,18 @@ import { property } from '../compiler/emit/javascript.ts';
 import { Program } from '../compiler/emit/program.ts';
 import { unbound } from '../compiler/emit/scope.ts';
 import type { MessageMeta } from '../model/adapter.ts';
-import type { EventType, TypeBy } from '../model/plan.ts';
+import { type EventType, type TypeBy, ENVELOPE } from '../model/plan.ts';
 import { fileAndLine } from '../model/span.ts';
 import type { Field } from '../model/types.ts';
 import type { Struct, Value } from '../model/values.ts';
+import type { OpenMessage } from './format.ts';
 import { isObject, NEEDS_EVERY_DIGIT } from './json/document.ts';
 import { memberOf } from './json/reader.ts';
 import { unknownType, blankStruct, pathTo } from './mismatch.ts';
 import type { TypeNames } from './type-names.ts';
+
+/** A number or a boolean as TYPE BY sees it. */
+export const looseText = looseReader({ type: { kind: 'string' } }) as (json: unknown) => string | null;
 
 /** No field is declared before the type is known, so any scalar is read as its text and anything else as NULL. */
 function looseReader({ type }: Pick<Field, 'type'>): (json: unknown) => Value {
@@ -36,6 +40,15 @@ function looseReader({ type }: Pick<Field, 'type'>): (json: unknown) => Value {
   };
 }
 
+/** Gives each path that the payload has no value for that of the envelope. */
+function fillFrom(envelope: Struct, event: Struct, fields: Field[]): void {
+  for (const { name, type } of fields) {
+    if (name === ENVELOPE) event[name] = envelope[name]!;
+    else if (type.kind === 'struct') fillFrom(envelope[name] as Struct, event[name] as Struct, type.fields);
+    else event[name] ??= envelope[name]!;
+  }
+}
+
 function missingFields(fields: Field[], struct: Struct, parent: string): string[] {
   return fields.flatMap(({ name, type }) => {
     const path = pathTo(parent, name);
@@ -48,7 +61,7 @@ function missingFields(fields: Field[], struct: Struct, parent: string): string[
 export function typeByExpr(
   { expr, fields }: TypeBy & { kind: 'expr' },
   names: TypeNames,
-): (json: unknown, meta: MessageMeta) => EventType {
+): (json: unknown, meta: MessageMeta & Pick<OpenMessage, 'envelope'>) => EventType {
   const program = new Program();
   const field = (name: string): string => property('event', name);
   const body = program.statements(
@@ -60,6 +73,7 @@ export function typeByExpr(
   const read = looseReader({ type: { kind: 'struct', fields } });
   return (json, meta) => {
     const event = read(json) as Struct;
+    if (meta.envelope) fillFrom(meta.envelope.typeValues, event, fields);
     const value = evaluate(event, meta);
     if (value === null) {
       const causes = missingFields(fields, event, '').join(', ');

@@ -1,6 +1,7 @@
 // Turns the symbols, decimals, text and times that formats have in common into SQL values, or rejects them.
 import { isUtf8 } from 'node:buffer';
-import { powerOfTen, withinDigits } from '../compiler/functions/support/decimal.ts';
+import { withinDigits } from '../compiler/functions/support/decimal.ts';
+import { MAX_DECIMAL_BYTES, shiftExactly, unscaledOf } from '../compiler/functions/support/encoded.ts';
 import { shown } from '../compiler/functions/support/failure.ts';
 import { parseUuid } from '../compiler/functions/support/uuid.ts';
 import {
@@ -12,10 +13,6 @@ import {
   type TimeUnit,
 } from '../model/types.ts';
 import { badUtf8, mismatch } from './mismatch.ts';
-
-/** Far more than the widest decimals in use need, for writers that pad. */
-export const MAX_DECIMAL_BYTES = 64;
-const MAX_RESCALE_DIGITS = 200;
 
 /** Converts a string or an enum's symbol. Undefined if text cannot be read as `type`. */
 export function fromText(type: SqlType, path: string): ((text: string) => string) | undefined {
@@ -36,17 +33,11 @@ export function checkedInt(value: number | bigint, path: string): number {
 
 /** Brings a decimal to the type's scale. One that would have to be rounded is rejected. */
 export function rescaled(unscaled: bigint, scale: number, type: DecimalType, path: string): bigint {
-  const factor = powerOfTen(Math.min(Math.abs(type.scale - scale), MAX_RESCALE_DIGITS));
-  const value = type.scale >= scale ? unscaled * factor : unscaled % factor === 0n ? unscaled / factor : null;
+  const value = shiftExactly(unscaled, type.scale - scale);
   return (
     (value === null ? null : withinDigits(value, type.precision)) ??
     mismatch(path, `does not fit ${typeName(type)}`)
   );
-}
-
-/** Reads a decimal's unscaled integer, which is big-endian and in two's complement. */
-export function unscaledOf(bytes: Buffer): bigint {
-  return BigInt.asIntN(bytes.length * 8, BigInt(`0x0${bytes.toString('hex')}`));
 }
 
 export function decimalOf(bytes: Buffer, scale: number, type: DecimalType, path: string): bigint {

@@ -1,6 +1,7 @@
 // Where the schemas that framings name come from: a registry, a file's own schema, or nowhere.
 import { Rejection } from '../model/rejects.ts';
-import type { RegistryClient, SchemaId } from '../schemas/registry/client.ts';
+import type { RegistryClient } from '../schemas/registry/api.ts';
+import type { SchemaId } from '../schemas/registry/ids.ts';
 import { referencesOf } from '../schemas/registry/references.ts';
 import { SchemaError } from '../schemas/schema-error.ts';
 import type { SchemaReference, WriterSchema } from './format.ts';
@@ -10,7 +11,6 @@ import { SchemaNeeded, type WriterSchemas } from './framing.ts';
 /** A message may arrive before its schema has reached this replica of the registry, so a miss expires. */
 const MISS_KEPT_MS = 10_000;
 const MAX_MISSES = 10_000;
-const EIGHT_BYTE_IDS = "; if the producer writes ids in eight bytes, as Apicurio's can, set it to four";
 
 /** A registry's schema as an archive keeps it. Its fields are part of the warehouse's format. */
 export interface ArchivedSchema {
@@ -41,9 +41,9 @@ export function registrySchemas(registry: RegistryClient): WriterSchemas {
       throw missed && performance.now() < missed.untilMs ? missed.rejection : new SchemaNeeded(id);
     },
     async load(id) {
-      const registered = typeof id === 'string' || id > 0 ? await registry.byId(id) : undefined;
-      if (!registered) return miss(id, `the registry has no schema ${id}${id === 0 ? EIGHT_BYTE_IDS : ''}`);
       try {
+        const registered = typeof id === 'string' || id > 0 ? await registry.byId(id) : undefined;
+        if (!registered) return miss(id, `the registry has no schema ${id}`);
         const references = (await referencesOf(registry, registered)).map(({ name, schema }) => ({
           name,
           schema,
@@ -61,7 +61,7 @@ export function registrySchemas(registry: RegistryClient): WriterSchemas {
 
 /** For a file, whose records all have one schema, whatever id they name. */
 export function onlySchema(schema: WriterSchema): WriterSchemas {
-  return { get: () => schema, load: () => Promise.resolve() };
+  return { get: () => schema, load: () => Promise.resolve(), only: schema, ofPayloads: NO_REGISTRY };
 }
 
 export const NO_REGISTRY: WriterSchemas = {

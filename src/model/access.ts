@@ -26,4 +26,6 @@ export interface RegistryAccess {
   oauth?:
     { tokenUrl: string; clientId: string; clientSecret: string; scope?: string | undefined } | undefined;
   tls?: TlsAccess | undefined;
+  /** Which kind of id Apicurio's serializers put before a body. */
+  apicurioIds?: 'globalId' | 'contentId' | undefined;
 }

@@ -12,6 +12,8 @@ export interface MessageMeta {
   header(name: string): string | null;
   /** The whole message as JSON text. */
   message(): string;
+  /** Under PAYLOAD, the event as JSON text. By default it is the whole message. */
+  payload?(): string;
 }
 
 /**

@@ -3,7 +3,16 @@ import type { SqlType } from './types.ts';
 import type { Value } from './values.ts';
 
 /** The names of a message's metadata, such as `$key` and `$topic`. */
-export const META_NAMES = ['key', 'topic', 'partition', 'offset', 'timestamp', 'type', 'message'] as const;
+export const META_NAMES = [
+  'key',
+  'topic',
+  'partition',
+  'offset',
+  'timestamp',
+  'type',
+  'message',
+  'payload',
+] as const;
 export type MetaName = (typeof META_NAMES)[number];
 
 /**
@@ -57,6 +66,10 @@ export function childrenOf(expr: Expr): Expr[] {
     default:
       return [];
   }
+}
+
+export function readsMeta(expr: Expr): boolean {
+  return expr.op === 'meta' || expr.op === 'header' || childrenOf(expr).some(readsMeta);
 }
 
 export function isNullLiteral(value: Expr): boolean {

@@ -54,6 +54,8 @@ export interface FlinkInputs {
   castOf(from: SqlType, to: SqlType, assigned: boolean): 'unchanged' | 'converts' | 'fails';
   /** Each schema with all that it refers to, as JSON for BareWriters.java. */
   standaloneSchemas(bare: BareSchemas): object;
+  /** The versions that have each fingerprint, in the same form. */
+  fingerprints(avro: BareSchemas): object;
   /** The .proto files that a schema may import with no reference. */
   builtInProtos(): string[];
 }

@@ -70,3 +70,34 @@ export interface Segment {
   uncommittedFrom?: number | undefined;
   messages: MessageCursor;
 }
+
+/** A message that is not part of a fetched segment. */
+export interface SingleMessage {
+  value: Uint8Array;
+  key: () => Uint8Array | null;
+  headers: Header[];
+  offset: number;
+  /** -1 where there is none. */
+  timestampMs: number;
+  /** The message's time, if it was stored before. */
+  archivedTimeMs?: number;
+}
+
+/** A cursor that stands at the message. `toJson` converts the record of a CSV or Parquet file. */
+export function cursorAt(message: SingleMessage, toJson?: (record: Buffer) => string): MessageCursor {
+  const { key, headers, offset, timestampMs, archivedTimeMs } = message;
+  const bytes = Buffer.from(message.value.buffer, message.value.byteOffset, message.value.length);
+  return {
+    next: () => false,
+    offset,
+    timestampMs,
+    archivedTimeMs,
+    bytes,
+    valueStart: 0,
+    valueEnd: bytes.length,
+    headerCount: headers.length,
+    key,
+    headers: () => headers,
+    json: () => toJson?.(bytes),
+  };
+}

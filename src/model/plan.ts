@@ -16,12 +16,19 @@ export interface Source {
   topics: { names: string[] } | { matching: string } | undefined;
   start: 'earliest' | 'latest' | { epochMs: number };
   /** Undefined means registry-framed or else plain JSON. */
-  format: 'json' | 'avro' | 'protobuf' | undefined;
+  format: 'json' | 'avro' | 'protobuf' | 'csv' | undefined;
+  /** Set for the format `csv`. */
+  delimiter?: string;
   /** The globs of `SCHEMAS`, relative to the project. */
   schemas?: string[];
   /** Set for the formats `avro` and `protobuf`. */
   bare?: BareSchemas;
+  /** The Avro and Protobuf schemas of each type, for a payload that is bare and for Avro's single-object encoding. */
+  ownSchemas?: Partial<Record<BinaryFormat, BareSchemas>>;
   typeBy: TypeBy;
+  payload?: Payload;
+  /** Set while a JSON file is read, whose records may be messages of the source's topics as `kcat -J` prints them. */
+  readsDumps?: boolean;
   key: SqlType | undefined;
   /** Set by `KEY … BINARY`, for a key that is a number in big-endian bytes and not text. */
   keyIsBinary?: boolean;
@@ -32,6 +39,20 @@ export interface Source {
   commonFields: Field[];
   at: Span;
 }
+
+export type BinaryFormat = 'avro' | 'protobuf';
+
+export interface Payload {
+  /** Empty for `PAYLOAD $message`. */
+  path: string[];
+  /** The full names of the records in SCHEMAS that are envelopes. */
+  envelopes: string[];
+  /** The fields of `EVENT *`. Each is the payload's where that has it, and else the envelope's. */
+  eitherFields: string[];
+}
+
+/** The field that holds all of an envelope's fields, so that a rule can reach one that the payload hides. */
+export const ENVELOPE = '$envelope';
 
 /** The project's schemas as text, for bodies that name no schema of their own. */
 export interface BareSchemas {
@@ -68,7 +89,7 @@ export interface EventType {
   wireValues: string[];
   /** The union of its versions' fields. */
   fields: Field[];
-  /** Under `TYPE BY UNION`, those of `fields` that the envelope holds and the branch does not. */
+  /** Under `TYPE BY UNION` or `PAYLOAD`, those of `fields` that the envelope holds and the event does not. */
   envelopeFields: string[];
   /** The type's schema files, oldest first. Empty for a type that an EVENT declares. */
   versions: { file: string; fields: Field[] }[];

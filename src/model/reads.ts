@@ -1,5 +1,5 @@
 // Finds the fields that rules read. Only those have to be present and valid in a message, so decoders read no others.
-import { childrenOf, type Expr } from './expr.ts';
+import { childrenOf, type Expr, type MetaName } from './expr.ts';
 import type { Rule } from './plan.ts';
 import type { Field, SqlType } from './types.ts';
 
@@ -65,4 +65,11 @@ export function fieldsRead(fields: readonly Field[], rules: readonly Rule[]): Fi
     for (const expr of expressionsOf(rule)) locate(expr, event, variables).whole = true;
   }
   return pruneFields(fields, event);
+}
+
+/** Whether the rule stores the whole message, or the whole payload. */
+export function keeps(rule: Rule, whole: MetaName): boolean {
+  const isMessage = (value: Expr): boolean =>
+    value.op === 'cast' ? isMessage(value.of) : value.op === 'meta' && value.name === whole;
+  return rule.action === 'emit' && rule.fills.some(({ value }) => isMessage(value));
 }

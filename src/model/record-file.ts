@@ -1,5 +1,6 @@
 // A data file as a series of records: what src/sources/files gives out, and src/decode/files turns into events.
 import { UserError } from './errors.ts';
+import type { Field } from './types.ts';
 
 /** An error in one file, which need not stop the other files from loading. */
 export class FileError extends UserError {}
@@ -62,6 +63,8 @@ export interface RecordFile {
   shape?: string;
   /** Parquet: what the columns hold, where a record does not show it. */
   columns?: [name: string, content: ColumnContent][];
+  /** Parquet: the columns with the types that the file declares. */
+  fields?: Field[];
   /** The columns that the file's folders name, and that its records do not hold. */
   folders?: FolderColumn[];
   csv?: CsvText;

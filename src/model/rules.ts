@@ -3,6 +3,7 @@
 import { createHash } from 'node:crypto';
 import { childrenOf, type Expr, isNullLiteral } from './expr.ts';
 import type { JsonEncoding, WireField } from './json-encoding.ts';
+import { namesOf } from './names.ts';
 import { type EventType, type Rule, type Source, type Table, UNDECLARED } from './plan.ts';
 import { expressionsOf, fieldsRead } from './reads.ts';
 import { type Field, leafPaths, membersWithin, type SqlType, type StructType } from './types.ts';
@@ -170,13 +171,17 @@ const spellingsOf = ({ name, fullName, aliases, wireValues }: EventType): string
   [name, fullName, ...aliases, ...wireValues].map((spelling) => spelling.toLowerCase());
 
 /** What tells that a message is of one of these types. */
-function describeRouting({ format, typeBy, types }: Source, among: EventType[]): unknown {
+function describeRouting({ format, delimiter, typeBy, types, payload }: Source, among: EventType[]): unknown {
   const byExpr = typeBy.kind === 'expr';
   const names = among.map(({ name, fullName, aliases, wireValues, json = [] }) => [
     [name, fullName, setOf(aliases), setOf(wireValues)],
     !byExpr && types.length > 1 && setOf(json),
   ]);
-  return [format, byExpr ? describeExpr(typeBy.expr) : [typeBy, types.length === 1], setOf(names)];
+  const opening = payload ? [[payload.path, setOf(payload.eitherFields)]] : [];
+  // A cell's place decides which field it is, so the unread fields count too.
+  const cells = delimiter ? [delimiter, among.map(({ fields }) => namesOf(fields))] : [];
+  const choice = byExpr ? describeExpr(typeBy.expr) : [typeBy, types.length === 1];
+  return [format, choice, setOf(names), ...opening, ...cells];
 }
 
 /** The type, and the others that could claim one of its messages. */
@@ -210,7 +215,8 @@ export function describeReading(
     routing: describeRouting(source, type ? contendersOf(type, source) : source.types),
     bare: describeBare(source, type),
     fields: setOf(read.map((field) => [describeField(field), type!.envelopeFields.includes(field.name)])),
-    wire: type?.encoding && describeWire(type.encoding, read),
+    // A payload may be bare, and then all of its schema decides how it is read.
+    wire: type?.encoding && describeWire(type.encoding, source.payload ? undefined : read),
   };
 }
 
@@ -227,7 +233,10 @@ export function hashOfKind(
   const rules = rulesFor(table, source.name, type?.name);
   const { key, routing, bare, fields, wire } = describeReading(source, type, rules);
   const described = rules.map((rule) => describeRule(rule, table, identify));
-  return hashOfRules([key, routing, bare, described, fields, wire]);
+  // A list of events of several types has no one type, and depends on the rules of all.
+  const mixed = source.payload && !type ? source.types : [];
+  const others = mixed.map((each) => hashOfKind(table, source, each, identify)).sort();
+  return hashOfRules([key, routing, bare, described, fields, wire, ...others]);
 }
 
 /** Columns are told apart by name, unless a stored table's field ids are given. */

@@ -17,7 +17,19 @@ export type ScalarKind =
 
 export type TimeUnit = 'millis' | 'micros' | 'nanos';
 
-export interface ScalarType {
+interface Annotated {
+  /** What a value stands for, where Kafka Connect's name for its type says so. `sameType` ignores it. */
+  means?: Meaning;
+}
+
+/** `scale` is that of a decimal's bytes. Without it, the value is a struct that has its own. */
+export interface Meaning {
+  name: string;
+  type: SqlType;
+  scale?: number;
+}
+
+export interface ScalarType extends Annotated {
   kind: ScalarKind;
 }
 
@@ -40,7 +52,7 @@ export interface EnumType {
   fallback?: string;
 }
 
-export interface StructType {
+export interface StructType extends Annotated {
   kind: 'struct';
   fields: Field[];
 }
@@ -110,6 +122,10 @@ export function sameType(a: SqlType, b: SqlType): boolean {
 /** Whether the type is a timestamp, with or without a time zone. */
 export function isTimestamp({ kind }: SqlType): boolean {
   return kind === 'timestamp' || kind === 'timestamptz';
+}
+
+export function meaningOf(type: SqlType): Meaning | undefined {
+  return 'means' in type ? type.means : undefined;
 }
 
 /** Converts a count of the unit to microseconds. Nanoseconds are rounded down. */

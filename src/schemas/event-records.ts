@@ -74,7 +74,7 @@ function unwrap(records: RecordSchema[]): RecordSchema[] {
 }
 
 /** Groups records by full name, each group in the order of `files`. */
-function groupVersions(records: RecordSchema[], files: SchemaFile[]): RecordSchema[][] {
+export function groupVersions(records: RecordSchema[], files: SchemaFile[]): RecordSchema[][] {
   const order = new Map(files.map((file, index) => [file.path, index]));
   const position = (record: RecordSchema): number => order.get(record.path) ?? -1;
   const ordered = [...new Set(records)].sort((a, b) => position(a) - position(b));

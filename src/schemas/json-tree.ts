@@ -6,8 +6,8 @@ import { SchemaError } from './schema-error.ts';
 export type JsonNode = Node;
 
 export const MAX_SCHEMA_CHARACTERS = 8_000_000;
-const MAX_JSON_DEPTH = 400;
-const TOO_DEEP = `the schema is nested deeper than the limit of ${MAX_JSON_DEPTH} levels`;
+export const MAX_JSON_DEPTH = 400;
+export const TOO_DEEP = `the schema is nested deeper than the limit of ${MAX_JSON_DEPTH} levels`;
 
 const PROBLEMS: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
   PropertyNameExpected: 'expected a name in double quotes',
@@ -21,14 +21,18 @@ const PROBLEMS: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> 
   UnexpectedEndOfComment: 'a comment is never closed',
 };
 
-/** Throws SchemaError. Comments are accepted, because Avro's Java parser accepts them. */
-export function parseJsonTree(text: string): JsonNode {
+export function requireShort(text: string): void {
   if (text.length > MAX_SCHEMA_CHARACTERS) {
     throw new SchemaError(
       `the schema is longer than the limit of ${MAX_SCHEMA_CHARACTERS} characters`,
       'split it into schemas that refer to each other by name',
     );
   }
+}
+
+/** Throws SchemaError. Comments are accepted, because Avro's Java parser accepts them. */
+export function parseJsonTree(text: string): JsonNode {
+  requireShort(text);
   const errors: ParseError[] = [];
   let root: JsonNode | undefined;
   try {

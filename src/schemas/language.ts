@@ -10,6 +10,8 @@ export interface SchemaLanguage {
   name: string;
   /** In lower case, with its dot. */
   extension: string;
+  /** Those of its other spellings, which no registry uses. */
+  otherExtensions?: string[];
   /** The language's name in a Schema Registry. In lower case, it is the word that follows FORMAT. */
   schemaType: string;
   /** Whether its schemas are JSON documents, which a registry keeps on one line. */
@@ -28,6 +30,8 @@ export type SchemaReader = (paths: string[], folder: SchemaFolder) => SchemaSet;
 export interface SchemaFolder {
   /** Lists the files with this extension, among which references are looked up. */
   list(extension: string): string[];
+  /** Whether there is such a file, listed or not. */
+  has?(path: string): boolean;
   /** Throws UserError if the file cannot be read. */
   read(path: string): string;
 }
@@ -69,6 +73,8 @@ export interface RecordSchema {
   fields: Field[];
   /** For each field that is a union, the records that it chooses between. */
   choices: Map<string, RecordSchema[]>;
+  /** For a field that is a list of a union, the records that its items choose between. Only Avro has such lists. */
+  itemChoices?(field: string): RecordSchema[];
   /** Whether the record does nothing but choose between other records. */
   isWrapper: boolean;
   /** The full names of the records within its fields, at any depth. */

@@ -7,7 +7,12 @@ import { SchemaError } from './schema-error.ts';
 
 const LANGUAGES: readonly SchemaLanguage[] = [AVRO, PROTOBUF, JSON_SCHEMA];
 
-export const SCHEMA_EXTENSIONS = LANGUAGES.map(({ extension }) => extension);
+const extensionsOf = ({ extension, otherExtensions = [] }: SchemaLanguage): string[] => [
+  extension,
+  ...otherExtensions,
+];
+
+export const SCHEMA_EXTENSIONS = LANGUAGES.flatMap(extensionsOf);
 
 const eitherOf = (names: string[]): string => `${names.slice(0, -1).join(', ')} or ${names.at(-1)}`;
 
@@ -15,7 +20,9 @@ const eitherOf = (names: string[]): string => `${names.slice(0, -1).join(', ')} 
 export const SCHEMA_EXTENSIONS_TEXT = eitherOf(SCHEMA_EXTENSIONS);
 
 export function languageOf(path: string): SchemaLanguage | undefined {
-  return LANGUAGES.find(({ extension }) => path.toLowerCase().endsWith(extension));
+  return LANGUAGES.find((language) =>
+    extensionsOf(language).some((extension) => path.toLowerCase().endsWith(extension)),
+  );
 }
 
 /** Finds a language by a registry's name for it. Throws SchemaError if there is none. */

@@ -50,7 +50,7 @@ export function mergeTypes(types: SqlType[], isBinary = false): SqlType {
   const merge = (parts: SqlType[]): SqlType => mergeTypes(parts, isBinary);
   if (types.every((type) => type.kind === 'struct')) {
     const versions = types.map((type) => type.fields);
-    return { kind: 'struct', fields: mergeVersions(versions, isBinary) };
+    return { ...types.at(-1)!, fields: mergeVersions(versions, isBinary) };
   }
   if (types.every((type) => type.kind === 'list')) {
     const elementNullable = types.some((type) => type.elementNullable);
@@ -72,7 +72,8 @@ export function mergeTypes(types: SqlType[], isBinary = false): SqlType {
   if (isBinary && types.every((type) => isReadAs(type, current))) return current;
   if (types.every((type) => TEXTS.includes(type.kind))) return { kind: 'string' };
   if (!types.every((type) => NUMBERS.includes(type.kind))) return JSON_TYPE;
-  return { kind: types.every((type) => type.kind === 'int' || type.kind === 'bigint') ? 'bigint' : 'double' };
+  if (!types.every(({ kind }) => kind === 'int' || kind === 'bigint')) return { kind: 'double' };
+  return current.kind === 'bigint' ? current : { kind: 'bigint' };
 }
 
 function widestDecimal(types: DecimalType[]): SqlType {

@@ -210,16 +210,17 @@ test("names that break Avro's rule are read as they are, or through an alias", a
   expect(await run(planOf(mapOf(), { 's/a.avsc': mended }), messages, 'id')).toEqual([['x']]);
 });
 
-test('a framing that is not read is named in the reject', async () => {
+test('a framing whose schema cannot be had is named in the reject', async () => {
   const { run } = await setUp();
-  const messages = [`c3 01 ${'9f'.repeat(8)}`, `03 00 ${'9f'.repeat(16)}`, '4f 62 6a 01'].map((frame) =>
-    hex(`${frame} 02 78`),
+  const frames = [`c3 01 ${'9f'.repeat(8)}`, `03 00 ${'9f'.repeat(16)}`, '4f 62 6a 01'];
+  const messages = frames.map((frame) => hex(`${frame} 02 78`));
+  const reasons = (clauses) => run(planOf(mapOf(clauses), { 's/a.avsc': A }), messages);
+  expect(await reasons('')).toEqual([/fingerprint 9f9f/, /glue:\/\/NAME/, /container file/].map(like));
+  expect(await reasons('FORMAT AVRO')).toEqual(
+    [/leave FORMAT out/, /leave FORMAT out/, /container file/].map(like),
   );
-  const named = [/single-object/, /AWS Glue/, /container file/].map(like);
-  for (const clauses of ['', 'FORMAT AVRO'])
-    expect(await run(planOf(mapOf(clauses), { 's/a.avsc': A }), messages)).toEqual(named);
   expect(await run(planOf(mapOf(), { 's/a.avsc': A }), [hex('00 0000000000000007 02 78')])).toEqual([
-    like(/^unknown_schema.*ids in eight bytes/),
+    like(/^unknown_schema.*\b7\b/),
   ]);
 });
 

@@ -282,12 +282,13 @@ describe('an event inside an envelope', () => {
     ));
 
   test.for([
-    ['STRUCT(id INT)', 'EMIT id = payload.id', CONNECT],
-    ['STRING', "EMIT id = CAST(CAST(payload AS JSON) ->> 'id' AS INT)", { payload: '{"id": 1}' }],
-    ['STRUCT(id INT)[]', 'UNNEST payload AS each EMIT id = each.id', { payload: [{ id: 1 }] }],
-  ])('is read as the reject advises, with a %s', ([type, rule, message]) => {
+    ['payload', CONNECT],
+    ['payload', { payload: '{"id": 1}' }],
+    ['records', { records: [{ id: 1 }] }],
+    ['payload.payload.after', { payload: JSON.stringify({ payload: { after: { id: 1 } } }) }],
+  ])('is read as the reject advises, with PAYLOAD %s', ([path, message]) => {
     const plan = planOf(
-      `SOURCE s; EVENT Order (id INT, payload ${type}); TABLE t (id INT); FROM Order ${rule};`,
+      `SOURCE s PAYLOAD ${path}; EVENT Order (id INT); TABLE t (id INT); FROM Order EMIT ...;`,
     );
     expect(messageAdapter(plan)({ value: JSON.stringify(message) })).toMatchObject([{ rows: [{ id: 1 }] }]);
   });

@@ -232,19 +232,19 @@ export const CONNECT = {
 export const ENVELOPE_MAP = `; EVENT Order (id INT, total DOUBLE, name STRING); TABLE t (id INT, total DOUBLE); FROM Order EMIT ...;`;
 
 export const ENVELOPE_CASES = [
-  [CONNECT, /none of the fields of Order: they are inside payload; .*as a STRUCT and read payload.id/],
-  [{ topic: 'orders', key: '{', payload: '{"id":2,"total":6.5}' }, /inside payload; .*as a STRING/],
+  [CONNECT, /none of the fields of Order: they are inside payload; give the source PAYLOAD payload$/],
+  [{ topic: 'orders', key: '{', payload: '{"id":2,"total":6.5}' }, /inside payload; .*PAYLOAD payload/],
   [{ data: { TOTAL: 1 } }, /inside data/],
-  [{ records: [{ id: 1 }] }, /inside records; .*UNNEST/],
+  [{ records: [{ id: 1 }] }, /inside records; .*PAYLOAD records$/],
   [
     { schema: CONNECT.schema, payload: { before: { id: 1 }, after: { id: 1 }, op: 'u' } },
-    /inside payload.after; .*declare payload.after as a STRUCT and read payload.after.id$/,
+    /inside payload.after; .*PAYLOAD payload.after$/,
   ],
   [
     { payload: JSON.stringify({ payload: { name: 'orders', after: CONNECT.payload } }) },
-    /inside payload.payload.after; .*CAST\(payload AS JSON\) ->> '\$.payload.after.id'$/,
+    /inside payload.payload.after; .*PAYLOAD payload.payload.after$/,
   ],
-  [{ body: { records: [{ id: 1 }] } }, /declare body.records as a list/],
+  [{ body: { records: [{ id: 1 }] } }, /PAYLOAD body.records$/],
   [{ data: { id: 1, user: { id: 2 } } }, /inside data;/],
   [{ a: { b: { c: { d: { id: 1 } } } } }, { id: null }],
   [{ other: { deeper: { thing: 1 } } }, { id: null }],

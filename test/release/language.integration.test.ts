@@ -40,8 +40,11 @@ describe.each(PROJECTS)('%s', (project) => {
 
   test.for(['ts', 'avro', 'sql', 'flink'])('compiles to %s', async (target) => {
     const out = scratch();
-    expect(await eventfold('compile', '--target', target, '--out', out)).toMatchObject({ status: 0 });
-    expect(readdirSync(out)).not.toEqual([]);
+    const isRefused = target === 'flink' && project.endsWith('-not-flink');
+    expect(await eventfold('compile', '--target', target, '--out', out)).toMatchObject({
+      status: isRefused ? 1 : 0,
+    });
+    expect(readdirSync(out).length === 0).toBe(isRefused);
   });
 });
 

@@ -1,11 +1,9 @@
 // Spark, ClickHouse and Polars: engines that users point at eventfold's tables.
-import { execFileSync } from 'node:child_process';
-import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { MAVEN_ENV } from '../../scripts/java-program.js';
 import { missingForKafka } from '../../scripts/kafka-install.js';
+import { ARTIFACTS, mavenArtifact } from './maven-artifacts.js';
 import { makeVenv, missingForPython } from './python-tools.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
@@ -19,7 +17,7 @@ const ICEBERG = { artifact: 'iceberg-spark-runtime-3.5_2.12', version: '1.10.0' 
 const ICEBERG_SHA256 = '70f9471870b2d456167d703c829f098a446b86bb1379eee338c0efa03a341026';
 
 export const ENGINES_PYTHON = join(VENV, 'bin/python');
-export const ICEBERG_JAR = join(VENV, `${ICEBERG.artifact}-${ICEBERG.version}.jar`);
+export const ICEBERG_JAR = join(ARTIFACTS, `${ICEBERG.artifact}-${ICEBERG.version}.jar`);
 
 export function enginesInstalled() {
   return (
@@ -33,25 +31,13 @@ export function missingForEngines() {
   return missingForPython() ?? missingForKafka();
 }
 
-function fetchIceberg() {
-  const goal = 'org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy';
-  const artifact = `-Dartifact=org.apache.iceberg:${ICEBERG.artifact}:${ICEBERG.version}`;
-  execFileSync('mvn', ['--batch-mode', '--quiet', goal, artifact, `-DoutputDirectory=${VENV}`], {
-    cwd: VENV,
-    env: MAVEN_ENV,
-    stdio: ['ignore', 2, 2],
-  });
-  if (createHash('sha256').update(readFileSync(ICEBERG_JAR)).digest('hex') !== ICEBERG_SHA256)
-    throw new Error(`${ICEBERG_JAR} does not have the SHA-256 sum that test/runner/engine-tools.js gives`);
-}
-
 export function installEngines() {
   if (enginesInstalled()) return;
   const missing = missingForEngines();
   if (missing) throw new Error(missing);
   console.error('Installing Spark, ClickHouse and Polars into .tools/engines');
   makeVenv(VENV, REQUIREMENTS);
-  fetchIceberg();
+  mavenArtifact(`org.apache.iceberg:${ICEBERG.artifact}:${ICEBERG.version}`, ICEBERG_SHA256);
   writeFileSync(INSTALLED, readFileSync(REQUIREMENTS));
 }
 

@@ -144,7 +144,7 @@ test("a framed message that lacks TYPE BY's field goes by its schema's title", (
     undefined,
     parseJsonWriter('{"title":"A","type":"object"}', new Map()),
   );
-  expect([{}, { kind: 'B' }].map((json) => route(json, undefined).type.name)).toEqual(['A', 'B']);
+  expect([{}, { kind: 'B' }].map((json) => route(json, {}).type.name)).toEqual(['A', 'B']);
 });
 
 describe('oneOf', () => {

@@ -1,11 +1,12 @@
 // Runs the TEST statements of a plan.
+import { stringify } from 'lossless-json';
 import { getOrCompute } from '../../base/collections.ts';
 import { type TestCode, diagnosticOf } from '../../compiler/diagnostics/catalogue.ts';
-import { JsonDocument } from '../../decode/json/document.ts';
+import { JsonDocument, type JsonObject } from '../../decode/json/document.ts';
 import { eventReader } from '../../decode/json/event-reader.ts';
 import { valueReader } from '../../decode/json/reader.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
-import type { Plan, Source, Test } from '../../model/plan.ts';
+import { type Plan, type Source, type Test, ENVELOPE } from '../../model/plan.ts';
 import { Rejection } from '../../model/rejects.ts';
 import type { Span } from '../../model/span.ts';
 import { zeroOf } from '../../model/sql-types.ts';
@@ -53,7 +54,8 @@ function failuresOf(test: Test, { source, adapt }: Subject): Diagnostic[] {
     const help = 'mend the value or, to see what becomes of a bad message, write GIVEN MESSAGE';
     return [failure('invalid-given', test.at, `this is not a valid ${test.type}: ${mistake}`, help)];
   }
-  const { body: value, type, key, headers } = test;
+  const { type, key, headers } = test;
+  const value = type !== undefined && source.payload ? withEnvelope(test, source) : test.body;
   // Kafka stamps every message, and a mapping may rely on that. A file has no time.
   const timestamp = source.topics && new Date(0);
   const [outcome] = adapt({ value, type, key, headers, timestamp });
@@ -94,6 +96,14 @@ function mistakeInGiven(test: Test, lenient: Source): string | undefined {
     if (!(error instanceof Rejection)) throw error;
     return error.message;
   }
+}
+
+/** An envelope's fields are given beside the event's own, and a rule may read them through `$envelope` too. */
+function withEnvelope({ body, type }: Test, { types }: Source): string {
+  const { envelopeFields } = types.find(({ name }) => name === type)!;
+  const given = new JsonDocument(body).withEveryDigit() as JsonObject;
+  const envelope = Object.entries(given).filter(([name]) => envelopeFields.includes(name));
+  return stringify({ [ENVELOPE]: Object.fromEntries(envelope), ...given })!;
 }
 
 function lenientField(field: Field): Field {

@@ -7,7 +7,7 @@ import { lz4Frames, snappyBlocks, zstdFrames, type Frame } from './frames.ts';
 /** Returns undefined if the result would exceed `maxBytes`, and throws if the bytes are not valid for the codec. */
 export type Decompressor = (bytes: Buffer, maxBytes: number) => Buffer | undefined;
 
-function byZlib(method: 'gunzipSync' | 'inflateRawSync'): Decompressor {
+function byZlib(method: 'gunzipSync' | 'inflateSync' | 'inflateRawSync'): Decompressor {
   return (bytes, maxBytes) => {
     try {
       // A chunk that is large enough for the usual ratio saves joining many small ones.
@@ -30,6 +30,7 @@ function byFrames(split: (bytes: Buffer) => Frame[], unpack: (bytes: Buffer) => 
 }
 
 export const gunzip = byZlib('gunzipSync');
+export const inflate = byZlib('inflateSync');
 const inflateRaw = byZlib('inflateRawSync');
 
 export async function loadSnappy(): Promise<Decompressor> {

@@ -37,6 +37,10 @@ export function register(command: Command): void {
         .choices(['consolidated', 'nested'])
         .default('consolidated'),
     )
+    .option(
+      '--payload <path>',
+      "the field that holds the event, '$message', or none (default: an envelope is looked for)",
+    )
     .option('--table <name>', 'the name of the table and of its map file', 'events')
     .option(
       '--max-events <count>',

@@ -3,7 +3,7 @@ import { counted } from '../../base/wording.ts';
 import { UserError } from '../../model/errors.ts';
 import type { PullRequest } from '../../authoring/schemas/pull-plan.ts';
 import type { Pushed, PushRequest } from '../../authoring/schemas/push.ts';
-import type { RegistryClient } from '../../schemas/registry/client.ts';
+import type { RegistryClient } from '../../schemas/registry/api.ts';
 import { printJson } from '../output.ts';
 import { EXIT, formatOption, settingsOf } from '../settings.ts';
 

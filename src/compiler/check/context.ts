@@ -3,7 +3,7 @@ import type { TextPositions } from '../../base/text-positions.ts';
 import type { EventType, Source, Table } from '../../model/plan.ts';
 import { endOf, type Span } from '../../model/span.ts';
 import type { Field } from '../../model/types.ts';
-import type { SchemaFile } from '../../schemas/language.ts';
+import type { RecordSchema, SchemaFile, SchemaText } from '../../schemas/language.ts';
 import type { BrokenStatement, SourceStatement } from '../syntax/ast.ts';
 import type { Fix, Reporter } from './reporter.ts';
 
@@ -28,6 +28,10 @@ export interface CheckedSource {
   otherRecords: Set<string>;
   /** The files of its SCHEMAS, without the key's schema. */
   schemaFiles?: SchemaFile[];
+  /** The text of every file that was read for those. */
+  schemaTexts?: SchemaText[];
+  /** Under PAYLOAD, the records that have its path, oldest first. */
+  envelopes?: RecordSchema[];
   /** The field of TYPE BY UNION, as its schema spells it. */
   unionField?: string;
   /** The type that stands for undeclared ones. It is the last of the source's types. */

@@ -109,5 +109,6 @@ function addCommonFields(type: EventType, { source, statement }: CheckedSource):
   const added = source.commonFields.filter((field) => !own.has(field.name));
   type.fields = [...type.fields, ...added];
   for (const version of type.versions) version.fields.push(...added);
-  if (statement.typeBy?.kind === 'union') type.envelopeFields.push(...added.map((field) => field.name));
+  if (statement.typeBy?.kind === 'union' || statement.payload?.names.length)
+    type.envelopeFields.push(...added.map((field) => field.name));
 }

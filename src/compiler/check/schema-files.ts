@@ -1,8 +1,9 @@
 // Reads the schema files that the globs of a SOURCE name.
 import { posix } from 'node:path';
+import { getOrCompute } from '../../base/collections.ts';
 import { inNaturalOrder } from '../../base/natural-order.ts';
 import { textPositions } from '../../base/text-positions.ts';
-import type { SchemaFailure, SchemaFile, SchemaReader } from '../../schemas/language.ts';
+import type { SchemaFailure, SchemaFile, SchemaReader, SchemaText } from '../../schemas/language.ts';
 import { languageOf, SCHEMA_EXTENSIONS, SCHEMA_EXTENSIONS_TEXT } from '../../schemas/languages.ts';
 import { SchemaError } from '../../schemas/schema-error.ts';
 import { spellString } from '../spelling.ts';
@@ -12,6 +13,8 @@ import type { CheckContext } from './context.ts';
 
 interface Schemas {
   files: SchemaFile[];
+  /** Every file that was opened, which includes those that the others refer to. */
+  texts: SchemaText[];
   /** Whether all that the globs ask for was read. */
   complete: boolean;
   /** Whether a file that could not be read may hold a version of the record with this name. */
@@ -33,17 +36,20 @@ export function readSchemas(globs: StringSyntax[], context: CheckContext): Schem
       if (read !== undefined) byReader.set(read, (byReader.get(read) ?? new Set<string>()).add(path));
     }
   }
+  const texts = new Map<string, string>();
   const folder = {
     list: (extension: string) => [
       ...new Set(globs.flatMap((glob) => context.files.glob(posix.join(folderOf(glob), `**/*${extension}`)))),
     ],
-    read: (path: string) => context.files.read(path),
+    has: (path: string) => context.files.glob(asLiteral(path)).length > 0,
+    read: (path: string) => getOrCompute(texts, path, () => context.files.read(path)),
   };
   const sets = [...byReader].map(([read, paths]) => read(inNaturalOrder(paths), folder));
   const failures = sets.flatMap((set) => set.failures);
   for (const failure of failures) reportFailure(failure, context);
   return {
     files: sets.flatMap((set) => set.files),
+    texts: [...texts].map(([path, text]) => ({ path, text })),
     complete: complete && failures.length === 0,
     mayLack: (name) => sets.some((set) => set.mayLack(name)),
   };
@@ -51,7 +57,12 @@ export function readSchemas(globs: StringSyntax[], context: CheckContext): Schem
 
 /** Makes a glob relative to the project. The map file's own folder is escaped, since its name is no pattern. */
 export function patternOf({ value, at }: StringSyntax, pattern = value): string {
-  return posix.join(posix.dirname(at.file).replace(/[\\*?[\]{}()!|]/g, '\\$&'), pattern);
+  return posix.join(asLiteral(posix.dirname(at.file)), pattern);
+}
+
+/** The pattern that matches only this path. */
+export function asLiteral(path: string): string {
+  return path.replace(/[\\*?[\]{}()!|]/g, '\\$&');
 }
 
 /** The folder that a glob names before its first wildcard. */

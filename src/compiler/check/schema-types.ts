@@ -9,6 +9,7 @@ import {
   byConstant,
   type TypedRecord,
 } from '../../schemas/event-records.ts';
+import { splitEnvelopes } from '../../schemas/envelopes.ts';
 import { jsonEncodingOf } from '../../schemas/json-encoding.ts';
 import type { SchemaFile } from '../../schemas/language.ts';
 import { mergeVersions } from '../../schemas/merge-versions.ts';
@@ -16,18 +17,28 @@ import type { Name } from '../syntax/ast.ts';
 import { suggest } from './advice.ts';
 import type { CheckedSource, CheckContext } from './context.ts';
 import { readSchemas } from './schema-files.ts';
-import { pathOf } from './type-by.ts';
+import { pathOf, typePathsOf } from './type-by.ts';
 
 export function addSchemaTypes(
   checked: CheckedSource,
   keyPath: string | undefined,
   context: CheckContext,
 ): void {
-  const { schemas: globs, typeBy, format } = checked.statement;
+  const { schemas: globs, typeBy, format, payload } = checked.statement;
   if (globs === undefined) return;
   const schemas = readSchemas(globs, context);
   const files = schemas.files.filter((file) => file.path !== keyPath);
-  const named = typeBy?.kind === 'union' ? envelopedRecords(files, typeBy.field.text) : eventRecords(files);
+  const enveloped =
+    payload &&
+    splitEnvelopes(
+      files,
+      payload.names.map(({ text }) => text),
+      typePathsOf(checked.statement),
+    );
+  const named =
+    typeBy?.kind === 'union'
+      ? envelopedRecords(files, typeBy.field.text)
+      : (enveloped?.events ?? eventRecords(files));
   const records = byConstant(named, typeBy?.kind === 'expr' ? pathOf(typeBy.expr) : undefined);
   checked.incomplete ||= !schemas.complete;
   if (typeBy?.kind === 'union' && records.length === 0 && schemas.complete) {
@@ -53,6 +64,8 @@ export function addSchemaTypes(
   }
   checked.source.types = types;
   checked.schemaFiles = files;
+  checked.schemaTexts = schemas.texts;
+  checked.envelopes = enveloped?.envelopes;
   checked.unionField = records[0]?.envelopes[0]?.unionField;
   checked.otherRecords = new Set(
     topRecords(files).flatMap(({ name, fullName }) => (fullNames.has(fullName) ? [] : [name, fullName])),

@@ -13,10 +13,12 @@ import type {
   SourceStatement,
   StringSyntax,
 } from '../syntax/ast.ts';
-import { checkBareBodies } from './bare-bodies.ts';
+import { checkBareBodies, ownSchemasOf } from './bare-bodies.ts';
 import type { CheckedSource, CheckContext } from './context.ts';
+import { checkDelimited } from './delimited.ts';
 import { checkEvents } from './events.ts';
 import { resolveType } from './expr/resolve-type.ts';
+import { checkPayload } from './payload.ts';
 import type { Report } from './reporter.ts';
 import { checkPeriod } from './retention.ts';
 import { patternOf, readSchemas } from './schema-files.ts';
@@ -98,7 +100,13 @@ function checkSource({ statement, events }: Declaration, context: CheckContext):
   };
   addSchemaTypes(checked, key.file?.path, context);
   checkEvents(checked, events, context);
+  const payload = checkPayload(checked, context);
+  if (payload) source.payload = payload;
   source.typeBy = checkTypeBy(checked, context);
+  const delimiter = checkDelimited(checked, context);
+  if (delimiter !== undefined) source.delimiter = delimiter;
+  const ownSchemas = ownSchemasOf(checked);
+  if (ownSchemas) source.ownSchemas = ownSchemas;
   const bare = checkBareBodies(checked, key.file, context);
   if (bare) source.bare = bare;
 

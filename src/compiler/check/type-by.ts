@@ -1,10 +1,10 @@
 // Checks TYPE BY. Its expression runs before the type is known, so every field that it names is read as a nullable
 // string.
 import { findByName, namesOf } from '../../model/names.ts';
-import type { TypeBy } from '../../model/plan.ts';
+import { ENVELOPE, type TypeBy } from '../../model/plan.ts';
 import { typeName, type Field } from '../../model/types.ts';
 import { insteadOfCast } from '../functions/cast-advice.ts';
-import type { ExprSyntax } from '../syntax/ast.ts';
+import type { ExprSyntax, SourceStatement } from '../syntax/ast.ts';
 import type { Advice } from './advice.ts';
 import { textOf, type CheckedSource, type CheckContext } from './context.ts';
 import { assign } from './expr/assign.ts';
@@ -19,11 +19,11 @@ export function checkTypeBy({ source, statement, unionField }: CheckedSource, co
   if (typeBy === undefined) return { kind: 'schema' };
   if (typeBy.kind === 'union') return { kind: 'union', field: unionField ?? typeBy.field.text };
 
-  const paths = pathsIn(typeBy.expr, []);
+  const paths = pathsIn(typeBy.expr, []).filter(([name]) => name !== ENVELOPE || source.payload?.path.length);
   const fields: Field[] = [];
   const known = source.types.flatMap((type) => type.fields);
   for (const path of paths) addPath(fields, path, known);
-  const meta = { ...metaOf(source), type: undefined };
+  const meta = { ...metaOf(source), type: undefined, payload: undefined };
   const value = checkExpr(typeBy.expr, { owner: 'the message', fields, variables: [], meta, report });
   if (value === undefined) return { kind: 'schema' };
   if (value.type.kind !== 'string' && value.type.kind !== 'enum') {
@@ -36,6 +36,14 @@ export function checkTypeBy({ source, statement, unionField }: CheckedSource, co
     return { kind: 'schema' };
   }
   return { kind: 'expr', expr: assign(value, TYPE_NAME, report) ?? value, fields };
+}
+
+/** The paths that TYPE BY may read in an envelope. */
+export function typePathsOf({ typeBy }: SourceStatement): string[][] {
+  const paths = typeBy?.kind === 'expr' ? pathsIn(typeBy.expr, []) : [];
+  return paths
+    .map((path) => (path[0] === ENVELOPE ? path.slice(1) : path))
+    .filter(({ length }) => length > 0);
 }
 
 /** The paths that an expression names, except those that start at a parameter of a lambda around them. */
@@ -51,6 +59,7 @@ function pathsIn(node: unknown, params: string[]): string[][] {
 
 export function pathOf(syntax: ExprSyntax): string[] | undefined {
   if (syntax.kind === 'name') return [syntax.name.text];
+  if (syntax.kind === 'meta' && `$${syntax.name.toLowerCase()}` === ENVELOPE) return [ENVELOPE];
   if (syntax.kind !== 'member') return undefined;
   const parent = pathOf(syntax.of);
   return parent && [...parent, syntax.name.text];

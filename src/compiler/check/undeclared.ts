@@ -2,6 +2,7 @@
 // In the plan, all such messages are of one more type, named `*`.
 import { matchesWildcard } from '../../base/wildcard.ts';
 import { UNDECLARED, type EventType } from '../../model/plan.ts';
+import { keeps } from '../../model/reads.ts';
 import type { CheckedSource } from './context.ts';
 import type { MappedTable } from './mappings.ts';
 
@@ -14,7 +15,14 @@ export function settleUndeclared(checked: CheckedSource, tables: MappedTable[]):
   );
   const declared = source.types.filter((type) => type !== undeclared);
   const allCompile = mappedUndeclared.every(([, { rules, statements }]) => rules.length === statements.size);
-  if (mappedUndeclared.length > 0 && allCompile) {
+  // Under PAYLOAD the common fields are the envelope's, and a row of those alone would lose the event.
+  const keepsEvent =
+    !source.payload ||
+    declared.length === 0 ||
+    mappedUndeclared.every(([, { rules }]) =>
+      rules.every((rule) => rule.action !== 'emit' || keeps(rule, 'payload') || keeps(rule, 'message')),
+    );
+  if (mappedUndeclared.length > 0 && allCompile && keepsEvent) {
     keepNamesRouted(declared);
     undeclared.wireValues.push(UNDECLARED);
     return;

@@ -2,8 +2,8 @@
 import { nearestName } from '../../base/nearest-name.ts';
 import { counted } from '../../base/wording.ts';
 import { isNullLiteral, type Expr } from '../../model/expr.ts';
-import type { Column, EventType, Rule } from '../../model/plan.ts';
-import { fieldsRead } from '../../model/reads.ts';
+import { ENVELOPE, type Column, type EventType, type Rule } from '../../model/plan.ts';
+import { fieldsRead, keeps } from '../../model/reads.ts';
 import type { Span } from '../../model/span.ts';
 import { structFields, type Field, leafPaths } from '../../model/types.ts';
 import { spellFieldPath, spellName, spellType } from '../spelling.ts';
@@ -29,8 +29,16 @@ interface FirstEmit {
 export function warnOfUnusedFields(tables: MappedTable[], context: CheckContext): void {
   const unused = new Map<string, { path: string[]; types: string[]; firstEmit: FirstEmit }>();
   for (const [type, { rules, ignored, firstEmit }] of usageOf(tables)) {
-    if (firstEmit === undefined || rules.some(keepsMessage)) continue;
-    for (const path of unusedPaths(type.fields, fieldsRead(type.fields, rules), ignored)) {
+    if (firstEmit === undefined || rules.some((rule) => keeps(rule, 'message'))) continue;
+    const read = fieldsRead(type.fields, rules);
+    const own = type.fields.flatMap(({ name }) => (type.envelopeFields.includes(name) ? [] : [[name]]));
+    const inEnvelope = leafPaths(read.filter(({ name }) => name === ENVELOPE)).map((path) => path.slice(1));
+    const used = [
+      [ENVELOPE],
+      ...inEnvelope.filter(([name]) => type.envelopeFields.includes(name!)),
+      ...(rules.some((rule) => keeps(rule, 'payload')) ? own : []),
+    ];
+    for (const path of unusedPaths(type.fields, read, [...ignored, ...used])) {
       const text = spellFieldPath(path);
       if (!unused.has(text)) unused.set(text, { path, types: [], firstEmit });
       unused.get(text)!.types.push(type.name);
@@ -59,7 +67,9 @@ function usageOf(tables: MappedTable[]): Map<EventType, Usage> {
       const { typeBy } = each.source.source;
       const usage: Usage = usages.get(each.type) ?? {
         rules: [],
-        ignored: typeBy.kind === 'expr' ? leafPaths(typeBy.fields) : [],
+        ignored: (typeBy.kind === 'expr' ? leafPaths(typeBy.fields) : []).map((path) =>
+          path[0] === ENVELOPE && each.type.envelopeFields.includes(path[1]!) ? path.slice(1) : path,
+        ),
       };
       usages.set(each.type, usage);
       usage.rules = usage.rules.concat(rules);
@@ -70,13 +80,6 @@ function usageOf(tables: MappedTable[]): Map<EventType, Usage> {
     }
   }
   return usages;
-}
-
-/** A column that holds `$message` loses no field. */
-function keepsMessage(rule: Rule): boolean {
-  const isMessage = (value: Expr): boolean =>
-    value.op === 'cast' ? isMessage(value.of) : value.op === 'meta' && value.name === 'message';
-  return rule.action === 'emit' && rule.fills.some(({ value }) => isMessage(value));
 }
 
 /** The outermost paths of which nothing is read or ignored. */

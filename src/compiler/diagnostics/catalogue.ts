@@ -48,6 +48,10 @@ export const STATEMENT_CODES = {
   'bad-schema': error('A schema file cannot be read, is malformed, or is past a limit.'),
   'no-event-types': error('A source has neither a record in its SCHEMAS nor an EVENT.'),
   'bad-type-by': error('TYPE BY does not give a string, or names no union field.'),
+  'bad-payload': error('PAYLOAD names no field that can hold an event, or stands beside TYPE BY UNION.'),
+  'bad-csv-format': error(
+    'FORMAT CSV has a delimiter that cannot be used, or cannot find the cell of TYPE BY.',
+  ),
   'event-without-source': error('An EVENT has no SOURCE above it in its file.'),
   'duplicate-event': error('An EVENT declares a type that its source already has.'),
   'duplicate-wire-value': error('Two event types claim the same AS value.'),

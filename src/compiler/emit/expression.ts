@@ -28,6 +28,7 @@ function emitNode(expr: Expr, scope: EmitScope): string {
     case 'variable':
       return scope.variable(expr.name);
     case 'meta':
+      if (expr.name === 'payload') return `(${scope.meta}.payload?.() ?? ${scope.meta}.message())`;
       return expr.name === 'type' ? quote(scope.typeName) : `${scope.meta}.${expr.name}()`;
     case 'header':
       return `${scope.meta}.header(${quote(expr.name)})`;

@@ -7,6 +7,7 @@ type Adviser = (from: SqlType, to: SqlType) => string | undefined;
 
 const NOT_TEXT =
   'BYTES do not say what they encode, and a cast would only print them: keep them as BYTES; ' +
+  "for a decimal's bytes, as Kafka Connect writes them, write from_unscaled(…, scale); " +
   'only if they are UTF-8 text, and no encoded number, make the field a string in its schema';
 
 export const unitAdvice = (value = '…'): string =>
@@ -31,7 +32,7 @@ export function insteadOfCast(from: SqlType, to: SqlType, value = '…'): string
   const isText = from.kind === 'string' || from.kind === 'json';
   if (from.kind === 'bytes' && to.kind !== 'bytes' && !isNested(to)) return NOT_TEXT;
   if (from.kind === 'string' && to.kind === 'bytes')
-    return 'a cast decodes neither base64 nor hexadecimal: keep it as a STRING, or declare the field as BYTES';
+    return 'a cast decodes neither base64 nor hexadecimal: keep it as a STRING, declare the field as BYTES, or write from_base64(…)';
   if (from.kind === 'json' && to.kind === 'string') {
     return `write ->> to get the text out of JSON, as in ${value} ->> '$'; CAST(${value} AS STRING) gives JSON's own spelling, with a string's quotes`;
   }
@@ -80,7 +81,7 @@ export function castHelp(from: SqlType, to: SqlType): string {
   if (isNested(from) && to.kind === 'string') return 'write CAST(to_json(…) AS STRING)';
   if (to.kind === 'struct') return 'build it field by field: {name: …}';
   if (isNumeric(from) && to.kind.startsWith('timestamp')) return unitAdvice();
-  if (isNumeric(from) && to.kind === 'date') return "for days since 1970, write DATE '1970-01-01' + days";
+  if (isNumeric(from) && to.kind === 'date') return 'for days since 1970, write make_date(days)';
   if (from.kind === 'timestamptz' && to.kind === 'time')
     return 'for its time of day at UTC, cast it to TIMESTAMP first';
   if (isNested(from) || isNested(to)) return 'take out the part that you need, and cast that';

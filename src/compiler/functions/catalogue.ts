@@ -2,6 +2,7 @@
 import type { FunctionDefinition } from './definition.ts';
 import { ARITHMETIC } from './definitions/arithmetic.ts';
 import { COMPARISON } from './definitions/comparison.ts';
+import { ENCODED } from './definitions/encoded.ts';
 import { JSON_FUNCTIONS } from './definitions/json.ts';
 import { LISTS } from './definitions/lists.ts';
 import { LOGIC } from './definitions/logic.ts';
@@ -19,6 +20,7 @@ export const GROUPS: { title: string; definitions: FunctionDefinition[] }[] = [
   { title: 'Time', definitions: TIME },
   { title: 'Lists and maps', definitions: LISTS },
   { title: 'JSON', definitions: JSON_FUNCTIONS },
+  { title: 'Encoded values', definitions: ENCODED },
 ];
 
 const BY_NAME = new Map(GROUPS.flatMap((group) => group.definitions).map((one) => [one.name, one]));

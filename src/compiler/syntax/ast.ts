@@ -37,7 +37,9 @@ export interface SourceStatement {
   start?: 'earliest' | 'latest' | StringSyntax;
   schemas?: StringSyntax[];
   /** `isAvro` is for FORMAT AVRO JSON, whose value is `json`. */
-  format?: { value: 'json' | 'avro' | 'protobuf'; isAvro?: true; at: Span };
+  format?: { value: 'json' | 'avro' | 'protobuf' | 'csv'; isAvro?: true; delimiter?: StringSyntax; at: Span };
+  /** `meta` is what follows a `$`, in which case the path has no names. */
+  payload?: PathSyntax & { meta?: string };
   typeBy?: { kind: 'expr'; expr: ExprSyntax } | { kind: 'union'; field: Name };
   key?: { kind: 'type'; type: TypeSyntax; binary?: { at: Span } } | { kind: 'file'; path: StringSyntax };
   archive?: { period: PeriodSyntax | undefined; at: Span };

@@ -78,7 +78,7 @@ function clausesOf(file: string, written: CstNode[], problems: Diagnostic[]): Cl
 
 function buildSourceClauses(file: string, cst: CstNode, problems: Diagnostic[]) {
   const clauses = clausesOf(file, nodes(cst, 'sourceClause'), problems);
-  const { TOPIC, START, SCHEMAS, FORMAT, TYPE, KEY, ARCHIVE } = clauses;
+  const { TOPIC, START, SCHEMAS, FORMAT, TYPE, PAYLOAD, KEY, ARCHIVE } = clauses;
   const source: Omit<Ast.SourceStatement, 'kind' | 'name' | 'at'> = {};
   if (TOPIC && has(TOPIC, 'MATCHING')) source.topicMatching = buildTexts(file, TOPIC)[0];
   else if (TOPIC) source.topics = buildTexts(file, TOPIC);
@@ -92,7 +92,8 @@ function buildSourceClauses(file: string, cst: CstNode, problems: Diagnostic[]) 
   if (FORMAT) {
     const format = token(FORMAT, 'value');
     source.format = {
-      value: format.image.toLowerCase() as 'json' | 'avro' | 'protobuf',
+      value: format.image.toLowerCase() as 'json' | 'avro' | 'protobuf' | 'csv',
+      ...(has(FORMAT, 'string') && { delimiter: buildTexts(file, FORMAT)[0] }),
       ...(has(FORMAT, 'encoding') && { value: 'json', isAvro: true }),
       at: spanOf(file, format),
     };
@@ -100,6 +101,13 @@ function buildSourceClauses(file: string, cst: CstNode, problems: Diagnostic[]) 
   if (TYPE) {
     const [expr] = buildExprs(file, TYPE);
     source.typeBy = expr ? { kind: 'expr', expr } : { kind: 'union', field: buildName(file, TYPE) };
+  }
+  if (PAYLOAD && has(PAYLOAD, 'path')) {
+    const path = node(PAYLOAD, 'path');
+    source.payload = { names: buildNames(file, path), at: spanOf(file, path) };
+  } else if (PAYLOAD) {
+    const meta = token(PAYLOAD, 'Meta');
+    source.payload = { names: [], meta: meta.image.slice(1), at: spanOf(file, meta) };
   }
   if (KEY) {
     const [path] = buildTexts(file, KEY);

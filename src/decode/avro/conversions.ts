@@ -1,5 +1,6 @@
 // A file's Avro types were chosen by the tool that exported it, and not by the producer. So a value in a file also
 // fills any field that the same value would fill from JSON or Parquet.
+import { MAX_DECIMAL_BYTES, unscaledOf } from '../../compiler/functions/support/encoded.ts';
 import { jsonDouble } from '../../compiler/functions/support/json-text.ts';
 import { decimalText } from '../../compiler/functions/support/number-text.ts';
 import type { Field } from '../../model/types.ts';
@@ -7,7 +8,7 @@ import type { AvroType } from '../../schemas/avro/schema.ts';
 import { strictJson, JsonDocument } from '../json/document.ts';
 import { valueReader } from '../json/reader.ts';
 import { mismatch } from '../mismatch.ts';
-import { MAX_DECIMAL_BYTES, textAt, unscaledOf } from '../wire-values.ts';
+import { textAt } from '../wire-values.ts';
 import type { AvroCursor } from './cursor.ts';
 import { readAsJson } from './json-text.ts';
 import type { AvroReader } from './scalars.ts';

@@ -13,6 +13,7 @@ import { emitRows } from '../row-code.ts';
 import { textSlot, longSlot, type Slot } from '../slot.ts';
 import { type AvroCursor, skip } from './cursor.ts';
 import { avroReader, matchFields } from './reader.ts';
+import { meansOtherwise } from './scalars.ts';
 
 /** Once the branches of the unions around its event are known, a body is a flat run of fields. */
 export interface LayoutField {
@@ -77,7 +78,11 @@ function emitConverted(program: Program, writer: AvroType, field: Field, name: s
 
 function emitRead(program: Program, writer: AvroType, field: Field): FieldCode {
   const name = program.fresh(field.name);
-  const direct = branchOf(writer, field, ({ kind }) => READ_AS_IS[kind] === field.type.kind);
+  const direct = branchOf(
+    writer,
+    field,
+    (branch) => READ_AS_IS[branch.kind] === field.type.kind && !meansOtherwise(branch, field.type),
+  );
   if (!direct) return emitConverted(program, writer, field, name);
   const { present } = direct;
   const { kind } = direct.branch;

@@ -1,9 +1,10 @@
 // Reads one Avro scalar of the writer's type as the SQL type that the mappings were checked against.
 import { parseUuid } from '../../compiler/functions/support/uuid.ts';
-import type { SqlType } from '../../model/types.ts';
+import { type SqlType, meaningOf, type Meaning, type TimeUnit } from '../../model/types.ts';
 import type { Value } from '../../model/values.ts';
 import type { AvroType } from '../../schemas/avro/schema.ts';
 import { sqlTypeOf } from '../../schemas/avro/to-sql.ts';
+import { mismatch } from '../mismatch.ts';
 import { checkedInt, fromText, checkedDays, microsOf, decimalOf } from '../wire-values.ts';
 import type { AvroCursor } from './cursor.ts';
 
@@ -65,8 +66,37 @@ function fromBytes(writer: AvroType, type: SqlType, path: string): AvroReader | 
     : undefined;
 }
 
+const unitOf = ({ type }: Meaning): TimeUnit | undefined => ('wireUnit' in type ? type.wireUnit : undefined);
+const NANOS: Record<TimeUnit, bigint> = { millis: 1_000_000n, micros: 1000n, nanos: 1n };
+
+/** Whether Kafka Connect's names say that the writer's value and the project's stand for different things. */
+export function meansOtherwise(writer: AvroType, type: SqlType): boolean {
+  const written = 'means' in writer ? writer.means : undefined;
+  const declared = meaningOf(type);
+  return !!written && !!declared && (written.name !== declared.name || written.scale !== declared.scale);
+}
+
+/** Debezium changes a time's unit when its column's precision changes, and the Avro type may well stay a long. */
+function inDeclaredUnit(written: Meaning, type: SqlType, path: string): AvroReader {
+  const declared = meaningOf(type)!;
+  const from = unitOf(written);
+  const to = unitOf(declared);
+  const spell = ({ name, scale }: Meaning): string =>
+    scale === undefined ? name : `${name} of scale ${scale}`;
+  const refuse = (): never =>
+    mismatch(path, `was written as ${spell(written)}, but the project's schema has ${spell(declared)}`);
+  if (!from || !to || (written.type.kind === 'time') !== (declared.type.kind === 'time')) return refuse;
+  return (cursor) => {
+    const nanos = BigInt(cursor.long()) * NANOS[from];
+    const count = nanos / NANOS[to];
+    if (nanos % NANOS[to] !== 0n || BigInt.asIntN(type.kind === 'int' ? 32 : 64, count) !== count) refuse();
+    return type.kind === 'int' ? Number(count) : count;
+  };
+}
+
 /** Undefined where the writer's type cannot be read as `type`. */
 export function scalarReader(writer: AvroType, type: SqlType, path: string): AvroReader | undefined {
+  if ('means' in writer && meansOtherwise(writer, type)) return inDeclaredUnit(writer.means!, type, path);
   switch (writer.kind) {
     case 'boolean':
       return type.kind === 'boolean' ? (cursor) => cursor.boolean() : undefined;

@@ -4,11 +4,11 @@ import { isUtf8 } from 'node:buffer';
 import { isDeepStrictEqual } from 'node:util';
 import type { EventType } from '../../model/plan.ts';
 import { orRejection, Rejection } from '../../model/rejects.ts';
-import type { Value } from '../../model/values.ts';
 import { areSameRows } from '../../parquet/buffers/column-values.ts';
 import type { AvroType } from '../../schemas/avro/schema.ts';
 import type { AvroVersion } from '../../schemas/avro/versions.ts';
 import { NO_NEW_FIELDS, type Body, type BodyDecoder, type DecoderContext, type Writer } from '../format.ts';
+import { Parts } from '../parts.ts';
 import { AvroCursor, corrupt, skip } from './cursor.ts';
 
 const cursor = new AvroCursor();
@@ -45,17 +45,20 @@ function validate(type: AvroType, met: Set<string>, depth: number): unknown {
   }
 }
 
+export function fitsExactly(writer: AvroType, { bytes, start, end }: Body, met = new Set<string>()): boolean {
+  cursor.open(bytes, start, end);
+  return !(orRejection(() => validate(writer, met, 0)) instanceof Rejection) && cursor.position === end;
+}
+
 /** The versions that could have written the body. If none could, the current one, whose reader will say why. */
-function fittingVersions(versions: AvroVersion[], { bytes, start, end }: Body): AvroVersion[] {
+function fittingVersions(versions: AvroVersion[], body: Body): AvroVersion[] {
   let metByRoot = new Set<string>();
   const fitting = versions.filter(({ writer, replaces }) => {
     const met = new Set<string>();
     if (replaces.length === 0) metByRoot = met;
     // This version differs from its root only in types that the body does not reach, so it reads the same.
     else if (!replaces.some((name) => metByRoot.has(name))) return false;
-    cursor.open(bytes, start, end);
-    const outcome = orRejection(() => validate(writer, met, 0));
-    return !(outcome instanceof Rejection) && cursor.position === end;
+    return fitsExactly(writer, body, met);
   });
   return fitting.length > 0 ? fitting : versions.slice(0, 1);
 }
@@ -126,16 +129,43 @@ function versionsDecoder(
 /** `versions` begins with the current one. */
 export function writerOfVersions(versions: AvroVersion[], writerOf: (version: AvroType) => Writer): Writer {
   const writers = new Map(versions.map(({ writer }) => [writer, writerOf(writer)]));
+  const agreeing = <T>(
+    what: 'body' | 'key',
+    readerOf: (writer: Writer) => (body: Body) => T,
+  ): ((body: Body) => T) => {
+    const readers = new Map([...writers].map(([version, writer]) => [version, readerOf(writer)]));
+    return (body) =>
+      agreedResult(
+        what,
+        fittingVersions(versions, body),
+        (version) => readers.get(version)!(body),
+        isDeepStrictEqual,
+      );
+  };
   return {
     decoder: (context) => versionsDecoder(versions, writers, context),
 
-    keyReader(type, isFramed) {
-      const readers = new Map([...writers].map(([each, writer]) => [each, writer.keyReader(type, isFramed)]));
-      return (key) => {
-        const read = (version: AvroType): Value => readers.get(version)!(key);
-        return agreedResult('key', fittingVersions(versions, key), read, isDeepStrictEqual);
+    keyReader: (type, isFramed) => agreeing('key', (writer) => writer.keyReader(type, isFramed)),
+
+    structReader: (fields) => agreeing('body', (writer) => writer.structReader(fields)),
+
+    partFinder(path) {
+      const find = agreeing('body', (writer) => {
+        const findInVersion = writer.partFinder(path);
+        return (body) => {
+          const parts = new Parts();
+          findInVersion(body, parts);
+          return parts;
+        };
+      });
+      return (body, parts) => {
+        const { all, isList } = find(body);
+        parts.isList ||= isList;
+        for (const part of all) parts.add(part);
       };
     },
+
+    fits: (body) => versions.some(({ writer }) => fitsExactly(writer, body)),
 
     asJson: (body) => writers.get(fittingVersions(versions, body)[0]!.writer)!.asJson(body),
   };

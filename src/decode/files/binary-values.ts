@@ -1,6 +1,7 @@
 // The values inside Avro and Parquet files, as far as they must be decoded to make records of them.
 import { isUtf8 } from 'node:buffer';
 import { isJson } from '../../base/json.ts';
+import { unscaledOf } from '../../compiler/functions/support/encoded.ts';
 import { jsonString } from '../../compiler/functions/support/json-text.ts';
 import { dateText, timeText } from '../../compiler/functions/support/time-text.ts';
 import { toJsonText } from '../../compiler/functions/support/to-json.ts';
@@ -10,7 +11,6 @@ import { parseAvroSchema } from '../../schemas/avro/parse.ts';
 import type { AvroType } from '../../schemas/avro/schema.ts';
 import { AvroCursor, skip } from '../avro/cursor.ts';
 import { readAsJson } from '../avro/json-text.ts';
-import { unscaledOf } from '../wire-values.ts';
 
 /** An Avro record is a datum after Confluent's framing for schema id 0, so that Kafka's decoders read it. */
 const DATUM_START = 5;

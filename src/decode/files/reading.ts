@@ -25,6 +25,7 @@ import type { Conventions } from './csv/conventions.ts';
 import { csvEvents } from './csv/events.ts';
 import { withEpochFieldsAsTimestamps } from './epoch-fields.ts';
 import { withFolderColumns } from './folder-defaults.ts';
+import { isKcatDump } from './kcat.ts';
 import { parquetEvents } from './parquet-events.ts';
 import { fieldFinder, typeNameTest } from './record-type.ts';
 
@@ -82,6 +83,7 @@ function forAvro(schema: string, source: Source, given: EventType | undefined): 
   // Where a producer's schema makes a field JSON, its text is a JSON string, as it is from Kafka.
   const parsesText = source.types.every(({ versions }) => versions.length === 0);
   allowConversions(writer, parsesText);
+  if (source.payload) return [{ ...source, format: undefined }, writer];
   const byName: Source = { ...source, format: undefined, typeBy: { kind: 'schema' } };
   if (!isOneEvent(writer, source))
     return [source.typeBy.kind === 'union' ? { ...source, format: undefined } : byName, writer];
@@ -100,7 +102,10 @@ function inPlainJson(source: Source): Source {
 }
 
 export function prepare(reading: Reading, declared: Source, declaredTables: Table[]): Prepared {
-  const { source: retyped, tables } = withEpochFieldsAsTimestamps(declared, declaredTables);
+  // An exporter does not look inside a payload, so the numbers there are as the producer wrote them.
+  const { source: retyped, tables } = declared.payload
+    ? { source: declared, tables: declaredTables }
+    : withEpochFieldsAsTimestamps(declared, declaredTables);
   const isConverted = reading.format === 'csv' || reading.format === 'parquet';
   const withFolders = withFolderColumns(isConverted ? inPlainJson(retyped) : retyped, reading.folders ?? []);
   const givenType = reading.type === undefined ? undefined : chooseType(withFolders, reading.type);
@@ -108,9 +113,13 @@ export function prepare(reading: Reading, declared: Source, declaredTables: Tabl
   if (reading.format === 'avro') {
     const [source, writer] = forAvro(reading.schema!, withFolders, givenType);
     const schemas = onlySchema({ writer: avroWriter(writer) });
-    return { source, tables, schemas, givenType: undefined, headers, json: undefined };
+    return { source, tables, schemas, givenType: source.payload && givenType, headers, json: undefined };
   }
-  const source: Source = { ...withFolders, format: 'json' };
+  const source: Source = {
+    ...withFolders,
+    format: 'json',
+    readsDumps: reading.format === 'json' && !!withFolders.topics,
+  };
   const fieldsOf = fieldFinder(source, givenType);
   const columns =
     reading.columns ?? reading.binary?.map((name): [string, ColumnContent] => [name, 'bytes']) ?? [];
@@ -122,6 +131,8 @@ export function prepare(reading: Reading, declared: Source, declaredTables: Tabl
 
 /** Whether the file's first records name their own type, in which case the file's name is not used. */
 export function tellsItsType(reading: Reading, source: Source, first: RecordBlock, name: string): boolean {
+  if (source.payload && (source.typeBy.kind === 'expr' || source.types.length === 1)) return true;
+  if (isKcatDump(tryParseJson(first.bytes.toString('utf8', first.bounds[0], first.bounds[1])))) return true;
   if (reading.format === 'avro') {
     const writer = parseAvroSchema(reading.schema!);
     if (!isOneEvent(writer, source) || source.types.length === 1) return true;

@@ -1,9 +1,10 @@
 // Finds the event type of a file's records, from the records themselves or from the name of the file or a folder.
 import type { MessageMeta } from '../../model/adapter.ts';
 import { findByName } from '../../model/names.ts';
-import { UNDECLARED, type EventType, type Source } from '../../model/plan.ts';
+import { UNDECLARED, type EventType, type Source, ENVELOPE } from '../../model/plan.ts';
 import { orRejection, Rejection } from '../../model/rejects.ts';
-import type { Field } from '../../model/types.ts';
+import { STRING } from '../../model/sql-types.ts';
+import { type Field, structFields, type SqlType } from '../../model/types.ts';
 import { JsonDocument } from '../json/document.ts';
 import { jsonRouter } from '../json/routing.ts';
 import { typeNamesOf } from '../type-names.ts';
@@ -24,8 +25,18 @@ export function blankMeta(topic: string): MessageMeta {
   };
 }
 
+/** The fields of a record that is an envelope. One for the payload is added, so that its column is taken as it is. */
+function envelopeFieldsOf({ types, payload }: Source): Field[] {
+  const fields = structFields(types[0]?.fields.find(({ name }) => name === ENVELOPE)?.type ?? STRING);
+  const [name, ...rest] = payload!.path;
+  const type: SqlType = { kind: types.some(({ encoding }) => encoding) ? 'bytes' : 'string' };
+  return rest.length > 0 ? fields : [...fields, { name: name!, type, nullable: true }];
+}
+
 /** If a record's type cannot be found, it gets the fields of all types, and the first with a given name is used. */
 export function fieldFinder(source: Source, given: EventType | undefined): FieldFinder {
+  const around = source.payload?.path.length ? envelopeFieldsOf(source) : undefined;
+  if (around) return () => around;
   if (given) return () => given.fields;
   const route = jsonRouter(source, typeNamesOf(source), undefined);
   const meta = blankMeta('');

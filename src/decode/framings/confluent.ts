@@ -3,36 +3,16 @@
 // header or a prefix of the body.
 import { Rejection } from '../../model/rejects.ts';
 import type { MessageType, Writer } from '../format.ts';
-import type { Framing } from '../framing.ts';
+import { type Framing, headerFinder } from '../framing.ts';
+import { writerAfterName } from './apicurio.ts';
+import { asGuid, GUID_BYTES, idSpeller, int32At } from './ids.ts';
 
 const ID_BLOCK_BYTES = 5;
-const GUID_BYTES = 16;
 const GUID_BLOCK_BYTES = 1 + GUID_BYTES;
-const MAX_CACHED_GUIDS = 10_000;
 
-const ID_HEADERS = {
-  value: { name: '__value_schema_id', bytes: Buffer.from('__value_schema_id') },
-  key: { name: '__key_schema_id', bytes: Buffer.from('__key_schema_id') },
-};
+const ID_HEADERS = { value: headerFinder('__value_schema_id'), key: headerFinder('__key_schema_id') };
 
-const int32At = (bytes: Uint8Array, at: number): number =>
-  (bytes[at]! << 24) | (bytes[at + 1]! << 16) | (bytes[at + 2]! << 8) | bytes[at + 3]!;
-
-/** Formatting a GUID costs more than decoding a message, so the texts are cached by the GUID's first bytes. */
-const guids = new Map<number, { bytes: Buffer; text: string }>();
-
-function guidAt(bytes: Uint8Array, at: number): string {
-  const key = int32At(bytes, at) >> 2;
-  const cached = guids.get(key);
-  let same = 0;
-  while (cached && same < GUID_BYTES && cached.bytes[same] === bytes[at + same]) same++;
-  if (same === GUID_BYTES) return cached!.text;
-  const copy = Buffer.from(bytes.subarray(at, at + GUID_BYTES));
-  const text = copy.toString('hex').replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
-  if (guids.size >= MAX_CACHED_GUIDS) guids.clear();
-  guids.set(key, { bytes: copy, text });
-  return text;
-}
+const guidAt = idSpeller(GUID_BYTES, asGuid);
 
 /** Undefined where no block begins. No JSON text begins with a zero byte or a one. */
 function idAt(bytes: Uint8Array, start: number, end: number): number | string | undefined {
@@ -76,26 +56,31 @@ function indexedWriter(messages: MessageType[], block: Uint8Array, end: number):
   return message.writer;
 }
 
-export const CONFLUENT: Framing = {
-  header(cursor, part) {
-    if (cursor.headerCount === 0) return null;
-    const { name, bytes } = ID_HEADERS[part];
-    if (cursor.lastHeader) return cursor.lastHeader(bytes);
-    return cursor.headers().findLast(({ key }) => key === name)?.value ?? null;
-  },
+const blockEnd = (block: Uint8Array, start: number): number =>
+  start + (block[start] === 0 ? ID_BLOCK_BYTES : GUID_BLOCK_BYTES);
 
-  schemaId(body, header) {
-    if (header) return idAt(header, 0, header.length) ?? badHeader(header);
-    return idAt(body.bytes, body.start, body.end);
-  },
+export const CONFLUENT_HEADER: Framing = {
+  header: (cursor, part) => ID_HEADERS[part](cursor),
 
-  open(schema, body, header) {
-    const block = header ?? body.bytes;
-    const start = header ? 0 : body.start;
-    const end = header ? header.length : body.end;
-    read.position = start + (block[start] === 0 ? ID_BLOCK_BYTES : GUID_BLOCK_BYTES);
-    const writer = schema.messages ? indexedWriter(schema.messages, block, end) : schema.writer;
-    if (!header) body.start = read.position;
+  schemaId: (_, header) => (header ? (idAt(header, 0, header.length) ?? badHeader(header)) : undefined),
+
+  open(schema, _, header) {
+    read.position = blockEnd(header!, 0);
+    return schema.messages ? indexedWriter(schema.messages, header!, header!.length) : schema.writer;
+  },
+};
+
+export const CONFLUENT_PREFIX: Framing = {
+  header: () => null,
+
+  schemaId: ({ bytes, start, end }) => idAt(bytes, start, end),
+
+  open(schema, body) {
+    read.position = blockEnd(body.bytes, body.start);
+    const named = schema.messages && writerAfterName(schema.messages, body, read.position);
+    if (named) return named;
+    const writer = schema.messages ? indexedWriter(schema.messages, body.bytes, body.end) : schema.writer;
+    body.start = read.position;
     return writer;
   },
 };

@@ -9,6 +9,7 @@ import type { Struct } from '../../model/values.ts';
 import type { JsonWriter } from '../../schemas/json-schema/writer.ts';
 import { NO_NEW_FIELDS, type BodyDecoder, type DecoderContext, type OpenMessage } from '../format.ts';
 import { emitRows } from '../row-code.ts';
+import { connectRespeller } from './connect.ts';
 import { eventSpelling } from './dialects.ts';
 import type { JsonObject } from './document.ts';
 import { eventReader } from './event-reader.ts';
@@ -19,6 +20,7 @@ import type { JsonReader } from './spelling.ts';
 
 /** Takes one type's events from parsed JSON into the batch. */
 interface ParsedDecoder {
+  respell: ReturnType<typeof connectRespeller>;
   read: JsonReader<Struct>;
   newFields: (body: JsonObject) => readonly string[];
   addRows: (event: Struct, meta: MessageMeta) => void;
@@ -51,13 +53,14 @@ export class JsonDecoder implements BodyDecoder {
 
   #parseAndDecode(message: OpenMessage): void {
     let decoder: ParsedDecoder | undefined;
-    const event = message.document().read((json) => {
+    const document = message.document();
+    const event = document.read((json) => {
       const { type, body } = this.#router(json, message);
       this.type = type;
       this.#fastPath.learn(json as JsonObject, { type, body });
       decoder = this.#decoders.get(type) ?? this.#addDecoder(type);
       this.newFields = decoder?.newFields(body) ?? NO_NEW_FIELDS;
-      return decoder?.read(body);
+      return decoder?.read(decoder.respell(body, body === json ? document.connectSchema : undefined));
     });
     if (decoder && event) decoder.addRows(event, message);
   }
@@ -71,6 +74,7 @@ export class JsonDecoder implements BodyDecoder {
     const fields = fieldsRead(type.fields, mapping.rules);
     const slots = new Map(fields.map(({ name }) => [name, { value: property('event', name) }]));
     const decoder: ParsedDecoder = {
+      respell: connectRespeller(fields),
       read: eventReader(fields, type),
       newFields: jsonNewFields(knownFields(source, type), eventSpelling(type)),
       addRows: program.build(`(event, meta) => {\n${emitRows(program, mapping, slots, batch)}\n}`),

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { LosslessNumber, parse } from 'lossless-json';
-import { isJson } from '../../base/json.ts';
+import { LosslessNumber, parse, type ParseOptions } from 'lossless-json';
+import { isJson, tryParseJson } from '../../base/json.ts';
 import { parseJson } from '../../compiler/functions/support/json-text.ts';
 import { messageOf } from '../../model/errors.ts';
 import { Rejection } from '../../model/rejects.ts';
@@ -8,6 +8,8 @@ import { MAX_DEPTH, tooDeep, mismatch } from '../mismatch.ts';
 
 export const HALF_A_PAIR = 'holds half of a surrogate pair, which is not text';
 const SURROGATE_ESCAPE = /\\u[dD][89a-fA-F]/;
+
+const LAST_KEY_WINS: ParseOptions = { onDuplicateKey: ({ newValue }) => newValue };
 
 export type JsonObject = Record<string, unknown>;
 
@@ -38,29 +40,69 @@ function requireShallow(json: unknown, depth: number): void {
   for (const member of Object.values(json)) requireShallow(member, depth + 1);
 }
 
+/** A JSON value, which may be a part of a document. */
+export interface JsonView {
+  /** The value as SQL's JSON. */
+  readonly text: string;
+  /** How many levels lie around it, in its own document and in those that hold that. */
+  readonly depth: number;
+  /** The schema that Kafka Connect sent with it. */
+  readonly connectSchema?: unknown;
+  /** Runs `reader`, and runs it again with exact numbers if it throws NEEDS_EVERY_DIGIT. */
+  read<T>(reader: (json: unknown) => T): T;
+}
+
+const STRING_OR_NOT_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"?|(?<![\w.-])(NaN|-?Infinity)\b/g;
+/** Numbers that no writer spells so, which stand for those that JSON lacks while a text is parsed. */
+const STAND_INS = new Map(['NaN', 'Infinity', '-Infinity'].map((word, i) => [word, `0.0e-00000000000${i}`]));
+const STOOD_FOR = new Map([...STAND_INS].map(([word, number]) => [number, word]));
+
+function respelled(text: string, spell: (word: string) => string): string {
+  return text.replace(STRING_OR_NOT_FINITE, (match, word?: string) => (word ? spell(word) : match));
+}
+
+function numberOrNotFinite(text: string): LosslessNumber {
+  return Object.assign(new LosslessNumber(text), { value: STOOD_FOR.get(text) ?? text });
+}
+
 /** A JSON text. It is parsed by JSON.parse, and again with every digit of its numbers only if a reader asks. */
-export class JsonDocument {
-  readonly #source: string;
-  readonly #rounded: unknown;
+export class JsonDocument implements JsonView {
+  readonly depth: number;
+  #source: string;
+  #rounded: unknown;
   #exact: unknown;
 
-  constructor(text: string) {
+  constructor(text: string, depth = 0) {
+    this.depth = depth;
     this.#source = text;
     try {
       this.#rounded = JSON.parse(text);
     } catch (error) {
-      throw new Rejection('undecodable', `not valid JSON: ${messageOf(error)}`);
+      if (!this.#takeNotFinite()) throw new Rejection('undecodable', `not valid JSON: ${messageOf(error)}`);
     }
   }
 
-  static of(bytes: Buffer, start = 0, end = bytes.length): JsonDocument {
+  /** Python writes NaN and Infinity as bare words. They are read as numbers, and are strings in the document's text. */
+  #takeNotFinite(): boolean {
+    const written = this.#source;
+    if (!/NaN|Infinity/.test(written)) return false;
+    const withNumbers = respelled(written, (word) => STAND_INS.get(word)!);
+    this.#rounded = tryParseJson(withNumbers);
+    if (this.#rounded === undefined) return false;
+    this.requireShallow();
+    this.#exact = parse(withNumbers, null, { ...LAST_KEY_WINS, parseNumber: numberOrNotFinite });
+    this.#source = respelled(written, (word) => `"${word}"`);
+    return true;
+  }
+
+  static of(bytes: Buffer, start = 0, end = bytes.length, depth = 0): JsonDocument {
     if (start === end) throw new Rejection('undecodable', 'the message is empty');
     const text = bytes.toString('utf8', start, end);
     if (text.includes('\uFFFD') && !isUtf8(bytes.subarray(start, end))) {
       const first = bytes.subarray(start, Math.min(end, start + 4)).toString('hex');
       throw new Rejection('undecodable', `not JSON: the bytes, which begin ${first}, are not valid UTF-8`);
     }
-    return new JsonDocument(text.startsWith('\uFEFF') ? text.slice(1) : text);
+    return new JsonDocument(text.startsWith('\uFEFF') ? text.slice(1) : text, depth);
   }
 
   /**
@@ -72,7 +114,6 @@ export class JsonDocument {
     return SURROGATE_ESCAPE.test(source) ? (parseJson(source) ?? mismatch('', HALF_A_PAIR)) : source;
   }
 
-  /** Runs `reader`, and runs it again with exact numbers if it throws NEEDS_EVERY_DIGIT. */
   read<T>(reader: (json: unknown) => T): T {
     if (this.#exact === undefined) {
       try {
@@ -88,13 +129,13 @@ export class JsonDocument {
   withEveryDigit(): unknown {
     if (this.#exact === undefined) {
       this.requireShallow();
-      this.#exact = parse(this.#source, null, { onDuplicateKey: ({ newValue }) => newValue });
+      this.#exact = parse(this.#source, null, LAST_KEY_WINS);
     }
     return this.#exact;
   }
 
   /** Rejects deep nesting. Call it before walking the whole document by recursion. */
   requireShallow(): void {
-    requireShallow(this.#rounded, 1);
+    requireShallow(this.#rounded, this.depth + 1);
   }
 }

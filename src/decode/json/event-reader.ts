@@ -1,8 +1,10 @@
 // Reads one event's JSON into the fields that a mapping uses, and rejects an event that is inside an envelope.
 import { tryParseJson } from '../../base/json.ts';
+import { spellFieldPath, spellString } from '../../compiler/spelling.ts';
 import type { EventType } from '../../model/plan.ts';
 import type { SqlType, Field } from '../../model/types.ts';
 import type { Struct } from '../../model/values.ts';
+import { isKcatDump } from '../files/kcat.ts';
 import { lowerCaseNames, mismatch } from '../mismatch.ts';
 import { countsDays, eventSpelling } from './dialects.ts';
 import { isObject, type JsonObject } from './document.ts';
@@ -46,15 +48,8 @@ function findNestedEvent(outer: JsonObject, names: Set<string>, depth: number): 
 
 const pathOf = (members: NestedEvent['members']): string => members.map(({ name }) => name).join('.');
 
-/** Says what to declare. The first member that is text or an array decides, as a STRUCT cannot reach through it. */
-function howToRead({ members, fields: [field] }: NestedEvent): string {
-  const at = members.findIndex(({ value }) => !isObject(value));
-  if (at < 0) return `${pathOf(members)} as a STRUCT and read ${pathOf(members)}.${field}`;
-  const path = pathOf(members.slice(0, at + 1));
-  if (Array.isArray(members[at]!.value)) return `${path} as a list of STRUCT and UNNEST it`;
-  const rest = members.slice(at + 1).map(({ name, value }) => (Array.isArray(value) ? `${name}[0]` : name));
-  const jsonPath = rest.length === 0 ? field : ['$', ...rest, field].join('.');
-  return `${path} as a STRING and read CAST(${path} AS JSON) ->> '${jsonPath}'`;
+function dumpAdvice(body: JsonObject): string {
+  return isKcatDump(body) ? `, or TOPIC ${spellString(body.topic)} to read this dump as that topic` : '';
 }
 
 /** An event inside an envelope, such as Kafka Connect's, would otherwise give a row of NULLs. */
@@ -67,7 +62,7 @@ function envelopeCheck({ name: typeName, fields }: EventType): (body: JsonObject
     mismatch(
       '',
       `has none of the fields of ${typeName}: they are inside ${pathOf(nested.members)}; ` +
-        `send the event alone, or declare ${howToRead(nested)}`,
+        `give the source PAYLOAD ${spellFieldPath(nested.members.map(({ name }) => name))}${dumpAdvice(body)}`,
     );
   };
 }

@@ -1,12 +1,14 @@
 // JSON as a format, with or without a JSON Schema in a registry.
 import { isUtf8 } from 'node:buffer';
 import type { SqlType } from '../../model/types.ts';
-import type { Value } from '../../model/values.ts';
+import type { Value, Struct } from '../../model/values.ts';
 import { parseJsonWriter, type JsonWriter } from '../../schemas/json-schema/writer.ts';
 import { KEY_PATH, type Body, type Format, type Writer } from '../format.ts';
 import { mismatch } from '../mismatch.ts';
+import { connectRespeller } from './connect.ts';
 import { JsonDecoder } from './decoder.ts';
-import { JsonDocument } from './document.ts';
+import { JsonDocument, type JsonView } from './document.ts';
+import { findInJson } from './parts.ts';
 import { valueReader } from './reader.ts';
 
 /** A key of any other type is written as plain text, with no quotes around it. */
@@ -23,8 +25,14 @@ export function textKeyReader(type: SqlType): (key: Body) => Value {
   return (key) => read(checkedUtf8(key).toString());
 }
 
+export function documentOf(body: Body): JsonView {
+  return body.document?.() ?? JsonDocument.of(body.bytes, body.start, body.end);
+}
+
 function jsonWriter(schema: JsonWriter | undefined): Writer {
   return {
+    isJson: true,
+
     decoder: (context) => new JsonDecoder(context, schema),
 
     keyReader(type, isFramed) {
@@ -35,7 +43,19 @@ function jsonWriter(schema: JsonWriter | undefined): Writer {
         : (key) => JsonDocument.of(checkedUtf8(key)).read(read);
     },
 
-    asJson: (body) => (body.document?.() ?? JsonDocument.of(body.bytes, body.start, body.end)).text,
+    asJson: (body) => documentOf(body).text,
+
+    structReader(fields) {
+      const read = valueReader({ kind: 'struct', fields }, false, '');
+      const respell = connectRespeller(fields);
+      return (body) => documentOf(body).read((json) => read(respell(json, undefined))) as Struct;
+    },
+
+    partFinder: (path) => (body, parts) => {
+      const { bytes, start, end } = body;
+      if (path.length === 0 && !body.isConverted) parts.add({ kind: 'text', bytes, start, end, steps: 0 });
+      else findInJson(documentOf(body), path, 0, parts);
+    },
   };
 }
 

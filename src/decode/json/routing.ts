@@ -164,6 +164,11 @@ function routerOf(source: Source, names: TypeNames, writer: JsonWriter | undefin
   return writer.wrapperField === undefined ? atTop(choose) : inField(writer.wrapperField, choose);
 }
 
+const OPEN_IT = '; to read the events inside it, give the source PAYLOAD $message';
+
+const holdsEvents = (json: unknown): boolean =>
+  Array.isArray(json) ? isObject(json[0]) : typeof json === 'string' && /^\s*[{[]/.test(json);
+
 /** With a `given` type, every message is of that type. `writer` is the schema that a framed message names. */
 export function jsonRouter(
   source: Source,
@@ -174,7 +179,10 @@ export function jsonRouter(
   const route = given ? asType(given, names) : routerOf(source, names, writer);
   return (json, meta) => {
     if (!isObject(json))
-      throw new Rejection('schema_mismatch', `the message is ${describe(json)}, not a JSON object`);
+      throw new Rejection(
+        'schema_mismatch',
+        `the message is ${describe(json)}, not a JSON object${holdsEvents(json) ? OPEN_IT : ''}`,
+      );
     return route(json, meta);
   };
 }

@@ -16,7 +16,7 @@ import { HALF_A_PAIR, NEEDS_EVERY_DIGIT } from './document.ts';
 export type ScalarReader = (json: unknown) => Value | undefined;
 
 const NUMBER = /^-?(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$/;
-const NOT_FINITE = /^(?:NaN|-?Infinity)$/;
+export const NOT_FINITE = /^(?:NaN|-?Infinity)$/;
 const LOWER_CASE_MARK = /(?<=\d)(?:t(?=\d)|z$)/g;
 const SHORT_YEAR = /^\s*-?\d{1,3}[-/\\ ]/;
 const BASE64 = /^([\w+/-]*)={0,2}$/;
@@ -46,7 +46,7 @@ function exactDecimal(json: unknown, precision: number, scale: number): bigint |
   return /[1-9]/.test(beyondScale) ? undefined : (parseDecimal(text, precision, scale) ?? undefined);
 }
 
-function bigintOf(json: unknown): bigint | undefined {
+export function bigintOf(json: unknown): bigint | undefined {
   if (Number.isSafeInteger(json)) return BigInt(json as number);
   const value = exactDecimal(json, 19, 0);
   return value !== undefined && BigInt.asIntN(64, value) === value ? value : undefined;
@@ -58,7 +58,8 @@ export function intOf(json: unknown): number | undefined {
 }
 
 function doubleOf(json: unknown): number | undefined {
-  if (typeof json === 'string' && NOT_FINITE.test(json)) return Number(json);
+  const word = json instanceof LosslessNumber ? json.value : json;
+  if (typeof word === 'string' && NOT_FINITE.test(word)) return Number(word);
   const value = typeof json === 'number' ? json : Number(NUMBER.exec(digitsOf(json) ?? '')?.[0]);
   return Number.isFinite(value) ? value : undefined;
 }
@@ -79,7 +80,7 @@ const asWritten = (json: string | LosslessNumber): string =>
 /** `spell` writes each string and number. */
 export function jsonText(json: unknown, path: string, depth: number, spell = asWritten): string {
   if (typeof json === 'number' || depth > MAX_DEPTH) throw NEEDS_EVERY_DIGIT;
-  if (json instanceof LosslessNumber) return spell(json);
+  if (json instanceof LosslessNumber) return spell(NOT_FINITE.test(json.value) ? json.value : json);
   if (typeof json === 'string') return spell(wellFormed(json, path));
   if (typeof json !== 'object' || json === null) return JSON.stringify(json);
   const inner = (member: unknown): string => jsonText(member, path, depth + 1, spell);
@@ -113,7 +114,7 @@ function timeReader(type: TimeType, path: string): ScalarReader {
 }
 
 /** One digit beyond a group of four is less than a byte, and Buffer.from would drop it. */
-function fromBase64(text: string): Buffer | undefined {
+export function fromBase64(text: string): Buffer | undefined {
   const digits = BASE64.exec(text)?.[1];
   if (digits === undefined || digits.length % 4 === 1 || text.length % 4 === 1) return undefined;
   return Buffer.from(digits, 'base64');

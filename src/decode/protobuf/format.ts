@@ -1,13 +1,14 @@
 // Protobuf's binary encoding as a format.
 import { memoryFolder } from '../../schemas/language.ts';
-import { linkProtoFiles } from '../../schemas/protobuf/link-files.ts';
+import { linkProtoFiles, definingFile } from '../../schemas/protobuf/link-files.ts';
 import { parseProtoSchema } from '../../schemas/protobuf/link.ts';
 import type { ProtoMessage } from '../../schemas/protobuf/schema.ts';
 import { KEY_PATH, type Format, type MessageType, type Writer } from '../format.ts';
 import { RecordDecoder } from '../record-decoder.ts';
 import { ProtoCursor } from './cursor.ts';
 import { protoEventFinder } from './events.ts';
-import { readAsJson, wholeReader } from './readers.ts';
+import { protoPartFinder } from './parts.ts';
+import { readAsJson, wholeReader, structReader } from './readers.ts';
 
 function protoWriter(message: ProtoMessage): Writer {
   return {
@@ -19,12 +20,24 @@ function protoWriter(message: ProtoMessage): Writer {
       return ({ bytes, start, end }) => read(cursor.open(bytes, start, end));
     },
 
+    structReader(fields) {
+      const cursor = new ProtoCursor();
+      const read = structReader(message, fields, '');
+      return ({ bytes, start, end }) => read(cursor.open(bytes, start, end));
+    },
+
+    partFinder: (path) => protoPartFinder(message, { path, writerOf: protoWriter }),
+
     asJson: ({ bytes, start, end }) => readAsJson(new ProtoCursor().open(bytes, start, end), message),
   };
 }
 
 function messageType(message: ProtoMessage): MessageType {
-  return { writer: protoWriter(message), nested: message.nested.map(messageType) };
+  return {
+    fullName: message.fullName,
+    writer: protoWriter(message),
+    nested: message.nested.map(messageType),
+  };
 }
 
 export const PROTOBUF: Format = {
@@ -37,8 +50,6 @@ export const PROTOBUF: Format = {
     const linked = linkProtoFiles(paths, memoryFolder(files));
     // Fields have numbers, so the current version of a message reads what the others wrote.
     return ({ path, fullName }) =>
-      protoWriter(
-        linked.find((file) => file.path === path)!.declared!.defined.get(fullName!) as ProtoMessage,
-      );
+      protoWriter(definingFile(linked, path, fullName!).declared!.defined.get(fullName!) as ProtoMessage);
   },
 };

@@ -88,7 +88,11 @@ export function emitFields(
   return { code: [scan.code, ...lines].join('\n'), slots };
 }
 
-function structReader(message: ProtoMessage, fields: Field[], path: string): (cursor: ProtoCursor) => Struct {
+export function structReader(
+  message: ProtoMessage,
+  fields: Field[],
+  path: string,
+): (cursor: ProtoCursor) => Struct {
   const program = new Program();
   const { code, slots } = emitFields(program, 'cursor', message, fields, path);
   // Long names count too, since JSON would spell them out for each message.

@@ -44,8 +44,11 @@ const withoutPlaces = (key: string, value: unknown): unknown =>
 
 /** A declaration is a test of the message too: an ENUM of one symbol rejects every other value. */
 function requireSameReading({ name, before, after }: SourcePair): void {
-  const readingOf = ({ format, schemas, bare, typeBy, key, keyIsBinary, types }: Source): string =>
-    JSON.stringify([format, schemas, bare, typeBy, key, keyIsBinary, types], withoutPlaces);
+  const readingOf = (source: Source): string => {
+    const { format, delimiter, schemas, bare, typeBy, payload, key, keyIsBinary, types } = source;
+    const reading = [format, delimiter, schemas, bare, typeBy, payload, key, keyIsBinary, types];
+    return JSON.stringify(reading, withoutPlaces);
+  };
   if (before && after && readingOf(before) !== readingOf(after))
     throw new RevealingEdit(
       `the edit changes how source ${name} reads a message, which may hold more than is stored`,

@@ -2,7 +2,7 @@
 import { getOrCompute } from '../../base/collections.ts';
 import type { CurrentMessage } from '../../decode/current-message.ts';
 import { UserError } from '../../model/errors.ts';
-import type { MessageCursor } from '../../model/message.ts';
+import { type MessageCursor, cursorAt } from '../../model/message.ts';
 import type { Source, Table } from '../../model/plan.ts';
 import { Rejection } from '../../model/rejects.ts';
 import { writeNothing } from '../../parquet/file-writer.ts';
@@ -12,7 +12,6 @@ import type { Admission, Outcome } from '../pipeline/admission.ts';
 import { DuplicateScreen } from '../pipeline/duplicate-screen.ts';
 import { dryRunTarget, OpenBatch, type WriteTarget } from '../pipeline/open-batch.ts';
 import { addReject, rejectOf } from '../pipeline/reject-row.ts';
-import { cursorAt } from '../pipeline/step.ts';
 import { TooOldScreen } from '../pipeline/too-old.ts';
 import type { OutcomeName } from './report.ts';
 import type { SampleSegment } from './sample.ts';

@@ -1,6 +1,7 @@
 // The messages that a sample is taken from where no files are given: those of the source's archive, or of its topics.
 import { getOrCompute } from '../../base/collections.ts';
 import type { Reading } from '../../decode/files/reading.ts';
+import { readsTopic } from '../../decode/topics.ts';
 import { READING_HEADER } from '../../model/record-file.ts';
 import type { WriterSchemas } from '../../decode/framing.ts';
 import { isFolderName } from '../../compiler/check/table-names.ts';
@@ -14,7 +15,6 @@ import { archivedSource, requireEventfoldTable } from '../../tables/format.ts';
 import { ArchiveReader, type StreamRange } from '../history/archive-reader.ts';
 import type { MessageOrigin } from '../history/decoding.ts';
 import { readKafka } from '../history/kafka-messages.ts';
-import { readsTopic } from '../pipeline/table-topics.ts';
 import type { Supply } from './sample.ts';
 import { type SourcePair, sourcesOf } from './sources.ts';
 

@@ -2,12 +2,12 @@
 // does not grow with the sample.
 import { getOrCompute } from '../../base/collections.ts';
 import { SchemaNeeded } from '../../decode/framing.ts';
+import { readsTopic } from '../../decode/topics.ts';
 import { type Plan, type Source, type Table, UNDECLARED } from '../../model/plan.ts';
 import type { RejectReason } from '../../model/rejects.ts';
 import { hashOfKind } from '../../model/rules.ts';
 import type { WriteTarget } from '../pipeline/open-batch.ts';
 import { loadingSchemas } from '../pipeline/step.ts';
-import { readsTopic } from '../pipeline/table-topics.ts';
 import { addPlaces } from './places.ts';
 import type { TableDiff } from './report.ts';
 import type { SampleSegment } from './sample.ts';

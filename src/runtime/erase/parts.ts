@@ -1,11 +1,11 @@
 // Chooses what identifies a message beside its key and value. The same bytes may be somebody else's message, if its
 // meaning lies in a header, in its topic or in its file's type. But a trace id in a header must not hide a retry.
 import { getOrCompute } from '../../base/collections.ts';
+import { readsTopic } from '../../decode/topics.ts';
 import { childrenOf, type Expr } from '../../model/expr.ts';
 import type { Plan, Source } from '../../model/plan.ts';
 import { expressionsOf } from '../../model/reads.ts';
 import { fileContextOf, type Part, type RawMessage } from '../../tables/erasure/digests.ts';
-import { readsTopic } from '../pipeline/table-topics.ts';
 import { headersHolding } from './containing.ts';
 
 /** A key and a value this short, such as `{"id": 1}`, may mean something else in another topic or source. */
@@ -16,7 +16,7 @@ function partsReadBy(expr: Expr): Part[] {
   return expr.op === 'meta' && expr.name === 'topic' ? ['name'] : childrenOf(expr).flatMap(partsReadBy);
 }
 
-function partsOfSource({ name, typeBy, types }: Source, { tables }: Plan): Part[] {
+function partsOfSource({ name, typeBy, types, payload }: Source, { tables }: Plan): Part[] {
   const expressions = tables
     .flatMap(({ mappings }) => mappings.filter(({ source }) => source === name))
     .flatMap(({ rules }) => rules)
@@ -25,7 +25,9 @@ function partsOfSource({ name, typeBy, types }: Source, { tables }: Plan): Part[
       ...(rule.action === 'emit' && rule.unnest ? [rule.unnest.list] : []),
     ]);
   if (typeBy.kind === 'expr') expressions.push(typeBy.expr);
-  return [...expressions.flatMap(partsReadBy), ...(types.length > 1 ? (['type'] as const) : [])];
+  // In CloudEvents' binary mode the envelope is in the headers, and these two tell one event from another.
+  const envelope: Part[] = payload?.path.join() === 'data' ? ['header:ce_source', 'header:ce_id'] : [];
+  return [...expressions.flatMap(partsReadBy), ...envelope, ...(types.length > 1 ? (['type'] as const) : [])];
 }
 
 /** `containing` is the text that was searched for. A header that holds it says whose the message is. */

@@ -2,11 +2,12 @@
 import { CurrentMessage } from '../../decode/current-message.ts';
 import { prepare, type Prepared, type Reading } from '../../decode/files/reading.ts';
 import type { WriterSchemas } from '../../decode/framing.ts';
+import type { DecoderOptions } from '../../decode/table-decoder.ts';
+import { readsTopic } from '../../decode/topics.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Source, Table } from '../../model/plan.ts';
 import { Admission } from '../pipeline/admission.ts';
 import type { OpenBatch } from '../pipeline/open-batch.ts';
-import { readsTopic } from '../pipeline/table-topics.ts';
 
 /** What a step needs for the messages of one topic, or of files that are read alike. */
 export interface Decoding extends Omit<Prepared, 'tables'> {
@@ -35,9 +36,10 @@ export function decodingOf(origin: MessageOrigin, table: Table, sources: Source[
 export function admissionOf(
   { source, table, givenType, schemas }: Decoding,
   batch: Pick<OpenBatch, 'rows' | 'screens'>,
+  passesOver?: DecoderOptions['passesOver'],
 ): { admission: Admission; message: CurrentMessage } {
   return {
-    admission: new Admission({ source, table, givenType, batch: batch.rows }, batch.screens),
+    admission: new Admission({ source, table, givenType, batch: batch.rows, passesOver }, batch.screens),
     message: new CurrentMessage(source, schemas),
   };
 }

@@ -31,6 +31,7 @@ class SharedText {
 
 export class ArchiveStep {
   readonly type = undefined;
+  readonly events = undefined;
   readonly newFields = NO_NEW_FIELDS;
   readonly #batch: ColumnBatch;
   readonly #origin: OriginColumns;

@@ -1,3 +1,5 @@
+import { sum } from '../../base/collections.ts';
+import type { DecodedEvent } from '../../decode/format.ts';
 import { type Flow, flowsInto } from '../../model/lineage/flows.ts';
 import { watchedColumns } from '../../model/lineage/watched.ts';
 import type { EventType, Source, Table } from '../../model/plan.ts';
@@ -34,10 +36,17 @@ export class FillCounter {
     this.#flows = new Map(flowsInto(table, { sources: [source] }).map((flow) => [flow.type.fullName, flow]));
   }
 
-  /** Counts the event that made the batch's last rows. It fills a column if any of those rows does. */
-  note({ fullName }: EventType, rowCount: number): void {
+  /** Counts the events that made the batch's last rows, unless a screen has taken some of those out. */
+  noteEach(events: readonly DecodedEvent[], rowCount: number): void {
+    if (sum(events, (event) => event.rowCount) !== rowCount) return;
+    let end = this.#batch.rowCount - rowCount;
+    for (const event of events)
+      if (event.rowCount > 0) this.note(event.type!, event.rowCount, (end += event.rowCount));
+  }
+
+  /** Counts the event that made the rows before `end`. It fills a column if any of those rows does. */
+  note({ fullName }: EventType, rowCount: number, end = this.#batch.rowCount): void {
     const watches = this.#watches.get(fullName) ?? this.#watch(fullName);
-    const end = this.#batch.rowCount;
     for (let i = 0; i < watches.length; i++) {
       const watch = watches[i]!;
       let filled: boolean | undefined;

@@ -8,13 +8,13 @@ import { valueReader } from '../../decode/json/reader.ts';
 import { NO_REGISTRY } from '../../decode/writer-schemas.ts';
 import { UserError } from '../../model/errors.ts';
 import type { JsonMessage, Outcome } from '../../model/library.ts';
-import type { Header } from '../../model/message.ts';
+import { type Header, cursorAt } from '../../model/message.ts';
 import type { EventType, Plan, Source, Table } from '../../model/plan.ts';
 import { Rejection } from '../../model/rejects.ts';
 import { chooseSource, chooseType, tablesOf } from '../../base/plan-selection.ts';
 import type { SqlType } from '../../model/types.ts';
 import { structAt } from '../../parquet/buffers/column-values.ts';
-import { cursorAt, rowBatchOf, Step } from './step.ts';
+import { rowBatchOf, Step } from './step.ts';
 import { rejectMessageOf } from './reject-row.ts';
 
 type Adapt = (message: JsonMessage, headers: Header[]) => Outcome[];
@@ -52,6 +52,8 @@ export function decodingOf(
 ): PreparedSource {
   // The message is JSON and its key is text, whatever the source's producers send.
   const inJson: Source = { ...source, format: 'json', keyIsBinary: false };
+  // An event of a given type comes with its envelope's fields beside its own.
+  if (type !== undefined && !reading) delete inJson.payload;
   if (!reading && source.topics) {
     return { source: inJson, tables, givenType: type === undefined ? undefined : chooseType(source, type) };
   }

@@ -318,7 +318,8 @@ function take({
   if (outcome === 'duplicate') return outcome;
   undeclared.note(step, outcome);
   if (typeof outcome === 'number') {
-    if (outcome > 0 && step.type) fills.note(step.type, outcome);
+    if (step.events) fills.noteEach(step.events, outcome);
+    else if (outcome > 0 && step.type) fills.note(step.type, outcome);
     return outcome;
   }
   addReject(batch.rejects, rejectOf(stream, cursor, outcome, step.type?.name));

@@ -1,11 +1,10 @@
 // The row that a rejects table stores for a message, and the way back from that row to the message.
 import { hasTimestamp, messageTimeMs } from '../../decode/current-message.ts';
-import type { Header, MessageCursor, Stream } from '../../model/message.ts';
+import type { Header, MessageCursor, Stream, SingleMessage } from '../../model/message.ts';
 import type { RejectReason } from '../../model/rejects.ts';
 import type { Struct } from '../../model/values.ts';
 import type { ColumnBatch } from '../../parquet/buffers/column-batch.ts';
 import { setValue } from '../../parquet/buffers/column-values.ts';
-import type { SingleMessage } from './step.ts';
 
 const MAX_MESSAGE_LENGTH = 2000;
 

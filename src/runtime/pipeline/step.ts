@@ -1,12 +1,11 @@
 // The one step from a message to its outcome in a table. The pipeline takes it for `run` and `ingest`, `replay` for
 // stored rejects, and the message adapter for TEST, the playground and the library.
 import type { CurrentMessage } from '../../decode/current-message.ts';
+import type { DecodedEvent } from '../../decode/format.ts';
 import { SchemaNeeded, type WriterSchemas } from '../../decode/framing.ts';
 import { TableDecoder, type DecoderOptions } from '../../decode/table-decoder.ts';
-import { bufferOf } from '../../base/buffer.ts';
 import { withFileCause } from '../../decode/files/reading.ts';
 import { OPAQUE_COLUMNS, SHARED_TEXT_COLUMNS } from '../../model/archive.ts';
-import type { Header, MessageCursor } from '../../model/message.ts';
 import type { EventType, Table } from '../../model/plan.ts';
 import { Rejection } from '../../model/rejects.ts';
 import { storedColumns } from '../../model/stored-columns.ts';
@@ -57,6 +56,11 @@ export class Step {
     return this.#decoder.newFields;
   }
 
+  /** The events of the last message, if it held a list of them. Its type is then theirs only if they all have one. */
+  get events(): readonly DecodedEvent[] | undefined {
+    return this.#decoder.events;
+  }
+
   /** Adds all of the message's rows to the batch, or none. Throws SchemaNeeded if a schema must be loaded first. */
   take(message: CurrentMessage): StepOutcome {
     if (message.cursor.valueStart < 0) return 'tombstone';
@@ -84,35 +88,4 @@ export async function loadingSchemas<T>(schemas: WriterSchemas, decode: () => T)
       await schemas.load(error.id);
     }
   }
-}
-
-/** A message that is not part of a fetched segment. */
-export interface SingleMessage {
-  value: Uint8Array;
-  key: () => Uint8Array | null;
-  headers: Header[];
-  offset: number;
-  /** -1 where there is none. */
-  timestampMs: number;
-  /** The message's time, if it was stored before. */
-  archivedTimeMs?: number;
-}
-
-/** A cursor that stands at the message. `toJson` converts the record of a CSV or Parquet file. */
-export function cursorAt(message: SingleMessage, toJson?: (record: Buffer) => string): MessageCursor {
-  const { key, headers, offset, timestampMs, archivedTimeMs } = message;
-  const bytes = bufferOf(message.value);
-  return {
-    next: () => false,
-    offset,
-    timestampMs,
-    archivedTimeMs,
-    bytes,
-    valueStart: 0,
-    valueEnd: bytes.length,
-    headerCount: headers.length,
-    key,
-    headers: () => headers,
-    json: () => toJson?.(bytes),
-  };
 }

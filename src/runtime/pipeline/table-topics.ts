@@ -1,6 +1,6 @@
 // Compares the topics that a table has read with those that its mappings name. If they share none, the mappings were
 // probably meant for another warehouse, and the table would keep their rows and columns for good.
-import { loadRe2 } from '../../compiler/functions/support/re2.ts';
+import { readsTopic } from '../../decode/topics.ts';
 import type { IcebergTable } from '../../iceberg/table.ts';
 import { archiveName } from '../../model/archive.ts';
 import { UserError } from '../../model/errors.ts';
@@ -11,11 +11,6 @@ import { partitionsOf } from '../../tables/progress.ts';
 const MAX_NAMED_TOPICS = 5;
 
 type Topics = NonNullable<Source['topics']>;
-
-export function readsTopic({ topics }: Pick<Source, 'topics'>, name: string): boolean {
-  if (!topics) return false;
-  return 'names' in topics ? topics.names.includes(name) : loadRe2().matches(topics.matching, name);
-}
 
 export function topicList(names: string[]): string {
   const distinct = [...new Set(names)];

@@ -17,9 +17,14 @@ export class UndeclaredFields {
   }
 
   /** Counts what is undeclared in the event that the step has just taken. */
-  note({ type, newFields }: Pick<Step, 'type' | 'newFields'>, outcome: StepOutcome): void {
+  note(step: Pick<Step, 'type' | 'newFields' | 'events'>, outcome: StepOutcome): void {
     if (typeof outcome !== 'number' && outcome instanceof UnknownType) this.#add(outcome.typeName, undefined);
-    else if (type?.fullName === UNDECLARED) this.#add(type.name, undefined);
+    else if (step.events) for (const event of step.events) this.#noteEvent(event);
+    else this.#noteEvent(step);
+  }
+
+  #noteEvent({ type, newFields }: Pick<Step, 'type' | 'newFields'>): void {
+    if (type?.fullName === UNDECLARED) this.#add(type.name, undefined);
     else if (type) for (let i = 0; i < newFields.length; i++) this.#add(type.name, newFields[i]);
   }
 

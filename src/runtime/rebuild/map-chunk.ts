@@ -229,9 +229,6 @@ export class ChunkMapper {
   #takerOf(decoding: Decoding, kept: string[]): Taker {
     const takers = getOrCompute(this.#takers, decoding, () => new Map<string, Taker>());
     return getOrCompute(takers, kept.join('\0'), () => {
-      const mappings = decoding.table.mappings.filter(
-        ({ source, type }) => !kept.includes(kindOfMessage(source, { name: type, fullName: type })),
-      );
       const known = new Map<EventType | undefined, ReturnType<Taker['kindOf']>>();
       const learn = (type: EventType | undefined): ReturnType<Taker['kindOf']> => {
         const kind = kindOfMessage(decoding.source.name, type);
@@ -242,8 +239,10 @@ export class ChunkMapper {
         known.set(type, found);
         return found;
       };
+      const passesOver = (type: EventType | undefined): boolean =>
+        kept.includes(kindOfMessage(decoding.source.name, type));
       return {
-        ...admissionOf({ ...decoding, table: { ...decoding.table, mappings } }, this.#batch),
+        ...admissionOf(decoding, this.#batch, passesOver),
         kindOf: (type) => known.get(type) ?? learn(type),
       };
     });

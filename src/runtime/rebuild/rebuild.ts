@@ -78,10 +78,11 @@ function chooseDeclared({ tables }: Plan, names: string[]): Table[] {
 /** The kinds of message that have this type, in the sources of these tables. */
 function kindsOfType({ sources }: Plan, tables: Table[], name: string): string[] {
   const own = sources.filter((source) => tables.some((table) => table.sources.includes(source.name)));
-  const kinds = own.flatMap(({ name: source, types }) => {
+  const kinds = own.flatMap(({ name: source, types, payload }) => {
     const type =
       findByName(types, name, (each) => each.name) ?? findByName(types, name, (each) => each.fullName);
-    return type ? kindOfMessage(source, type) : [];
+    // A list of events may hold the type beside others.
+    return type ? [kindOfMessage(source, type), ...(payload ? [kindOfMessage(source)] : [])] : [];
   });
   if (kinds.length > 0) return kinds;
   const names = own

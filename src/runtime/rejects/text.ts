@@ -1,10 +1,11 @@
 // Turns a reject's key, value and headers into text that people can read.
 import { isUtf8 } from 'node:buffer';
 import { bufferOf } from '../../base/buffer.ts';
+import { cursorAt } from '../../model/message.ts';
 import { Rejection } from '../../model/rejects.ts';
 import type { WriterSchemas } from '../../decode/framing.ts';
 import { unframe } from '../../decode/unframe.ts';
-import { cursorAt, loadingSchemas } from '../pipeline/step.ts';
+import { loadingSchemas } from '../pipeline/step.ts';
 import { messageOfReject, type StoredReject } from '../pipeline/reject-row.ts';
 import { fileSchemas } from '../../decode/files/reading.ts';
 

@@ -4,6 +4,7 @@
 import { groupBy } from '../../base/collections.ts';
 import { CurrentMessage } from '../../decode/current-message.ts';
 import type { WriterSchemas } from '../../decode/framing.ts';
+import { readsTopic } from '../../decode/topics.ts';
 import { NO_REGISTRY } from '../../decode/writer-schemas.ts';
 import { UserError } from '../../model/errors.ts';
 import type { MessageCursor, Stream } from '../../model/message.ts';
@@ -14,7 +15,6 @@ import type { Counts } from '../../tables/counts.ts';
 import type { WriteTarget } from '../pipeline/open-batch.ts';
 import type { SealedBatch } from '../pipeline/pipeline.ts';
 import { loadingSchemas, rowBatchOf, Step } from '../pipeline/step.ts';
-import { readsTopic } from '../pipeline/table-topics.ts';
 import { messageCount } from '../pipeline/tally.ts';
 
 const SAMPLED_PER_PARTITION = 200;

@@ -1,6 +1,6 @@
 // Starts a run: connects to Kafka, checks it against the tables, opens the tables, and hands them to the coordinator.
 import { openCatalog } from '../../iceberg/catalog/open.ts';
-import { registryAddress } from '../../schemas/registry/client.ts';
+import { registryAddress } from '../../schemas/registry/requests.ts';
 import { connectKafka, type KafkaClient, type KafkaOptions } from '../../sources/kafka/client.ts';
 import { Unreachable } from '../../sources/kafka/failures.ts';
 import { Backoff, Outage } from '../../sources/kafka/retry.ts';

@@ -5,7 +5,7 @@ import { type MessagePart, SchemaNeeded, type WriterSchemas } from '../../decode
 import { namedSchemaId } from '../../decode/unframe.ts';
 import type { MessageCursor, Segment } from '../../model/message.ts';
 import { Rejection } from '../../model/rejects.ts';
-import type { SchemaId } from '../../schemas/registry/client.ts';
+import type { SchemaId } from '../../schemas/registry/ids.ts';
 import { UnreadableBatch } from '../../sources/kafka/log/batch.ts';
 
 /** Looking ahead decompresses a fetch a second time, which is worth it only after this many ids. */

@@ -1,6 +1,7 @@
 // Checks Kafka against the tables before anything is read, and before any table is created or changed.
 import { nearestName } from '../../base/nearest-name.ts';
 import { tablesOf } from '../../base/plan-selection.ts';
+import { readsTopic } from '../../decode/topics.ts';
 import type { IcebergTable } from '../../iceberg/table.ts';
 import { writtenTables } from '../../model/archive.ts';
 import { UserError } from '../../model/errors.ts';
@@ -10,7 +11,7 @@ import { pause } from '../../sources/kafka/retry.ts';
 import { LogTruncated } from '../../sources/kafka/truncation.ts';
 import { haveRead, partitionsOf } from '../../tables/progress.ts';
 import type { InspectedTables } from '../pipeline/open-tables.ts';
-import { declaredTopics, readsTopic } from '../pipeline/table-topics.ts';
+import { declaredTopics } from '../pipeline/table-topics.ts';
 import { positionOf } from '../status/reload-losses.ts';
 import type { RunContext } from './context.ts';
 import { topicsFeeding, topicsOf } from './subscriptions.ts';

@@ -1,11 +1,12 @@
 // Which partitions feed which tables, and where each table stands in them.
+import { readsTopic } from '../../decode/topics.ts';
 import { UserError } from '../../model/errors.ts';
 import { streamKey, type Stream, type Position } from '../../model/message.ts';
 import type { Source, Table } from '../../model/plan.ts';
 import { type KafkaClient, type Topic, streamsOf } from '../../sources/kafka/client.ts';
 import type { Advance, PartitionProgress } from '../../tables/store.ts';
 import type { SealedBatch } from '../pipeline/pipeline.ts';
-import { readsTopic, topicList } from '../pipeline/table-topics.ts';
+import { topicList } from '../pipeline/table-topics.ts';
 import { noCounts } from '../../tables/progress.ts';
 import { deletedOffsetsText } from '../status/reload-losses.ts';
 import type { RunContext, RunTable } from './context.ts';

@@ -5,6 +5,7 @@ import type { WriterSchemas } from '../../decode/framing.ts';
 import { NO_REGISTRY, registrySchemas } from '../../decode/writer-schemas.ts';
 import { UserError } from '../../model/errors.ts';
 import { registryClient } from '../../schemas/registry/client.ts';
+import { topicSubjects } from '../../schemas/registry/subjects.ts';
 import { kafkaClient, type KafkaClient } from '../../sources/kafka/client.ts';
 import { Pipeline } from '../pipeline/pipeline.ts';
 import { Consumer } from './consumer.ts';
@@ -19,9 +20,12 @@ const port = parentPort!;
 const send = (message: FromWorker): void => port.postMessage(message);
 const warn = (message: string): void => send({ kind: 'warn', message });
 
-function schemasOf({ registry, registryAccess }: WorkerSetup, signal: AbortSignal): WriterSchemas {
+function schemasOf({ registry, registryAccess, sources }: WorkerSetup, signal: AbortSignal): WriterSchemas {
   if (!registry) return NO_REGISTRY;
-  const schemas = registrySchemas(registryClient({ url: registry, access: registryAccess, warn, signal }));
+  const subjects = topicSubjects(sources);
+  const schemas = registrySchemas(
+    registryClient({ url: registry, access: registryAccess, warn, signal, subjects }),
+  );
   let loading = 0;
   return {
     ...schemas,

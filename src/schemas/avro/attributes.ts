@@ -1,5 +1,7 @@
 // Reads and checks the attributes of one JSON object in an Avro schema: its names, aliases and logical type.
 import { shortName } from '../../model/names.ts';
+import type { Meaning } from '../../model/types.ts';
+import { connectMeaning } from '../connect.ts';
 import { memberOf, stringOf, type JsonNode, wholeNumberOf } from '../json-tree.ts';
 import { SchemaError } from '../schema-error.ts';
 import type { AvroNamed, AvroPrimitive, AvroLogical } from './schema.ts';
@@ -101,6 +103,14 @@ export function logicalTypeOf(
   const valid =
     base.kind === 'fixed' ? name === 'uuid' && base.size === UUID_BYTES : UNDERLYING.get(name) === base.kind;
   return valid ? { logical: { name } as AvroLogical } : {};
+}
+
+/** What Kafka Connect's converter says that the values stand for. */
+export function connectTypeOf(node: JsonNode): { means?: Meaning } {
+  const parameters = memberOf(node, 'connect.parameters');
+  const parameter = (name: string): unknown => parameters && memberOf(parameters, name)?.value;
+  const means = connectMeaning(stringOf(memberOf(node, 'connect.name')), parameter);
+  return means ? { means } : {};
 }
 
 function decimalOf(node: JsonNode, maxPrecision: number): { logical?: AvroLogical } {

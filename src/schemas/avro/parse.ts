@@ -20,6 +20,7 @@ import {
   qualify,
   required,
   logicalTypeOf,
+  connectTypeOf,
 } from './attributes.ts';
 import type { AvroEnum, AvroFixed, AvroRecord, AvroType } from './schema.ts';
 
@@ -91,7 +92,7 @@ function declare(node: JsonNode, namespace: string, state: ParseState): Linker {
     }
     default:
       if (!isPrimitive(kind)) return reference(typeNode, namespace, state);
-      return () => ({ kind, ...logicalTypeOf(node, { kind }) });
+      return () => ({ kind, ...logicalTypeOf(node, { kind }), ...connectTypeOf(node) });
   }
 }
 
@@ -136,7 +137,12 @@ function define(definition: AvroDefinition, node: JsonNode, state: ParseState): 
 }
 
 function declareRecord(node: JsonNode, enclosing: string, state: ParseState): Linker {
-  const record: AvroRecord = { kind: 'record', ...namesOf(node, 'record', enclosing), fields: [] };
+  const record: AvroRecord = {
+    kind: 'record',
+    ...namesOf(node, 'record', enclosing),
+    ...connectTypeOf(node),
+    fields: [],
+  };
   define(record, node, state);
   const taken = new Set<string>();
   const fieldList = required(node, 'fields', `the record ${record.name}`);

@@ -41,7 +41,7 @@ function describer(files: AvroFile[]): (record: AvroRecord) => RecordSchema {
     for (const definition of file.declared?.defined.values() ?? []) definingFiles.set(definition, file);
   }
   const wireRecordOf = wireTypeLister('avro', wireTypeOf);
-  return recordDescriber((record: AvroRecord) => {
+  const describe: (record: AvroRecord) => RecordSchema = recordDescriber((record: AvroRecord) => {
     const { path, text, declared } = definingFiles.get(record)!;
     const { name, fullName, aliases } = record;
     return {
@@ -56,8 +56,16 @@ function describer(files: AvroFile[]): (record: AvroRecord) => RecordSchema {
       uses: recordsWithin(record),
       wire: wireRecordOf(record),
       membersHolding: (union) => [union],
+      itemChoices: (field) =>
+        itemRecords(record.fields.find(({ name }) => name === field)!.type).map(describe),
     };
   }, unionsOf);
+  return describe;
+}
+
+function itemRecords(type: AvroType): AvroRecord[] {
+  if (type.kind === 'union') return type.branches.flatMap(itemRecords);
+  return type.kind === 'array' ? branchRecords(type.items) : [];
 }
 
 function unionsOf({ fields }: AvroRecord): [string, AvroRecord[]][] {

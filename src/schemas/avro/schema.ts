@@ -1,4 +1,5 @@
 // An Avro schema with its names resolved. A recursive schema is a cyclic graph.
+import type { Meaning } from '../../model/types.ts';
 
 export type AvroLogical =
   | { name: 'decimal'; precision: number; scale: number }
@@ -9,6 +10,7 @@ export interface AvroPrimitive {
   kind: 'null' | 'boolean' | 'int' | 'long' | 'float' | 'double' | 'bytes' | 'string';
   /** Set only if it is valid for this type, since Avro ignores any other. */
   logical?: AvroLogical;
+  means?: Meaning;
 }
 
 export interface AvroNamed {
@@ -30,6 +32,7 @@ export interface AvroField {
 export interface AvroRecord extends AvroNamed {
   kind: 'record';
   fields: AvroField[];
+  means?: Meaning;
 }
 
 export interface AvroEnum extends AvroNamed {

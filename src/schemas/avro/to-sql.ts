@@ -38,12 +38,13 @@ function expandPresent(type: AvroType, expansion: Expansion, depth: number): Sql
   if (problem) throw new SchemaError(`${[...expansion.open][0]?.fullName ?? 'the schema'} ${problem}`);
   const logical = 'logical' in type && type.logical !== undefined ? logicalSqlType(type.logical) : undefined;
   if (logical !== undefined) return logical;
+  const meaning = 'means' in type && { means: type.means };
   switch (type.kind) {
     case 'null':
     case 'union':
       return { kind: 'json' };
     case 'long':
-      return { kind: 'bigint' };
+      return { kind: 'bigint', ...meaning };
     case 'fixed':
       return { kind: 'bytes' };
     case 'enum':
@@ -62,9 +63,9 @@ function expandPresent(type: AvroType, expansion: Expansion, depth: number): Sql
     }
     case 'record':
       if (expansion.open.has(type)) return { kind: 'json' };
-      return { kind: 'struct', fields: expandFields(type, expansion, depth) };
+      return { kind: 'struct', fields: expandFields(type, expansion, depth), ...meaning };
     default:
-      return { kind: type.kind };
+      return { kind: type.kind, ...meaning };
   }
 }
 

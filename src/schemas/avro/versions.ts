@@ -3,7 +3,7 @@ import { groupBy } from '../../base/collections.ts';
 import type { BareRoot, BareSchemas } from '../../model/plan.ts';
 import { memoryFolder } from '../language.ts';
 import { type AvroFile, linkAvroFiles } from './link-files.ts';
-import { type AvroNamed, type AvroRecord, type AvroType, partsOf } from './schema.ts';
+import { type AvroNamed, type AvroPrimitive, type AvroRecord, type AvroType, partsOf } from './schema.ts';
 
 /** Past this many combinations for one root, older versions of referenced types are tried only one at a time. */
 const MAX_COMBINATIONS = 256;
@@ -28,7 +28,7 @@ export function wholeAvro(type: AvroType, written = new Set<string>()): unknown 
   if (type.kind === 'array') return { type: 'array', items: inner(type.items) };
   if (type.kind === 'map') return { type: 'map', values: inner(type.values) };
   const { name: logicalType, ...digits } = ('logical' in type && type.logical) || {};
-  if (!('fullName' in type)) return { type: type.kind, logicalType, ...digits };
+  if (!('fullName' in type)) return { type: type.kind, logicalType, ...digits, ...connectAttributes(type) };
   if (written.has(type.fullName)) return type.fullName;
   written.add(type.fullName);
   const named = { type: type.kind, name: type.fullName, namespace: '' };
@@ -38,6 +38,11 @@ export function wholeAvro(type: AvroType, written = new Set<string>()): unknown 
     ...named,
     fields: type.fields.map(({ name, aliases, type }) => ({ name, aliases, type: inner(type) })),
   };
+}
+
+function connectAttributes({ means }: AvroPrimitive): object {
+  const parameters = means?.scale === undefined ? undefined : { scale: String(means.scale) };
+  return means ? { 'connect.name': means.name, 'connect.parameters': parameters } : {};
 }
 
 const namesIn = (types: AvroType[]): string[] =>
@@ -103,12 +108,14 @@ function withReferences(path: string, root: AvroType, definitions: Definition[])
   }));
 }
 
+function definitionsIn(files: AvroFile[]): Definition[] {
+  return files.flatMap(({ path, type }) => (type && 'fullName' in type ? [{ path, type }] : []));
+}
+
 /** The distinct versions of `current`, which is in the file at `path`, from itself back to the oldest. */
 function avroVersions(path: string, current: AvroType, files: AvroFile[]): AvroVersion[] {
   const newestFirst = files.toReversed();
-  const definitions = newestFirst.flatMap(({ path, type }) =>
-    type && 'fullName' in type ? [{ path, type }] : [],
-  );
+  const definitions = definitionsIn(newestFirst);
   const roots = newestFirst.flatMap((file) => {
     const type = file.type && versionIn(file, current);
     return type && type !== current ? [{ path: file.path, type }] : [];
@@ -127,7 +134,25 @@ function avroVersions(path: string, current: AvroType, files: AvroFile[]): AvroV
 export function bareAvroVersions({ paths, files }: BareSchemas): (root: BareRoot) => AvroVersion[] {
   const linked = linkAvroFiles(paths, memoryFolder(files));
   return ({ path, fullName }) => {
-    const { type, declared } = linked.find((file) => file.path === path)!;
-    return avroVersions(path, fullName === undefined ? type! : declared!.defined.get(fullName)!, linked);
+    const own = linked.find((file) => file.path === path)!;
+    const file =
+      fullName === undefined
+        ? own
+        : [own, ...linked].find(({ declared }) => declared?.defined.has(fullName))!;
+    return avroVersions(
+      file.path,
+      fullName === undefined ? file.type! : file.declared!.defined.get(fullName)!,
+      linked,
+    );
   };
+}
+
+/** The distinct schemas that the files make, each with every version of those that it refers to. */
+export function everyAvroVersion({ paths, files }: BareSchemas): AvroVersion[] {
+  const linked = linkAvroFiles(paths, memoryFolder(files)).toReversed();
+  const definitions = definitionsIn(linked);
+  const all = linked.flatMap(({ path, type }) => (type ? withReferences(path, type, definitions) : []));
+  return [...groupBy(all, ({ writer }) => JSON.stringify(wholeAvro(writer))).values()].map(
+    ([first]) => first!,
+  );
 }

@@ -6,6 +6,7 @@ import type { UserError } from '../../model/errors.ts';
 import { memberOf, parseJsonTree, stringOf, type JsonNode } from '../json-tree.ts';
 import { openFile, type SchemaFolder, type OpenedFile } from '../language.ts';
 import { SchemaError } from '../schema-error.ts';
+import { isYaml, parseYamlTree } from '../yaml-tree.ts';
 
 export interface SchemaDocument extends Omit<OpenedFile<JsonNode>, 'declared'> {
   /** Undefined when the file could not be read or parsed. */
@@ -36,6 +37,7 @@ export function errorAt({ node, document }: SchemaNode, message: string, help?: 
   return new DocumentError(document, new SchemaError(message, help, node));
 }
 
+export const JSON_SCHEMA_EXTENSIONS = ['.json', '.yaml', '.yml'];
 const NO_BASE = 'file:///';
 const DATA_KEYWORDS = new Set(['const', 'default', 'enum', 'examples']);
 
@@ -51,7 +53,7 @@ function decoded(text: string): string {
   }
 }
 
-const stemOf = (path: string): string => posix.basename(path).replace(/(\.schema)?\.json$/i, '');
+const stemOf = (path: string): string => posix.basename(path).replace(/(\.schema)?\.(?:json|ya?ml)$/i, '');
 
 /** The JSON Schema files that have been opened, indexed for resolving references. */
 export class SchemaDocuments {
@@ -72,7 +74,11 @@ export class SchemaDocuments {
   open(path: string): SchemaDocument {
     const known = this.#byPath.get(path);
     if (known) return known;
-    const { text, declared, error } = openFile(path, this.#folder, parseJsonTree);
+    const { text, declared, error } = openFile(
+      path,
+      this.#folder,
+      isYaml(path) ? parseYamlTree : parseJsonTree,
+    );
     const document: SchemaDocument = { path, text, root: declared, error, among: this };
     this.#byPath.set(path, document);
     if (document.root === undefined) return document;
@@ -141,13 +147,18 @@ export class SchemaDocuments {
       candidates.at(-1);
     const exactly = (): SchemaNode | undefined => {
       const path = posix.join(here, decoded(file));
-      const document = [path, `${path}.json`, file].map((each) => this.#byPath.get(each)).find(Boolean);
+      const document = [path, ...JSON_SCHEMA_EXTENSIONS.map((extension) => path + extension), file]
+        .map((each) => this.#byPath.get(each))
+        .find(Boolean);
       if (document?.error) throw new DocumentError(document, document.error);
       return document ? { node: document.root!, document } : nearest(this.#byUri.get(absolute(file, base)!));
     };
     const found = exactly();
     if (found) return found;
-    if (!this.#hasOpenedAll) for (const path of inNaturalOrder(this.#folder.list('.json'))) this.open(path);
+    const unopened = this.#hasOpenedAll
+      ? []
+      : JSON_SCHEMA_EXTENSIONS.flatMap((each) => this.#folder.list(each));
+    for (const path of inNaturalOrder(unopened)) this.open(path);
     this.#hasOpenedAll = true;
     const name = stemOf(decoded(file));
     const named = this.#byName.get(name)?.filter(({ document }) => document !== from.document);

@@ -1,4 +1,4 @@
-// The JSON Schema reader: describes the objects of .json schema files for the compiler.
+// The JSON Schema reader: describes the objects of schema files, in JSON or YAML, for the compiler.
 import { posix } from 'node:path';
 import { type JsonNode, memberOf, stringOf } from '../json-tree.ts';
 import type {
@@ -15,6 +15,7 @@ import {
   SchemaDocuments,
   type SchemaDocument,
   type SchemaNode,
+  JSON_SCHEMA_EXTENSIONS,
 } from './documents.ts';
 import { TypeExpander } from './to-sql.ts';
 import { shapeOf, viewOf, type SchemaView } from './view.ts';
@@ -22,6 +23,7 @@ import { shapeOf, viewOf, type SchemaView } from './view.ts';
 export const JSON_SCHEMA: SchemaLanguage = {
   name: 'JSON Schema',
   extension: '.json',
+  otherExtensions: JSON_SCHEMA_EXTENSIONS.slice(1),
   schemaType: 'JSON',
   isJsonText: true,
   refersBy: 'path',
@@ -198,7 +200,7 @@ function nameOf({ node, document }: SchemaNode): string | undefined {
 }
 
 function nameOfFile(path: string): string {
-  const stem = posix.basename(path).replace(/(?<=.)(\.v\d+)?(\.schema)?\.json$/i, '');
+  const stem = posix.basename(path).replace(/(?<=.)(\.v\d+)?(\.schema)?\.(?:json|ya?ml)$/i, '');
   const folder = posix.basename(posix.dirname(path));
   return VERSION.test(stem) && !/^\.*$/.test(folder) ? folder : stem;
 }

@@ -11,7 +11,10 @@ import { declareProto, type DeclaredProto } from './parse.ts';
 export type LinkedProto = OpenedFile<DeclaredProto>;
 
 /** There is no include path, so an import is looked for from the importer's folder upwards, and then anywhere. */
-function importFinder(paths: string[]): (name: string, importer: string) => string | undefined {
+function importFinder(
+  paths: string[],
+  folder: SchemaFolder,
+): (name: string, importer: string) => string | undefined {
   const byName = groupBy(inNaturalOrder(new Set(paths)), (path) => posix.basename(path));
   return (name, importer) => {
     const alike = (byName.get(posix.basename(name)) ?? []).filter((path) => path !== importer);
@@ -19,6 +22,7 @@ function importFinder(paths: string[]): (name: string, importer: string) => stri
     const near = [...folders, ''].map((_, up) => posix.join(...folders.slice(0, folders.length - up), name));
     return (
       near.find((path) => alike.includes(path)) ??
+      near.find((path) => path !== importer && folder.has?.(path)) ??
       alike.findLast((path) => path.endsWith(`/${name}`)) ??
       alike.findLast((path) => posix.dirname(path) === posix.dirname(importer)) ??
       alike.at(-1)
@@ -33,7 +37,7 @@ export function linkProtoFiles(paths: string[], folder: SchemaFolder): LinkedPro
     getOrCompute(files, path, () => openFile(path, folder, declareProto));
   paths.forEach(open);
 
-  const find = importFinder([...paths, ...folder.list('.proto')]);
+  const find = importFinder([...paths, ...folder.list('.proto')], folder);
   const imports = new Map<LinkedProto, { found: LinkedProto[]; missing: string[] }>();
   for (const file of files.values()) {
     const targets = (file.declared?.imports ?? []).map((name) => ({ name, path: find(name, file.path) }));
@@ -69,4 +73,10 @@ export function filesNeededBy(path: string, files: LinkedProto[]): LinkedProto[]
   return reachable(own, (file) =>
     file.declared!.unlinked.flatMap(({ field }) => definingFiles.get(field.type) ?? []),
   );
+}
+
+/** The file at `path` if it defines the message, and else the last that does. */
+export function definingFile(files: LinkedProto[], path: string, fullName: string): LinkedProto {
+  const defining = files.filter(({ declared }) => declared?.defined.has(fullName));
+  return defining.find((file) => file.path === path) ?? defining.at(-1)!;
 }

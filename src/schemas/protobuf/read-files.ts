@@ -12,7 +12,7 @@ import {
 } from '../language.ts';
 import type { TextRange } from '../schema-error.ts';
 import { BUILT_IN_PACKAGE } from './built-in.ts';
-import { linkProtoFiles, type LinkedProto, filesNeededBy } from './link-files.ts';
+import { linkProtoFiles, type LinkedProto, filesNeededBy, definingFile } from './link-files.ts';
 import { builtInTypes } from './link.ts';
 import type { ProtoField, ProtoMessage } from './schema.ts';
 import { rangeFinder } from './text-ranges.ts';
@@ -28,7 +28,9 @@ export const PROTOBUF: SchemaLanguage = {
   standalone({ paths, files }) {
     const linked = linkProtoFiles(paths, memoryFolder(files));
     return ({ path, fullName }) => {
-      const [proto, ...imports] = filesNeededBy(path, linked).map(({ text }) => text);
+      const [proto, ...imports] = filesNeededBy(definingFile(linked, path, fullName!).path, linked).map(
+        ({ text }) => text,
+      );
       return [{ fullName, proto, imports }];
     };
   },

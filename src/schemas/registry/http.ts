@@ -20,11 +20,12 @@ export interface HttpRequest {
   signal: AbortSignal;
 }
 
-interface HttpReply {
+export interface HttpReply {
   status: number;
   headers: IncomingHttpHeaders;
   /** Undefined if the body is not JSON, such as a proxy's error page. */
   json: unknown;
+  text: string;
 }
 
 /** A failure that a retry may mend. Its message continues a sentence that starts "the registry at …". */
@@ -55,8 +56,8 @@ async function exchange({ method, url, headers, body, tls, signal }: HttpRequest
     }
     chunks.push(chunk);
   }
-  const json = tryParseJson(Buffer.concat(chunks).toString());
-  return { status: response.statusCode!, headers: response.headers, json };
+  const text = Buffer.concat(chunks).toString();
+  return { status: response.statusCode!, headers: response.headers, json: tryParseJson(text), text };
 }
 
 /** Uses its own timer because Node 20 garbage-collects an `AbortSignal.timeout` that only `AbortSignal.any` holds. */

@@ -1,6 +1,6 @@
 // Fetches the schemas that a registered schema refers to.
 import { SchemaError } from '../schema-error.ts';
-import type { RegisteredSchema, RegistryClient, VersionedSchema } from './client.ts';
+import type { RegisteredSchema, RegistryClient, VersionedSchema } from './api.ts';
 
 const MAX_REFERENCES = 10_000;
 

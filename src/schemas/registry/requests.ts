@@ -7,6 +7,7 @@ import { UserError } from '../../model/errors.ts';
 import { httpJson, RegistryOutage, type HttpRequest } from './http.ts';
 
 const MEDIA_TYPE = 'application/vnd.schemaregistry.v1+json';
+export const GLUE_ADDRESS = /^glue:\/\/([\w$#.-]+)\/?$/i;
 const FIRST_DELAY_MS = 100;
 const MAX_DELAY_MS = 10_000;
 const MAX_RETRY_AFTER_MS = 60_000;
@@ -22,6 +23,8 @@ export interface RegistryOptions {
   signal?: AbortSignal;
   /** Attempts per address, for commands that someone waits for. By default an outage is waited out, however long. */
   maxAttempts?: number;
+  /** The subjects of the topics that are read. An id that the default context lacks is looked for in theirs. */
+  subjects?: string[] | undefined;
 }
 
 /** An answer that another try would not change. */
@@ -35,10 +38,11 @@ export class RegistryRefusal extends UserError {
   }
 }
 
-/** Returns the reply, or undefined if the registry has no such thing. A reply that fails `isValid` is an error. */
-type Requester = <T>(
+/** Returns the reply, or undefined if the registry has no such thing. A reply that fails `isValid` is an error.
+ * With `'text'` for that, the reply is given as it came. */
+export type Requester = <T>(
   request: `${'GET' | 'POST' | 'PUT'} /${string}`,
-  isValid: (json: Record<string, unknown>) => boolean,
+  isValid: ((json: Record<string, unknown>) => boolean) | 'text',
   body?: object,
 ) => Promise<T | undefined>;
 
@@ -56,11 +60,15 @@ function parseAddress(url: string): URL {
     throw new UserError('the password in --registry holds /, ? or #', 'write them as %2F, %3F and %23');
   }
   if (address?.protocol === 'http:' || address?.protocol === 'https:') return address;
-  throw new UserError('--registry is not an HTTP address', 'write it like http://localhost:8081');
+  throw new UserError(
+    '--registry is not an HTTP address',
+    'write it like http://localhost:8081, or glue://default-registry',
+  );
 }
 
 /** `url` is one address, or several of the same registry with commas between. Throws UserError. */
 export function registryAddress(url: string): Endpoint[] {
+  if (GLUE_ADDRESS.test(url)) return [{ base: url, authorization: undefined }];
   return url.split(/\s*,\s*(?=https?:\/\/)/i).map((each) => {
     const { origin, pathname, username, password } = parseAddress(each);
     return {
@@ -99,9 +107,10 @@ function tokenEndpoint(url: string, connection: Pick<HttpRequest, 'tls' | 'signa
   };
 }
 
-export function requester(options: RegistryOptions): Requester {
-  const { url, access = {}, warn, signal = new AbortController().signal, maxAttempts = Infinity } = options;
-  const endpoints = registryAddress(url);
+/** `apiOf` gives the address of the API to use, given one that the user wrote. */
+export function requester(options: RegistryOptions, apiOf = (base: string): string => base): Requester {
+  const { url, access = {}, signal = new AbortController().signal } = options;
+  const endpoints = registryAddress(url).map((each) => ({ ...each, base: apiOf(each.base) }));
   const { tls, oauth } = access;
   const tokens =
     oauth &&
@@ -109,7 +118,7 @@ export function requester(options: RegistryOptions): Requester {
       { ...oauth, authMethod: 'client_secret_basic' },
       tokenEndpoint(oauth.tokenUrl, { tls, signal }),
     );
-  let current = 0;
+  const retrying = retrier(endpoints, options);
 
   async function attempt(
     { base, authorization }: Endpoint,
@@ -118,18 +127,27 @@ export function requester(options: RegistryOptions): Requester {
     const [method, path] = request.split(' ') as [string, string];
     if (tokens) authorization ??= `Bearer ${await tokens.token()}`;
     const headers = {
-      accept: `${MEDIA_TYPE}, application/json`,
+      accept: `${MEDIA_TYPE}, application/json${isValid === 'text' ? ', */*' : ''}`,
       ...(body && { 'content-type': MEDIA_TYPE }),
       ...access.headers,
       ...(authorization && { authorization }),
     };
-    const text = body && JSON.stringify(body);
-    const { status, json } = await httpJson({ method, url: base + path, headers, body: text, tls, signal });
+    const sent = body && JSON.stringify(body);
+    const { status, json, text } = await httpJson({
+      method,
+      url: base + path,
+      headers,
+      body: sent,
+      tls,
+      signal,
+    });
     const reply = (json ?? {}) as Record<string, unknown>;
-    if (status === 200 && isValid(reply)) return reply;
+    if (status === 200 && isValid === 'text') return text;
+    if (status === 200 && isValid !== 'text' && isValid(reply)) return reply;
     // Only the registry's own error codes mean "not found". A bare 404 may be a wrong path, and must not reject a
     // whole topic.
     if (status === 404 && typeof reply.error_code === 'number' && reply.error_code > 404) return undefined;
+    if (status === 404 && /^(?:Artifact|Content|Version)NotFound/.test(String(reply.name))) return undefined;
     if ((status === 409 || status === 422) && typeof reply.message === 'string')
       throw new RegistryRefusal(status, `the registry refuses: ${reply.message.slice(0, MAX_SHOWN_LENGTH)}`);
     const oddly = status === 200 ? ', but not as a registry does,' : '';
@@ -140,12 +158,23 @@ export function requester(options: RegistryOptions): Requester {
     );
   }
 
-  return async <T>(...request: Parameters<Requester>) => {
+  return <T>(...request: Parameters<Requester>) =>
+    retrying((endpoint) => attempt(endpoint, ...request) as Promise<T | undefined>);
+}
+
+/** Gives the function that repeats an attempt through outages, at each address in turn. */
+export function retrier<E extends { base: string }>(
+  endpoints: E[],
+  options: RegistryOptions,
+): <T>(attempt: (endpoint: E) => Promise<T>) => Promise<T> {
+  const { warn, signal = new AbortController().signal, maxAttempts = Infinity } = options;
+  let current = 0;
+  return async (attempt) => {
     for (let failures = 1; ; failures++) {
       const index = current;
       const endpoint = endpoints[index]!;
       try {
-        return (await attempt(endpoint, ...request)) as T | undefined;
+        return await attempt(endpoint);
       } catch (error) {
         signal.throwIfAborted();
         if (!(error instanceof RegistryOutage)) throw error;

@@ -4,7 +4,7 @@ import { memberOf, parseJsonTree } from '../json-tree.ts';
 import { memoryFolder, type SchemaText, type SchemaFile } from '../language.ts';
 import { languageOfType } from '../languages.ts';
 import { SchemaError } from '../schema-error.ts';
-import type { RegisteredSchema, RegistryClient, SubjectVersion, VersionedSchema } from './client.ts';
+import type { RegisteredSchema, RegistryClient, SubjectVersion, VersionedSchema } from './api.ts';
 import { referencesOf, type Referenced } from './references.ts';
 
 const MAX_STEM_LENGTH = 200;

@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module';
 import type { RE2JS } from 're2js';
 import type { Source, Table } from '../../model/plan.ts';
-import { contextOf } from './client.ts';
+import { contextOf } from './confluent.ts';
 
 function topicTest({ topics }: Source): (topic: string) => boolean {
   if (topics === undefined) return () => false;
@@ -28,6 +28,12 @@ export function subjectsOf(source: Source, allSubjects: readonly string[]): stri
       return (names.has(rest) || (rest !== 'key' && !rest.includes('-'))) && isTopic(subject.slice(0, index));
     });
   });
+}
+
+/** The subjects that Confluent's deserializers would name for the sources' topics. */
+export function topicSubjects(sources: Source[]): string[] {
+  const names = sources.flatMap(({ topics }) => (topics && 'names' in topics ? topics.names : []));
+  return [...new Set(names)].flatMap((topic) => [`${topic}-value`, `${topic}-key`]);
 }
 
 /** Where `schemas push` registers the table's consolidated schema. */

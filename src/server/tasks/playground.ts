@@ -10,6 +10,7 @@ import { keyReader } from '../../decode/keys.ts';
 import { NO_REGISTRY } from '../../decode/writer-schemas.ts';
 import { isError } from '../../model/diagnostic.ts';
 import { UserError } from '../../model/errors.ts';
+import { cursorAt } from '../../model/message.ts';
 import { namesOf } from '../../model/names.ts';
 import { UNDECLARED, type Plan, type Source } from '../../model/plan.ts';
 import { Rejection } from '../../model/rejects.ts';
@@ -19,7 +20,6 @@ import { invalidParameter } from '../../query/parameters.ts';
 import { JSON_TEXT } from '../../query/results/value-encoders.ts';
 import { messageAdapter } from '../../runtime/pipeline/message-adapter.ts';
 import { READING_HEADER } from '../../model/record-file.ts';
-import { cursorAt } from '../../runtime/pipeline/step.ts';
 import { mapPaths } from './project.ts';
 import { valueJson } from './value-json.ts';
 

@@ -18,7 +18,7 @@ const DUCKDB = SQLDialect.define({
 
 const MAP = SQLDialect.define({
   types: `${TYPES} discriminator enum`,
-  keywords: `${EXPRESSIONS} archive cluster comment compatibility dropped emit event expect for format given headers ignore ignored into key lambda matching message owner partition record reject rejected retain schemas set source start table test topic type union unique was with`,
+  keywords: `${EXPRESSIONS} archive cluster comment compatibility dropped emit event expect for format given headers ignore ignored into key lambda matching message owner partition payload record reject rejected retain schemas set source start table test topic type union unique was with`,
 });
 
 export function sqlLanguage(tables: () => TableDescription[]): Extension {

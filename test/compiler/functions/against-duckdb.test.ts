@@ -110,9 +110,14 @@ async function compare({ probes, plan }: ReturnType<typeof probesOf>, seed: numb
 test.each(SEEDS)("each function's signatures give DuckDB's types and results, seed %i", async (seed) => {
   const calls = probesOf(signatureCalls());
   const { differences, values } = await compare(calls, seed);
-  // DuckDB lets the least BIGINT through, although it is outside the range of its timestamps.
+  // DuckDB lets the least BIGINT through, although it is outside the range of its timestamps, and makes infinity of the greatest INT.
   expect(
-    differences.filter((text) => !/^make_timestamp\(b2\).* not -9223372036854775808n/.test(text)),
+    differences.filter(
+      (text) =>
+        !/^make_timestamp\(b2\).* not -9223372036854775808n|^make_date\(i2\).* not -?214748364[78],/.test(
+          text,
+        ),
+    ),
   ).toEqual([]);
   expect(calls.refusals.filter((problem) => !/must be a constant/.test(problem))).toEqual([]);
   expect(values).toBeGreaterThan((calls.probes.length * EVENTS) / 2);

@@ -90,7 +90,7 @@ test.each([
   ['FROM A EMIT a = list_filter(l, x -> x > 1);', 'needs-parentheses', '1:39', 'lambda x:'],
   ['FROM A EMIT a = b ? 1 : 2;', 'stray-character', '1:19', 'U+003F'],
   ["SOURCE s TOPIC 'a' TOPIC 'b';", 'repeated-clause', '1:20', 'commas'],
-  ['SOURCE s FORMAT XML;', 'unexpected-token', '1:17', 'JSON, AVRO or PROTOBUF'],
+  ['SOURCE s FORMAT XML;', 'unexpected-token', '1:17', 'JSON, AVRO, PROTOBUF or CSV'],
   ['FROM A EMIT a = ;', 'unexpected-token', '1:17', 'expected a value after `=`'],
   [`TEST 'a' GIVEN A {"a": 01} EXPECT a;`, 'invalid-test-json', '1:24', 'not a JSON number'],
   [`TEST 'a' GIVEN A {"a": "\\q"} EXPECT a;`, 'invalid-test-json', '1:24', 'escape'],

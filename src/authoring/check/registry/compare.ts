@@ -6,15 +6,10 @@ import { UserError } from '../../../model/errors.ts';
 import type { Table } from '../../../model/plan.ts';
 import { parseAvroSchema } from '../../../schemas/avro/parse.ts';
 import type { AvroType } from '../../../schemas/avro/schema.ts';
-import {
-  historyOf,
-  registryAddress,
-  registryClient,
-  type RegistryClient,
-  type RegistryOptions,
-  type VersionedSchema,
-} from '../../../schemas/registry/client.ts';
+import type { RegistryClient, VersionedSchema } from '../../../schemas/registry/api.ts';
+import { historyOf, registryClient } from '../../../schemas/registry/client.ts';
 import { referencesOf } from '../../../schemas/registry/references.ts';
+import { registryAddress, type RegistryOptions } from '../../../schemas/registry/requests.ts';
 import { tableSubject } from '../../../schemas/registry/subjects.ts';
 import { SchemaError } from '../../../schemas/schema-error.ts';
 import type { EarlierSchema } from '../drift/avro-compatibility.ts';

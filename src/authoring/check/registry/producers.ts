@@ -1,19 +1,22 @@
 // Reads what producers have registered for a source, and finds each version's event types.
-import { addTo } from '../../../base/collections.ts';
+import { addTo, groupBy } from '../../../base/collections.ts';
 import { nearestName } from '../../../base/nearest-name.ts';
 import { listed } from '../../../base/wording.ts';
 import type { DriftCode } from '../../../compiler/diagnostics/catalogue.ts';
 import { typeNamesOf, type TypeNames } from '../../../decode/type-names.ts';
-import { UNDECLARED, type EventType, type Plan, type Source } from '../../../model/plan.ts';
+import { UNDECLARED, type EventType, type Plan, type Source, ENVELOPE } from '../../../model/plan.ts';
 import type { Field } from '../../../model/types.ts';
+import { fieldsAround, splitEnvelopes } from '../../../schemas/envelopes.ts';
 import {
   envelopedRecords,
   eventRecords,
   type EventRecord,
   valuesAt,
+  topRecords,
 } from '../../../schemas/event-records.ts';
-import type { RecordSchema } from '../../../schemas/language.ts';
-import { historyOf, type RegistryClient, type VersionedSchema } from '../../../schemas/registry/client.ts';
+import type { RecordSchema, SchemaFile } from '../../../schemas/language.ts';
+import type { RegistryClient, VersionedSchema } from '../../../schemas/registry/api.ts';
+import { historyOf } from '../../../schemas/registry/client.ts';
 import { readRegistered } from '../../../schemas/registry/schema-files.ts';
 import { subjectsOf, tableSubject } from '../../../schemas/registry/subjects.ts';
 import { SchemaError } from '../../../schemas/schema-error.ts';
@@ -47,9 +50,27 @@ export async function readSource(
   const unknown = new Map<string, string[]>();
   for (const schema of schemas) {
     try {
-      for (const { record, fields } of await eventsIn(registry, schema, source)) {
-        const { subject, version } = schema;
+      const { subject, version } = schema;
+      const { envelope, events } = eventsIn(await readRegistered(registry, schema), source);
+      if (envelope) {
+        const around = fieldsAround(envelope.fields, source.payload!.path);
+        const isJson = envelope.json !== undefined;
+        const held = new Set(
+          events.flatMap(({ record }) => typesOf(record, source, names).map(([, type]) => type)),
+        );
+        for (const type of source.types.filter((each) => !held.has(each)))
+          versions.push({
+            type,
+            subject,
+            version,
+            fields: inEnvelope(type, source, undefined, around),
+            isJson,
+          });
+      }
+      for (const { record, fields: own } of events) {
         for (const [name, type] of typesOf(record, source, names)) {
+          const around = envelope && fieldsAround(envelope.fields, source.payload!.path);
+          const fields = type && source.payload ? inEnvelope(type, source, own, around) : own;
           if (type) versions.push({ type, subject, version, fields, isJson: record.json !== undefined });
           else addTo(unknown, name, labelOf(schema));
         }
@@ -83,13 +104,46 @@ export async function readSource(
   return { versions, findings };
 }
 
-/** The event records in one registered schema, each with its own fields and those of its envelope. */
-async function eventsIn(
-  registry: RegistryClient,
-  schema: VersionedSchema,
-  { typeBy, types }: Source,
-): Promise<{ record: RecordSchema; fields: Field[] }[]> {
-  const files = await readRegistered(registry, schema);
+/** A type's fields under PAYLOAD. The project's own stand in for the half that a registered schema does not describe. */
+function inEnvelope(
+  type: EventType,
+  { payload }: Source,
+  own: Field[] | undefined,
+  around: Field[] | undefined,
+): Field[] {
+  const isOuter = ({ name }: Field): boolean => type.envelopeFields.includes(name);
+  const inner = own ?? type.fields.filter((field) => !isOuter(field));
+  const either = type.fields.filter(({ name }) => payload!.eitherFields.includes(name));
+  const all = [...(around ?? []), ...either];
+  const whole: Field = { name: ENVELOPE, type: { kind: 'struct', fields: all }, nullable: false };
+  const outer = around
+    ? [...all, ...(type.envelopeFields.includes(ENVELOPE) ? [whole] : [])]
+    : type.fields.filter(isOuter);
+  return [...groupBy([...inner, ...outer], ({ name }) => name).values()].map(([first]) => first!);
+}
+
+/** The event records in one registered schema, each with its own fields and those around it under TYPE BY UNION. */
+function eventsIn(
+  files: SchemaFile[],
+  { typeBy, types, payload }: Source,
+): { envelope?: RecordSchema | undefined; events: { record: RecordSchema; fields: Field[] }[] } {
+  if (payload) {
+    const top = topRecords(files);
+    const isEvent = top.every(
+      ({ fullName }) =>
+        types.some((type) => type.fullName === fullName) && !payload.envelopes.includes(fullName),
+    );
+    const { envelopes, events } = splitEnvelopes(files, isEvent ? [] : payload.path, []);
+    const lacking = top.find(
+      (record) => payload.envelopes.includes(record.fullName) && !envelopes.includes(record),
+    );
+    if (lacking) throw new SchemaError(`its ${lacking.name} has no field ${payload.path.join('.')}`);
+    const records = events.map(({ versions }) => versions.at(-1)!);
+    return {
+      envelope: envelopes.at(-1),
+      events: records.map((record) => ({ record, fields: record.fields })),
+    };
+  }
   let records: EventRecord[] = eventRecords(files);
   if (typeBy.kind === 'union') {
     const enveloped = envelopedRecords(files, typeBy.field);
@@ -100,13 +154,14 @@ async function eventsIn(
     if (enveloped.length === 0 && !isBranch) throw new SchemaError(`it has no union field ${typeBy.field}`);
     records = enveloped;
   }
-  return records.map(({ versions, envelopes }) => {
+  const events = records.map(({ versions, envelopes }) => {
     const record = versions.at(-1)!;
     const envelope = envelopes.at(-1);
     const outer =
       envelope?.record.fields.filter(({ name, oneof }) => (oneof ?? name) !== envelope.unionField) ?? [];
     return { record, fields: [...record.fields, ...outer] };
   });
+  return { events };
 }
 
 /** The type names of this record's messages, each with its type in the project. Empty if only a message can tell. */

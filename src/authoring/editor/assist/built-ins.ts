@@ -29,6 +29,7 @@ const META: Record<MetaName, string> = {
   timestamp: "Kafka's timestamp. NULL for a file.",
   type: "The name of the message's event type.",
   message: 'The whole message, with any envelope.',
+  payload: 'The whole event, without its envelope.',
 };
 
 export function metaEntities(source: Source | undefined): Entity[] {

@@ -35,11 +35,15 @@ export interface StatementContext {
   sources: Source[];
 }
 
-/** The hover texts of the clauses that decide what is kept: an example, and what it does. */
+/** The hover texts of the clauses whose name says too little: an example, and what it does. */
 const CLAUSE_NOTES: Partial<Record<string, [example: string, note: string]>> = {
   ARCHIVE: [
     'ARCHIVE 400 DAYS',
     'Keeps each message as it came, with what the mappings leave out or mask, so that `eventfold rebuild` can map it again. With no period, it keeps them for ever.',
+  ],
+  PAYLOAD: [
+    'PAYLOAD after.payload',
+    'The event is inside this field: an object, JSON text, Avro or Protobuf bytes, or a list of them. A name is looked up in the payload, and then in the envelope.',
   ],
   'CLUSTER BY': [
     'CLUSTER BY driverId',

@@ -12,7 +12,8 @@ import { eventEntities, typesOf } from './in-rule.ts';
 import { fieldEntities, sourceEntity, columnEntities, tableEntity } from './plan-entities.ts';
 
 const { K, is } = T;
-const SOURCE_CLAUSES = 'TOPIC, TOPIC MATCHING, SCHEMAS, START, FORMAT, TYPE BY, TYPE BY UNION, KEY, ARCHIVE';
+const SOURCE_CLAUSES =
+  'TOPIC, TOPIC MATCHING, SCHEMAS, START, FORMAT, TYPE BY, TYPE BY UNION, PAYLOAD, KEY, ARCHIVE';
 const TABLE_CLAUSES =
   'PARTITION BY, CLUSTER BY, UNIQUE, RETAIN, DROPPED, SOURCE, RECORD, COMPATIBILITY, OWNER, COMMENT';
 const LEVELS = 'FULL_TRANSITIVE, FULL, BACKWARD_TRANSITIVE, BACKWARD, FORWARD_TRANSITIVE, FORWARD, NONE';
@@ -25,7 +26,8 @@ export function inSource({ before }: Cursor, context: StatementContext): Entity[
   const by = before.findLastIndex((token, at) => is(token, K.BY) && is(before[at - 1], K.TYPE));
   const tokens = before.slice(by + 1);
   const ends = (token: IToken, at: number): boolean =>
-    is(token, K.TOPIC, K.START, K.SCHEMAS, K.FORMAT, K.KEY, K.ARCHIVE) && endsOperand(tokens[at - 1]);
+    is(token, K.TOPIC, K.START, K.SCHEMAS, K.FORMAT, K.PAYLOAD, K.KEY, K.ARCHIVE) &&
+    endsOperand(tokens[at - 1]);
   if (by >= 0 && !tokens.some(ends) && !is(tokens[0], K.UNION)) {
     const scope = [...fieldsOf(context), ...metaEntities(context.sources[0])];
     return [
@@ -36,7 +38,8 @@ export function inSource({ before }: Cursor, context: StatementContext): Entity[
   if (before.length === 2) return keywords(SOURCE_CLAUSES);
   if (is(last, T.NumberLiteral) && is(before.at(-2), K.ARCHIVE)) return keywords('DAYS');
   if (is(last, K.START)) return keywords('EARLIEST, LATEST');
-  if (is(last, K.FORMAT)) return keywords('JSON, AVRO, AVRO JSON, PROTOBUF');
+  if (is(last, K.FORMAT)) return keywords('JSON, AVRO, AVRO JSON, PROTOBUF, CSV');
+  if (is(last, K.PAYLOAD) && !is(before.at(-2), K.PAYLOAD, T.Dot)) return keywords('$message');
   if (is(last, K.TYPE)) return keywords('BY');
   if (is(last, K.TOPIC)) return keywords('MATCHING');
   if (is(last, K.KEY)) return SQL_TYPES;

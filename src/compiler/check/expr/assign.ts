@@ -25,6 +25,7 @@ import type { Advice } from '../advice.ts';
 import type { Report } from '../reporter.ts';
 import { allChecked, coerce, foldCast } from './coerce.ts';
 import { literal } from './literals.ts';
+import { withMeaning } from './meanings.ts';
 import { describe } from './names.ts';
 
 /** The kinds of column that take a string literal, and parse it. */
@@ -34,7 +35,7 @@ const ignoreMistakes: Report = () => undefined;
 
 /** Converts the value to exactly the target's type. It may be nullable only if the target is. */
 export function assign(value: Expr, target: Field, report: Report): Expr | undefined {
-  const converted = convert(value, target, report);
+  const converted = convert(withMeaning(value, target.type), target, report);
   if (converted?.nullable && !target.nullable) return reportNullable(value, target, report);
   return converted;
 }

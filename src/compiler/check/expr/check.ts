@@ -12,6 +12,7 @@ import { applyCall } from './call.ts';
 import { asCondition, coerce } from './coerce.ts';
 import { checkFunction } from './function.ts';
 import { checkNumber, literal } from './literals.ts';
+import { withMeaning } from './meanings.ts';
 import { checkMeta, checkName, checkSymbol, checkMember, describe } from './names.ts';
 import { checkOperator } from './operators.ts';
 import { resolveType } from './resolve-type.ts';
@@ -124,9 +125,10 @@ function checkAccess(syntax: SyntaxOf<'member' | 'index'>, scope: CheckScope): E
 
 function checkCast(syntax: SyntaxOf<'cast'>, scope: CheckScope): Expr | undefined {
   const { at, orNull } = syntax;
-  const of = scope.check(syntax.operand, scope);
+  const operand = scope.check(syntax.operand, scope);
   const wanted = resolveType(syntax.type, scope.report);
-  if (!of || !wanted) return undefined;
+  if (!operand || !wanted) return undefined;
+  const of = withMeaning(operand, wanted, true);
   const result = castType(of, wanted, orNull);
   if (!result) {
     const message = `cannot ${orNull ? 'TRY_CAST' : 'cast'} ${typeName(of.type)} to ${typeName(wanted)}`;

@@ -3,6 +3,7 @@ import { nearestName } from '../../../base/nearest-name.ts';
 import { listed } from '../../../base/wording.ts';
 import { type Expr, META_NAMES } from '../../../model/expr.ts';
 import { findByName } from '../../../model/names.ts';
+import { ENVELOPE } from '../../../model/plan.ts';
 import type { Span } from '../../../model/span.ts';
 import type { EnumType, Field, SqlType } from '../../../model/types.ts';
 import { spellName, spellPath, spellString } from '../../spelling.ts';
@@ -72,6 +73,12 @@ export function checkSymbol(text: string, at: Span, type: EnumType, report: Repo
 }
 
 export function checkMeta(text: string, at: Span, scope: NameScope): Expr | undefined {
+  if (`$${text.toLowerCase()}` === ENVELOPE) {
+    if (scope.fields.some(({ name }) => name === ENVELOPE))
+      return checkName({ text: ENVELOPE, quoted: true, at }, scope, undefined);
+    const help = "it needs a PAYLOAD path, and the envelope's fields in SCHEMAS or in EVENT * (…)";
+    return scope.report('unknown-metadata', at, `${ENVELOPE} cannot be used here`, help);
+  }
   const name = META_NAMES.find((candidate) => candidate === text.toLowerCase());
   const meta = name && scope.meta[name];
   if (meta) return narrowed({ op: 'meta', name, ...meta, at }, scope);

@@ -30,7 +30,7 @@ export interface CheckScope extends NameScope {
 }
 
 /** The types of the metadata of a source's messages. */
-export function metaOf({ key = { kind: 'string' } }: Source): NameScope['meta'] {
+export function metaOf({ key = { kind: 'string' }, payload }: Source): NameScope['meta'] {
   return {
     key: { type: key, nullable: true },
     topic: { type: { kind: 'string' }, nullable: false },
@@ -39,6 +39,7 @@ export function metaOf({ key = { kind: 'string' } }: Source): NameScope['meta'] 
     timestamp: { type: { kind: 'timestamptz' }, nullable: true },
     type: { type: { kind: 'string' }, nullable: false },
     message: { type: { kind: 'json' }, nullable: false },
+    ...(payload && { payload: { type: { kind: 'json' }, nullable: false } }),
   };
 }
 

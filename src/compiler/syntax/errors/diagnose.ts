@@ -141,7 +141,8 @@ function toDiagnostic(
 }
 
 const FORMS: Partial<Record<string, string>> = {
-  SOURCE: "SOURCE name, then any of TOPIC 'a', SCHEMAS 'glob', FORMAT, START, TYPE BY, KEY and ARCHIVE",
+  SOURCE:
+    "SOURCE name, then any of TOPIC 'a', SCHEMAS 'glob', FORMAT, START, TYPE BY, PAYLOAD, KEY and ARCHIVE",
   EVENT: "EVENT Name [AS 'wire value'] (field TYPE [NOT NULL], …);",
   TABLE:
     'TABLE name (column TYPE [NOT NULL], …), then any of SOURCE, PARTITION BY, CLUSTER BY, UNIQUE, RETAIN, DROPPED, RECORD, COMPATIBILITY, OWNER and COMMENT',

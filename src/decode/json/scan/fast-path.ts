@@ -1,17 +1,17 @@
 // The fast path for JSON. It learns the type of each kind of message from jsonRouter, and then needs no JSON.parse.
 import { getOrCompute } from '../../../base/collections.ts';
-import { childrenOf, type Expr } from '../../../model/expr.ts';
+import { readsMeta } from '../../../model/expr.ts';
 import type { EventType } from '../../../model/plan.ts';
 import { Rejection } from '../../../model/rejects.ts';
 import type { JsonWriter } from '../../../schemas/json-schema/writer.ts';
-import type { Stream } from '../../../model/message.ts';
 import { NO_NEW_FIELDS, type DecoderContext, type OpenMessage } from '../../format.ts';
+import { CONNECT_PAYLOAD } from '../connect.ts';
 import type { JsonObject } from '../document.ts';
 import { eventSpelling } from '../dialects.ts';
 import { knownFields } from '../new-fields.ts';
 import type { Routed } from '../routing.ts';
 import { generateScannedDecoder, type ScannedDecoder } from './decoder-code.ts';
-import type { ObjectMembers } from './members.ts';
+import { type ObjectMembers, KIND } from './members.ts';
 import { canSearch, newMembers } from './new-members.ts';
 import { JsonScanner } from './scanner.ts';
 import { decideByFields, decideByShape, Signatures } from './signatures.ts';
@@ -22,9 +22,6 @@ interface ScannedRoute {
   /** Undefined for a message that has to be parsed. */
   newFields(): readonly string[] | undefined;
 }
-
-const readsMeta = (expr: Expr): boolean =>
-  expr.op === 'meta' || expr.op === 'header' || childrenOf(expr).some(readsMeta);
 
 export class JsonFastPath {
   readonly #context: DecoderContext;
@@ -37,8 +34,6 @@ export class JsonFastPath {
   readonly #choices = new Set<string | undefined>();
   readonly #isDisabled: boolean;
   #canLearn = false;
-  /** The last stream that was found to be a file whose records are converted to JSON, which cannot be scanned. */
-  #converted: Stream | undefined;
 
   constructor(context: DecoderContext, writer: JsonWriter | undefined) {
     this.#context = context;
@@ -55,13 +50,12 @@ export class JsonFastPath {
 
   /** Scans the message and finds its type. Undefined for a message that has to be parsed. */
   routeOf(message: OpenMessage): ScannedRoute | undefined {
-    const { cursor } = message;
     this.#canLearn = false;
-    if (this.#isDisabled || message.stream === this.#converted) return undefined;
-    if (cursor.json?.() !== undefined) return void (this.#converted = message.stream);
+    const typeValuesId = message.envelope?.typeValuesId ?? 0;
+    if (this.#isDisabled || typeValuesId < 0 || message.isConverted) return undefined;
     if (!this.#scanner.scan(message.bytes, message.start, message.end)) return undefined;
     if (!this.#isTypedByMeta) {
-      const route = this.#signatures.find(this.#scanner);
+      const route = this.#signatures.find(this.#scanner, typeValuesId);
       this.#canLearn = route === undefined;
       return route;
     }
@@ -126,7 +120,10 @@ export class JsonFastPath {
     const search = newMembers(body, knownFields(source, type), eventSpelling(type), '', parentOf);
     const declared = type.fields.map((field) => parentOf(field).need(field.name));
     // An event with none of its fields is parsed, since it may have them inside an envelope.
+    // So is one that reads the `payload` of Kafka Connect's envelope, whose schema says what the values stand for.
+    const schema = type.fields.some(({ name }) => name === CONNECT_PAYLOAD) ? body.need('schema') : undefined;
     const hasAnyField = (): boolean => {
+      if (schema?.lastSeenIn === scanner.messageNumber && schema.kind === KIND.object) return false;
       for (let i = 0; i < declared.length; i++)
         if (declared[i]!.lastSeenIn === scanner.messageNumber) return true;
       return declared.length === 0;

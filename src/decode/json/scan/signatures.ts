@@ -36,10 +36,11 @@ export class Signatures<T> {
   #length = -1;
   #hash = 0;
 
-  /** What was remembered for a message like the one that was just scanned. */
-  find({ deciding, decidingCount, bytes, view }: JsonScanner): T | undefined {
+  /** What was remembered for a message like the one that was just scanned. `outside` is what else decides its type. */
+  find({ deciding, decidingCount, bytes, view }: JsonScanner, outside: number): T | undefined {
     const current = this.#current;
     let length = 0;
+    current[length++] = outside;
     this.#length = -1;
     for (let i = 0; i < decidingCount; i++) {
       const { id, kind, start, end, number, decides } = deciding[i]!;

@@ -13,6 +13,7 @@ import {
   type RecordFile,
   type ReadListener,
 } from '../../../model/record-file.ts';
+import { structFields } from '../../../model/types.ts';
 import { copyWithSchema, footerOf, type Footer, type SchemaElement } from '../../../parquet/schema-reader.ts';
 import { expandsTooFar, UNCHECKED_BYTES, MAX_EXPANSION } from '../bytes.ts';
 import { folderColumns } from '../folder-columns.ts';
@@ -28,6 +29,7 @@ import {
   type DuckDbColumn,
 } from './duckdb.ts';
 import { physicalSchema, recordWriter } from './physical-rows.ts';
+import { sqlTypeOf } from './sql-types.ts';
 
 /** Rows repeat their columns' names, and a dictionary spells a value once, so they may far outgrow the file. */
 const MAX_JSON_EXPANSION = 10_000;
@@ -194,6 +196,7 @@ async function openChecked(input: Input, decoders: BinaryDecoders): Promise<Reco
   const { members = [] } = (contentOf(row) ?? {}) as { members?: [string, ColumnContent][] };
   return {
     format: 'parquet',
+    fields: structFields(sqlTypeOf(row)),
     columns: [...members, ...folders.map(([name]): [string, ColumnContent] => [name, 'folder'])],
     blocks: (listener) => blocksOf(file, exactRows(file), listener),
     format1Blocks: () => blocksOf(file, format1Rows(file)),

@@ -88,6 +88,7 @@ function registryAccess(file: Properties): RegistryAccess {
     headers: Object.fromEntries(headers),
     oauth: oauthClient(file, get),
     tls: readTls(file, 'schema.registry.ssl'),
+    apicurioIds: file.choice('apicurio.registry.use-id', ['globalId', 'contentId'] as const),
   };
 }
 
@@ -96,7 +97,7 @@ export function readClientConfig(path: string): ClientConfig {
   return {
     brokers: file.get('bootstrap.servers', 'metadata.broker.list'),
     kafkaAccess: kafkaAccess(file),
-    registry: file.get('schema.registry.url'),
+    registry: file.get('schema.registry.url', 'apicurio.registry.url'),
     registryAccess: registryAccess(file),
   };
 }

@@ -35,7 +35,7 @@ export class Properties {
 
   choice<Choice extends string>(key: string, choices: readonly Choice[]): Choice | undefined {
     const given = this.get(key)?.toUpperCase();
-    const choice = choices.find((each) => each === given);
+    const choice = choices.find((each) => each.toUpperCase() === given);
     if (given === undefined || choice) return choice;
     throw this.error(`${key} has a value that is not supported`, `use one of ${choices.join(', ')}`);
   }

@@ -1,0 +1,7 @@
+import { loadRe2 } from '../compiler/functions/support/re2.ts';
+import type { Source } from '../model/plan.ts';
+
+export function readsTopic({ topics }: Pick<Source, 'topics'>, name: string): boolean {
+  if (!topics) return false;
+  return 'names' in topics ? topics.names.includes(name) : loadRe2().matches(topics.matching, name);
+}
