@@ -68,7 +68,9 @@ public class Decode {
                 : decoder.decode(message);
         outcome.put(
             "rows",
-            rows.stream().map(row -> List.of(row.index(), written(row.columns()))).toList());
+            rows.stream()
+                .map(row -> Arrays.asList(row.index(), written(row.columns()), row.type()))
+                .toList());
       } catch (Rejection rejection) {
         outcome.putAll(Map.of("reason", rejection.reason, "message", rejection.getMessage()));
       }

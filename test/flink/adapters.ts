@@ -64,7 +64,13 @@ export async function startAdapters(dir: string) {
     const row = { kind: 'struct', fields: plan.tables[0]!.columns } as const;
     return JSON.parse(reply).map(({ rows, ...rest }) => ({
       ...rest,
-      ...(rows && { rows: rows.map(([_index, columns]) => ({ ...valueOf(columns, row), _index })) }),
+      ...(rows && {
+        rows: rows.map(([_index, columns, _type]) => ({
+          ...valueOf(columns, row),
+          _index,
+          ...(_type && { _type }),
+        })),
+      }),
     }));
   }
   return { decode, stop: java.stop };

@@ -17,6 +17,7 @@ import { record } from '../compiler/check/project.ts';
 import { PROBE_SCHEMA } from '../compiler/functions/inputs.ts';
 import { READ_ZONES, UNREAD_ZONES, ZONES_MAP, zoneMessages } from '../compiler/functions/zones.ts';
 import { SEED } from '../decode/arbitraries.ts';
+import { PAYLOADS } from '../decode/payloads.ts';
 import { ROOT, scratch } from '../support/cli.ts';
 import { fusedRunner } from '../support/fused.ts';
 import { framed, startRegistry } from '../support/registry.ts';
@@ -66,7 +67,7 @@ async function expectParity(
 
   const outcomes = await java.decode(plan, messages, registry.url);
   for (const [i, { type: _type, rows, reason, message }] of outcomes.entries()) {
-    const found = rows?.map((row) => ({ ...row, _type })) ?? { _type, reason };
+    const found = rows?.map((row) => ({ _type, ...row })) ?? { _type, reason };
     if (reason) expect.soft(message, labels[i]).toMatch(/\w/);
     expect.soft(found, `${labels[i]}: ${message}`).toEqual(expected[i]);
   }
@@ -131,7 +132,7 @@ test('a reject names its cause and its fix', async () => {
   const keys = NUMBER_KEYS.BIGINT.filter(([, outcome]) => outcome instanceof RegExp);
   await expectAdvice(planOf(keyMapOf('BIGINT')), keyMessagesOf(keys), /big-endian.*KEY BIGINT BINARY/);
   const plain = planOf('SOURCE s; EVENT E (n INT); TABLE t (n INT); FROM E EMIT n;');
-  await expectAdvice(plain, json({ payload: { n: 1 } }), /payload has some; .*declare its envelope/);
+  await expectAdvice(plain, json({ payload: { n: 1 } }), /payload has some; .*PAYLOAD payload/);
   const avro = planOf("SOURCE s SCHEMAS 'e.avsc'; TABLE t (b BYTES); FROM E EMIT b;", {
     'e.avsc': record('E', { b: 'bytes' }),
   });
@@ -175,6 +176,13 @@ test.for(FORMATS)('%s, whole and damaged', async ([, format]) => {
   const intact = format.intact?.().map((text) => ({ value: Buffer.from(text) })) ?? [];
   const plan = planOf(`SOURCE s ${format.map}`, format.files);
   const seen = await expectParity(plan, [...whole, ...intact, ...damaged(whole)], registry);
+  expect([...seen]).toEqual(expect.arrayContaining(['rows', 'undecodable']));
+});
+
+test.for(Object.entries(PAYLOADS))('%s, whole and damaged', async ([, { map, files, messages }]) => {
+  const registry = await startRegistry();
+  const whole = messages(registry.register).map(([message]) => message);
+  const seen = await expectParity(planOf(`SOURCE s ${map}`, files), [...whole, ...damaged(whole)], registry);
   expect([...seen]).toEqual(expect.arrayContaining(['rows', 'undecodable']));
 });
 

@@ -12,8 +12,15 @@ import java.util.List;
  * a MAP is a Map.
  */
 public interface Adapter {
-  /** One row, without its origin columns. {@code index} is its position under UNNEST, else 0. */
-  record Row(int index, Object[] columns) {}
+  /**
+   * One row, without its origin columns. {@code index} is its position in its message. {@code type}
+   * is its event's under PAYLOAD, where a message may hold several, and else null.
+   */
+  record Row(int index, Object[] columns, String type) {
+    public Row(int index, Object[] columns) {
+      this(index, columns, null);
+    }
+  }
 
   /**
    * Returns an event's rows, or none if it is ignored. Throws a Rejection to reject it. Only the

@@ -61,6 +61,8 @@ final class AvroScalars {
 
   /** Returns null if the writer's type cannot be read as {@code type}. */
   static Function<AvroCursor, Object> reader(Schema writer, Type type, String path) {
+    var rescaled = ConnectTypes.inDeclaredUnit(writer, type, path);
+    if (rescaled != null) return rescaled;
     Kind kind = type.kind();
     return switch (writer.getType()) {
       case BOOLEAN -> kind == Kind.BOOLEAN ? AvroCursor::readBoolean : null;

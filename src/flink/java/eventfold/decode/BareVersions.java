@@ -57,6 +57,20 @@ final class BareVersions {
     return (T) result;
   }
 
+  /** Whether the format is Avro, whose bodies can look framed. */
+  boolean isAvro() {
+    return versions.get(0).writer instanceof Schema;
+  }
+
+  boolean fits(byte[] bytes) {
+    return versions.stream().anyMatch(each -> fits((Schema) each.writer, bytes, new HashSet<>()));
+  }
+
+  /** Returns the newest version that could have written the bytes. */
+  Object writerOf(byte[] bytes) {
+    return (versions.size() == 1 ? versions : fitting(bytes)).get(0).writer;
+  }
+
   private static Object attempt(Supplier<?> read) {
     try {
       return read.get();
@@ -122,6 +136,7 @@ final class BareVersions {
   private static boolean areSame(Object a, Object b) {
     if (a instanceof Adapter.Row x && b instanceof Adapter.Row y)
       return x.index() == y.index() && areSame(x.columns(), y.columns());
+    if (a instanceof Part x && b instanceof Part y) return areSame(x.members(), y.members());
     if (a instanceof Object[] x && b instanceof Object[] y)
       return areSame(Arrays.asList(x), Arrays.asList(y));
     if (a instanceof Map<?, ?> x && b instanceof Map<?, ?> y) {

@@ -20,7 +20,7 @@ final class BareWriters {
     key = bare.has("key") ? versionsOf(bare.get("key"), schemas) : null;
   }
 
-  private static BareVersions versionsOf(JsonNode root, WriterSchemas schemas) {
+  static BareVersions versionsOf(JsonNode root, WriterSchemas schemas) {
     return new BareVersions(
         Type.each(
             root.get("versions"),
@@ -37,6 +37,11 @@ final class BareWriters {
         .parseProto(root.get("proto").asText(), Plan.texts(root.get("imports")))
         .defined
         .get(root.get("fullName").asText());
+  }
+
+  /** Returns null for a type that has no schema here. */
+  BareVersions named(String type) {
+    return writers.get(type);
   }
 
   BareVersions of(Plan.EventType type) {

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
 import eventfold.sql.JsonText;
 import eventfold.sql.Rejection;
 import java.io.IOException;
@@ -36,12 +37,15 @@ final class JsonDocument {
       };
 
   private static final Pattern SURROGATE_ESCAPE = Pattern.compile("\\\\u[dD][89a-fA-F]");
+  private static final Pattern STRING_OR_WORD =
+      Pattern.compile("\"(?:[^\"\\\\]++|\\\\.)*+\"|(NaN|-?Infinity)");
   private static final Pattern ARRAY_INDEX = Pattern.compile("0|[1-9]\\d{0,9}");
 
   /** Jackson's own limits are off, since the size of a message is limited already. */
   private static final JsonFactory FACTORY =
       JsonFactory.builder()
           .disable(JsonFactory.Feature.FAIL_ON_SYMBOL_HASH_OVERFLOW)
+          .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
           .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
           .streamReadConstraints(
               StreamReadConstraints.builder()
@@ -71,6 +75,11 @@ final class JsonDocument {
       return text;
     }
 
+    /** Whether it is NaN or an infinity, which Python writes as bare words. */
+    boolean isWord() {
+      return text.endsWith("N") || text.endsWith("y");
+    }
+
     boolean isRounded() {
       return !isExact;
     }
@@ -88,11 +97,19 @@ final class JsonDocument {
   }
 
   final Object root;
-  private final String source;
+  private String source;
+  private final int depth;
+  private boolean hasWords;
   private boolean isExact;
   private boolean isTooDeep;
 
   JsonDocument(String source) {
+    this(source, 0);
+  }
+
+  /** {@code depth} counts the levels around the document. */
+  JsonDocument(String source, int depth) {
+    this.depth = depth;
     this.source = source;
     try (JsonParser parser = FACTORY.createParser(source)) {
       root = read(parser);
@@ -102,12 +119,24 @@ final class JsonDocument {
     } catch (IOException error) {
       throw new UncheckedIOException(error);
     }
+    if (!hasWords) return;
+    if (isTooDeep) throw Mismatch.tooDeep();
+    isExact = true;
+    this.source =
+        STRING_OR_WORD
+            .matcher(source)
+            .replaceAll(match -> match.group(1) == null ? "$0" : "\"$1\"");
   }
 
   static JsonDocument of(byte[] bytes, int start) {
+    return of(bytes, start, 0);
+  }
+
+  static JsonDocument of(byte[] bytes, int start, int depth) {
     if (start == bytes.length) throw new Rejection("undecodable", "the message is empty");
     String text = Mismatch.utf8(bytes, start, bytes.length - start);
-    if (text != null) return new JsonDocument(text.startsWith("\uFEFF") ? text.substring(1) : text);
+    if (text != null)
+      return new JsonDocument(text.startsWith("\uFEFF") ? text.substring(1) : text, depth);
     throw new Rejection(
         "undecodable", "the message has no Confluent framing, and is not JSON in UTF-8");
   }
@@ -132,7 +161,7 @@ final class JsonDocument {
     for (JsonToken token; (token = parser.nextToken()) != null; ) {
       if (token.isStructStart())
         open.push(token == JsonToken.START_OBJECT ? new LinkedHashMap<>() : new ArrayList<>());
-      isTooDeep |= open.size() > Mismatch.MAX_DEPTH;
+      isTooDeep |= depth + open.size() > Mismatch.MAX_DEPTH;
       if (token.isStructStart() || token == JsonToken.FIELD_NAME) continue;
       Object value =
           switch (token) {
@@ -140,7 +169,7 @@ final class JsonDocument {
             case VALUE_STRING -> parser.getText();
             case VALUE_NULL -> NULL;
             case VALUE_TRUE, VALUE_FALSE -> parser.getBooleanValue();
-            default -> new JsonNumber(parser.getText());
+            default -> numberOf(parser.getText());
           };
       if (open.isEmpty()) return value;
       if (open.peek() instanceof Map<?, ?> object)
@@ -148,6 +177,13 @@ final class JsonDocument {
       else ((List<Object>) open.peek()).add(value);
     }
     throw invalid("it holds no value");
+  }
+
+  private JsonNumber numberOf(String text) {
+    if (text.startsWith("+") || text.endsWith("F")) throw invalid(text + " is no number");
+    JsonNumber number = new JsonNumber(text);
+    hasWords |= number.isWord();
+    return number;
   }
 
   /** Returns the keys in JavaScript's order, where array indexes come first, so that rows agree. */

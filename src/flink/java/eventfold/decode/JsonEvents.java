@@ -46,8 +46,8 @@ final class JsonEvents {
     if (path == null) return;
     Mismatch.of(
         "",
-        "has none of the fields of %s, but %s has some; send the event alone, or declare its envelope"
-            .formatted(type.name(), path));
+        "has none of the fields of %s, but %s has some; give the source PAYLOAD %s"
+            .formatted(type.name(), path, path));
   }
 
   /**

@@ -106,7 +106,7 @@ final class JsonScalars {
     return NumberText.parseDecimal(match.group(), precision, scale);
   }
 
-  private static Long bigintOf(Object json) {
+  static Long bigintOf(Object json) {
     Long safe = json instanceof JsonNumber number ? number.safeInteger() : null;
     if (safe != null) return safe;
     BigDecimal value = exactDecimal(json, 19, 0);
@@ -121,6 +121,7 @@ final class JsonScalars {
   }
 
   private static Double doubleOf(Object json) {
+    if (json instanceof JsonNumber word && word.isWord()) return word.rounded();
     double value = json instanceof JsonNumber number ? number.rounded() : Double.NaN;
     if (json instanceof String text) {
       if (text.equals("NaN") || text.equals("Infinity") || text.equals("-Infinity"))
@@ -134,7 +135,7 @@ final class JsonScalars {
     return Text.wellFormed(text).equals(text) ? text : Mismatch.of(path, JsonDocument.HALF_A_PAIR);
   }
 
-  private static byte[] fromBase64(String text) {
+  static byte[] fromBase64(String text) {
     Matcher match = BASE64.matcher(text);
     if (!match.matches() || text.length() % 4 == 1) return null;
     String digits = match.group(1).replace('-', '+').replace('_', '/');
@@ -156,7 +157,8 @@ final class JsonScalars {
   static String jsonText(Object json, String path, int depth, Function<Object, String> spell) {
     if (depth > Mismatch.MAX_DEPTH) throw Mismatch.tooDeep();
     Function<Object, String> inner = member -> jsonText(member, path, depth + 1, spell);
-    if (json instanceof JsonNumber) return spell.apply(json);
+    if (json instanceof JsonNumber number)
+      return spell.apply(number.isWord() ? number.toString() : number);
     if (json instanceof String text) return spell.apply(wellFormed(text, path));
     if (json instanceof List<?> items)
       return items.stream().map(inner).collect(Collectors.joining(",", "[", "]"));

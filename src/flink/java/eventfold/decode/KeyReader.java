@@ -10,6 +10,7 @@ import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.apache.avro.Schema;
 
@@ -33,20 +34,20 @@ final class KeyReader {
   KeyReader(Plan.Source source, WriterSchemas schemas, BareVersions bare) {
     this.type = source.key();
     this.isBinary = source.keyIsBinary();
-    this.frame = new Frame(schemas);
+    this.frame = new Frame(schemas, source);
     this.bare = bare;
     this.fromJson = new JsonReaders(false).value(type, true, PATH);
     this.fromText = NUMBERS.contains(type.kind()) ? JsonScalars.reader(type, PATH, false) : null;
   }
 
-  /** {@code header} is the one that names the key's schema. */
-  Object read(byte[] key, byte[] header) {
+  Object read(Message message) {
+    byte[] key = message.key;
     if (type.kind() == Kind.BYTES) return key;
     if (bare != null) {
       return bare.agreedResult(
           "key", key, writer -> readers.computeIfAbsent(writer, this::bodyReader).apply(key, 0));
     }
-    if (header != null) return unframe(key, header);
+    if (Frame.idInHeaders(message, "key") != null) return unframe(key, message);
     if (NUMBERS.contains(type.kind())) return isBinary ? binaryNumber(key) : textNumber(key);
     if (Frame.idOf(key) != null) return unframe(key, null);
     String text = textOf(key, 0);
@@ -54,9 +55,15 @@ final class KeyReader {
         WRITTEN_AS_JSON.contains(type.kind()) ? JsonDocument.of(key, 0).root : text);
   }
 
-  private Object unframe(byte[] key, byte[] header) {
-    frame.read(key, header);
-    return readers.computeIfAbsent(frame.writer, this::framedReader).apply(key, frame.bodyStart);
+  private Object unframe(byte[] key, Message message) {
+    frame.read(key, message, "key");
+    if (frame.writer == null) return fromJson.apply(JsonDocument.of(key, 0).root);
+    Function<Object, Object> read =
+        writer ->
+            readers.computeIfAbsent(writer, this::framedReader).apply(frame.body, frame.bodyStart);
+    return frame.writer instanceof BareVersions versions
+        ? versions.agreedResult("key", frame.body, read)
+        : read.apply(frame.writer);
   }
 
   private int byteCount() {

@@ -37,7 +37,19 @@ public record Plan(
       boolean declaresKey,
       boolean keyIsBinary,
       List<EventType> types,
-      JsonNode bare) {}
+      JsonNode bare,
+      Payload payload,
+      JsonNode fingerprints) {}
+
+  /** {@code writers} holds the schemas of the payloads that are bare, for each binary format. */
+  record Payload(List<String> path, boolean hasSchemas, List<JsonNode> writers) {}
+
+  /**
+   * One reading of an envelope. Each of {@code fields} goes to its place among the event's, or with
+   * {@code isWhole} they go to one place together. A fallback is read only if its place is NULL.
+   */
+  record EnvelopeRead(
+      List<Integer> places, List<Field> fields, boolean isWhole, boolean isFallback) {}
 
   /**
    * {@code union} is the field of TYPE BY UNION. For a TYPE BY expression, {@code at} is its file
@@ -68,7 +80,8 @@ public record Plan(
       boolean isArchive,
       List<String> sources,
       List<Field> columns,
-      Map<String, Map<String, List<Field>>> reads) {}
+      Map<String, Map<String, List<Field>>> reads,
+      Map<String, Map<String, List<EnvelopeRead>>> envelopeReads) {}
 
   public static Plan load() {
     try (InputStream resource = Plan.class.getResourceAsStream("/eventfold/plan.json")) {

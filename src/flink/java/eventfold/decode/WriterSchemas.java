@@ -55,7 +55,7 @@ public final class WriterSchemas {
     this.builtInProtos = plan.builtInProtos();
   }
 
-  /** {@code id} is an Integer or a UUID. */
+  /** {@code id} is as {@link Frame} gives it. */
   Object get(Object id) {
     Object schema = schemas.get(id);
     if (schema != null) return schema;
@@ -77,7 +77,7 @@ public final class WriterSchemas {
 
   /** Returns the schema as an archive keeps it, or null if there is no id or no such schema. */
   String archived(Object id) {
-    if (id == null || registry == null) return null;
+    if (id == null || registry == null || Frame.isFingerprint(id)) return null;
     try {
       get(id);
     } catch (Rejection unknown) {
@@ -108,8 +108,8 @@ public final class WriterSchemas {
     if (!registered.path("ruleSet").path("encodingRules").isEmpty()) {
       throw unusable(id, "its rules transform or encrypt the whole body");
     }
-    String type = registered.path("schemaType").asText("AVRO");
     String text = registered.get("schema").asText();
+    String type = registered.path("schemaType").asText(RegistryClient.schemaTypeOf(text));
     try {
       Object schema = parse(type, text, references);
       archived.put(id, archivedText(id, type, text, references));
@@ -137,7 +137,10 @@ public final class WriterSchemas {
       if (contextOf(subject).isEmpty())
         subject = contextOf(schema.path("subject").asText()) + subject;
       int version = reference.path("version").asInt();
-      JsonNode referenced = registry.byVersion(subject, version);
+      JsonNode referenced =
+          reference.has("path")
+              ? registry.inApicurio(reference.get("path").asText())
+              : registry.byVersion(subject, version);
       if (referenced == null) {
         throw unusable(
             id,

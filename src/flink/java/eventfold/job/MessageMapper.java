@@ -113,7 +113,7 @@ final class MessageMapper extends ProcessFunction<Message, RowData>
     Supplier<TableDecoder> newDecoder =
         () -> new TableDecoder(plan.sources().get(source), table, new Adapters(), schemas);
     decoder = newDecoder.get();
-    namedSchemas = new NamedSchemas(plan.sources().get(source), schemas);
+    namedSchemas = new NamedSchemas(plan.sources().get(source), new Adapters(), schemas);
     loader = new WarehouseLoader(settings, target.name());
     erasureGuard = new ErasureGuard(settings, restoreGuard::topicId);
     followWarehouse();
@@ -159,27 +159,30 @@ final class MessageMapper extends ProcessFunction<Message, RowData>
       rejected.inc();
       context.output(
           target.rejected(),
-          withOrigin(rejects, rejects.newRow(), rejectOf(rejection, message), message, 0));
+          withOrigin(
+              rejects,
+              rejects.newRow(),
+              new Adapter.Row(0, rejectOf(rejection, message)),
+              message));
       return;
     }
     registryGuard.check(message.topic, null);
     (made.isEmpty() ? ignored : kept.isEmpty() ? expired : mapped).inc();
-    for (Adapter.Row each : kept)
-      out.collect(withOrigin(rows, row, each.columns(), message, each.index()));
+    for (Adapter.Row each : kept) out.collect(withOrigin(rows, row, each, message));
   }
 
   private RowData withOrigin(
-      RowConverter converter, GenericRowData into, Object[] columns, Message message, int index) {
+      RowConverter converter, GenericRowData into, Adapter.Row made, Message message) {
     Object[] origin = {
-      decoder.type(),
+      made.type() != null ? made.type() : decoder.type(),
       message.topic,
       restoreGuard.topicId(message.topic),
       message.partition,
       message.offset,
-      index,
+      made.index(),
       message.timestamp(),
     };
-    return converter.fill(converter.fill(into, 0, columns), columns.length, origin);
+    return converter.fill(converter.fill(into, 0, made.columns()), made.columns().length, origin);
   }
 
   private static List<Object[]> headersOf(Message message) {

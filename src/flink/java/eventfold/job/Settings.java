@@ -120,6 +120,7 @@ public final class Settings implements Serializable {
   /** Returns a new client, or null if no registry was given. */
   RegistryClient registry() {
     String url = given.getOrDefault("--registry", kafka.getProperty("schema.registry.url"));
+    if (url == null) url = kafka.getProperty("apicurio.registry.url");
     if (url == null) return null;
     if (kafka.stringPropertyNames().stream()
         .anyMatch(key -> key.startsWith("schema.registry.ssl."))) {
@@ -138,7 +139,8 @@ public final class Settings implements Serializable {
         user != null ? RegistryClient.basic(user) : token != null ? "Bearer " + token : null);
     headers.values().removeIf(Objects::isNull);
     try {
-      return new RegistryClient(url.trim(), headers);
+      return new RegistryClient(url.trim(), headers)
+          .withApicurioIds(kafka.getProperty("apicurio.registry.use-id"));
     } catch (IllegalArgumentException error) {
       throw new UserError(
           "--registry is not an HTTP address. Write it like http://localhost:8081.");

@@ -17,8 +17,8 @@ import java.util.stream.IntStream;
 
 /**
  * A SQL type. {@code name} is how a message spells it, {@code element} is a list's element or a
- * map's value, and {@code wireUnit} is what a bare number means as a time. A part that the kind
- * lacks is null, 0 or empty.
+ * map's value, and {@code wireUnit} is what a bare number means as a time. {@code means} is Kafka
+ * Connect's name for the type. A part that the kind lacks is null, 0 or empty.
  */
 public record Type(
     Kind kind,
@@ -31,7 +31,8 @@ public record Type(
     List<Field> fields,
     Type key,
     Type element,
-    boolean elementNullable) {
+    boolean elementNullable,
+    String means) {
 
   public enum Kind {
     BOOLEAN,
@@ -105,18 +106,20 @@ public record Type(
   }
 
   public static Type struct(List<Field> fields) {
-    return new Type(Kind.STRUCT, "STRUCT", 0, 0, null, List.of(), null, fields, null, null, false);
+    return new Type(
+        Kind.STRUCT, "STRUCT", 0, 0, null, List.of(), null, fields, null, null, false, null);
   }
 
   /** Returns a map type or, if the key is null, a list type. */
   public static Type collection(Type key, Type element) {
     Kind kind = key == null ? Kind.LIST : Kind.MAP;
-    return new Type(kind, kind.name(), 0, 0, null, List.of(), null, List.of(), key, element, false);
+    return new Type(
+        kind, kind.name(), 0, 0, null, List.of(), null, List.of(), key, element, false, null);
   }
 
   private static Type scalar(Kind kind, String name, int precision, int scale, String unit) {
     return new Type(
-        kind, name, precision, scale, unit, List.of(), null, List.of(), null, null, false);
+        kind, name, precision, scale, unit, List.of(), null, List.of(), null, null, false, null);
   }
 
   /** Parses the JSON description that the compiler writes. */
@@ -143,7 +146,8 @@ public record Type(
         each(node.path("fields"), Field::from),
         from(node.path("key")),
         from(node.path("element")),
-        node.path("elementNullable").asBoolean());
+        node.path("elementNullable").asBoolean(),
+        node.path("means").textValue());
   }
 
   public static <T> List<T> each(JsonNode array, Function<JsonNode, T> read) {
