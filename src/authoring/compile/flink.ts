@@ -7,6 +7,8 @@ import { kafkaPart, unsupportedOnFlink } from '../../flink/supported.ts';
 import { UserError } from '../../model/errors.ts';
 import type { FlinkInputs } from '../../model/java.ts';
 import type { Plan } from '../../model/plan.ts';
+import { versionsByFingerprint } from '../../schemas/avro/fingerprints.ts';
+import { wholeAvro } from '../../schemas/avro/versions.ts';
 import { languageOf } from '../../schemas/languages.ts';
 import { builtInTexts } from '../../schemas/protobuf/built-in.ts';
 
@@ -25,6 +27,15 @@ export const FLINK_INPUTS: FlinkInputs = {
     const versionsOf = languageOf(bare.paths[0]!)!.standalone!(bare);
     const roots = bare.roots.map((root) => ({ type: root.type, versions: versionsOf(root) }));
     return { roots, key: bare.key && { versions: versionsOf(bare.key) } };
+  },
+  fingerprints(avro) {
+    const entries = [...versionsByFingerprint(avro)].map(([fingerprint, all]): [string, object] => {
+      return [
+        fingerprint,
+        { versions: all.map(({ label, writer }) => ({ label, avro: wholeAvro(writer) })) },
+      ];
+    });
+    return Object.fromEntries(entries);
   },
   builtInProtos: builtInTexts,
 };

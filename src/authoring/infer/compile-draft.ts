@@ -1,19 +1,17 @@
-// Compiles and runs a draft with the real compiler and pipeline, so that infer cannot disagree with check or ingest.
+// Compiles a draft with the real compiler, so that infer cannot disagree with check.
 import { resolve } from 'node:path';
 import { readTextFile } from '../../base/text-file.ts';
 import { type CompiledProject, compileFiles } from '../../compiler/project/compile-project.ts';
 import { findFiles } from '../../compiler/project/files.ts';
 import { InvalidProject } from '../../compiler/project/load.ts';
-import { blankMeta, typeNamedIn } from '../../decode/files/record-type.ts';
+import { blankMeta } from '../../decode/files/record-type.ts';
 import { typeByExpr } from '../../decode/type-by.ts';
 import { typeNamesOf } from '../../decode/type-names.ts';
 import type { MessageMeta } from '../../model/adapter.ts';
 import { isError } from '../../model/diagnostic.ts';
 import { UserError } from '../../model/errors.ts';
-import type { EventType, Source, Plan } from '../../model/plan.ts';
+import { type EventType, type Source, ENVELOPE } from '../../model/plan.ts';
 import { orRejection, Rejection } from '../../model/rejects.ts';
-import { messageAdapter } from '../../runtime/pipeline/message-adapter.ts';
-import type { Sample } from './inputs/gathered.ts';
 import type { TypeSelector } from './source/type-by-samples.ts';
 
 /** Compiles one map file as if it were the project's only one. */
@@ -38,7 +36,7 @@ export function sourceOf(projectDir: string, path: string, statements: string): 
 
 /** Turns a TYPE BY expression, such as the one given to `--type-by`, into a selector. */
 export function selectorOfExpression(expr: string): TypeSelector {
-  const text = `SOURCE probe TYPE BY ${expr}\n; EVENT * (probe STRING); TABLE probe (probe STRING); FROM * IGNORE;`;
+  const text = `SOURCE probe PAYLOAD probe TYPE BY ${expr}\n; EVENT * (probe STRING); TABLE probe (probe STRING); FROM * IGNORE;`;
   const { plan, diagnostics } = compileFiles(['--type-by'], { glob: () => [], read: () => text });
   const error = diagnostics.find(isError);
   const [source] = plan.sources;
@@ -60,31 +58,20 @@ export function selectorOfExpression(expr: string): TypeSelector {
         ...blankMeta(from),
         header: (name) => headers.findLast(([key]) => key === name)?.[1] ?? null,
       };
-      const type = orRejection(() => evaluate(json, meta));
+      const type = orRejection(() => evaluate({ ...(json[ENVELOPE] as object), ...json }, meta));
       return type instanceof Rejection ? undefined : type.name;
     },
   };
 }
 
-export interface DraftTrial {
-  tried: number;
-  rejected: number;
-  /** Why the first of the rejected events was rejected. */
-  reason: string | undefined;
-}
-
-const MAX_TRIED = 2000;
-
-/** Runs the JSON samples through a draft. Other formats are skipped, since only `ingest` converts them. */
-export function tryOut(plan: Plan, samples: Sample[]): DraftTrial {
-  const adapt = messageAdapter(plan);
-  const all = samples.filter(({ format }) => format === 'json');
-  const tried = all.filter((_, i) => i % Math.ceil(all.length / MAX_TRIED) === 0);
-  const reasons = tried.flatMap(({ text: value, headers, from, name }) => {
-    let [outcome] = adapt({ value, headers, topic: from });
-    const byFile = outcome!.type === undefined && name ? typeNamedIn(plan.sources[0]!, [name]) : undefined;
-    if (byFile) [outcome] = adapt({ value, headers, topic: from, type: byFile.name });
-    return outcome!.kind === 'rejected' ? `${from}: ${outcome!.message}` : [];
-  });
-  return { tried: tried.length, rejected: reasons.length, reason: reasons[0] };
+/** The path that `--payload` gives. */
+export function payloadPathOf(written: string): string[] {
+  const text = `SOURCE probe PAYLOAD ${written}\n; EVENT Probe (); TABLE probe (probe STRING); FROM * IGNORE;`;
+  const { plan, diagnostics } = compileFiles(['--payload'], { glob: () => [], read: () => text });
+  const error = diagnostics.find(isError);
+  if (!error) return plan.sources[0]!.payload!.path;
+  throw new UserError(
+    `--payload ${written} cannot be used: ${error.message}`,
+    "give a path such as after.payload, '$message' or none",
+  );
 }

@@ -1,24 +1,38 @@
-// `eventfold infer`: drafts a map file in three steps. inputs/ gathers schemas and sample events. source/ drafts the
-// SOURCE, which the compiler turns into event types. table/ merges their fields and drafts the TABLE and its rules.
+// `eventfold infer`: drafts a map file in steps. inputs/ gathers schemas and sample messages, and envelope/ opens
+// them. source/ drafts the SOURCE, which the compiler turns into event types. table/ merges their fields and drafts the
+// TABLE and its rules. Last, the draft is tried on the samples.
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, isAbsolute, join, relative } from 'node:path';
 import { quoteName } from '../../base/duckdb-sql.ts';
 import { counted } from '../../base/wording.ts';
 import { InvalidProject } from '../../compiler/project/load.ts';
+import { NO_REGISTRY, registrySchemas } from '../../decode/writer-schemas.ts';
 import { isError } from '../../model/diagnostic.ts';
 import { UserError } from '../../model/errors.ts';
 import { formatMap } from '../editor/format/format.ts';
-import { compileDraft, tryOut, type DraftTrial } from './compile-draft.ts';
+import { compileDraft, payloadPathOf } from './compile-draft.ts';
+import { envelopeOfSamples, envelopeOfSchemas, type FoundEnvelope } from './envelope/find.ts';
+import { openSamples } from './envelope/open.ts';
 import type { DraftFindings } from './findings.ts';
 import { gatherFiles } from './inputs/files.ts';
 import { Samples, type Gathered, type InferOptions } from './inputs/gathered.ts';
-import { ambiguityNotes, emptyObserved, observe } from './inputs/observed.ts';
-import { copiesOf, folderOf, globsInPlace, globsOf, type ChosenSchemas } from './inputs/schema-folder.ts';
-import { draftSource, type SourceDraft } from './source/draft.ts';
+import { addDelimited } from './inputs/messages.ts';
+import { ambiguityNotes, emptyObserved, observe, observeDeclared } from './inputs/observed.ts';
+import {
+  copiesOf,
+  folderOf,
+  globsInPlace,
+  globsOf,
+  type ChosenSchemas,
+  readFolder,
+} from './inputs/schema-folder.ts';
+import { metadataColumns } from './metadata.ts';
+import { draftSource, type SourceDraft, type Studied } from './source/draft.ts';
 import { MAX_TYPES, WRAPPER } from './source/type-by-samples.ts';
 import { draftTable } from './table/draft.ts';
 import type { TableLayout } from './table/layout.ts';
+import { tryOut, type DraftTrial } from './trial.ts';
 
 export interface Draft {
   table: string;
@@ -42,18 +56,28 @@ function checkTableName(table: string): void {
   if (mistake) throw new UserError(`--table ${table}: ${mistake.message}`, mistake.help);
 }
 
+async function pullSchemas({ kafka }: InferOptions, gathered: Gathered): Promise<void> {
+  if (kafka) await (await import('./inputs/topic.ts')).pullSchemas(kafka.registry, gathered);
+  gathered.schemaIds.clear();
+}
+
 async function gather(options: InferOptions): Promise<Gathered> {
   const { paths, topics, kafka, typeBy } = options;
   const gathered: Gathered = {
     schemaPaths: [],
     schemaTexts: new Map(),
     samples: new Samples(typeBy !== undefined),
-    values: emptyObserved(),
+    texts: [],
+    dumpedTopics: new Set(),
+    registrySchemas: kafka?.registry ? registrySchemas(kafka.registry) : NO_REGISTRY,
+    schemaIds: new Map(),
     folderValues: emptyObserved(),
     notes: [],
   };
   await gatherFiles(options, gathered);
   if (kafka) await (await import('./inputs/topic.ts')).gatherTopics(options, kafka, gathered);
+  addDelimited(gathered);
+  await pullSchemas(options, gathered);
   const { schemaPaths, schemaTexts, samples, notes } = gathered;
   if (schemaPaths.length + schemaTexts.size + samples.count === 0) {
     const reason = samples.unreadable ? `: ${samples.unreadable.first}` : '';
@@ -100,11 +124,29 @@ function placeSchemas({ projectDir, table }: InferOptions, { folders }: SourceDr
   };
 }
 
-function draftFrom(gathered: Gathered, folders: ChosenSchemas[], options: InferOptions): Draft {
+function envelopeOf(
+  { payload, typeBy }: InferOptions,
+  { samples, delimiter }: Gathered,
+  folders: ChosenSchemas[],
+): FoundEnvelope | undefined {
+  if (payload === 'none' || /^\s*UNION\s/i.test(typeBy ?? '')) return undefined;
+  const files = folders.flatMap((folder) => readFolder(folder).files);
+  if (delimiter !== undefined)
+    return samples.kept.some(({ isWrapped }) => isWrapped) ? { path: [] } : undefined;
+  const areAllPlain = samples.kept.every(({ isDescribed }) => !isDescribed);
+  const found =
+    envelopeOfSamples(samples.kept, areAllPlain && files.some(({ record }) => record?.wire)) ??
+    envelopeOfSchemas(files);
+  if (payload === undefined) return found;
+  const path = payloadPathOf(payload);
+  return found?.path.join('\n') === path.join('\n') ? found : { path };
+}
+
+async function draftFrom(gathered: Gathered, studied: Studied, options: InferOptions): Promise<Draft> {
   const { projectDir, table } = options;
-  const { samples, values, notes } = gathered;
+  const { samples, notes } = gathered;
   const mapPath = `mappings/${table}.map`;
-  const drafted = draftSource(options, gathered, folders, mapPath);
+  const drafted = draftSource(options, gathered, studied, mapPath);
   const { types } = drafted.source;
   if (types.length > MAX_TYPES) {
     throw new UserError(
@@ -112,12 +154,15 @@ function draftFrom(gathered: Gathered, folders: ChosenSchemas[], options: InferO
       'check that --type-by gives a type and not an id, or draft a table for each part of them',
     );
   }
-  for (const { json, format } of samples.kept) {
+  const values = emptyObserved();
+  for (const { json, format } of studied.samples)
     observe(values, drafted.selector === WRAPPER ? Object.values(json)[0] : json, format === 'csv');
-  }
-  const hasCsv = samples.kept.some(({ format }) => format === 'csv');
-  if (folders.length === 0) notes.push(...ambiguityNotes(values, hasCsv));
-  const { text: body, layout, findings } = draftTable(table, drafted, options.layout, values);
+  for (const fields of new Set(studied.samples.map(({ declared }) => declared)))
+    if (fields) observeDeclared(values, { kind: 'struct', fields });
+  const hasCsv = samples.kept.some(({ raw }) => raw.file?.reading.format === 'csv');
+  if (types.every(({ versions }) => versions.length === 0)) notes.push(...ambiguityNotes(values, hasCsv));
+  const metadata = metadataColumns(gathered, drafted);
+  const { text: body, layout, findings } = draftTable(table, drafted, options.layout, values, metadata);
   const { schemas, globs, globsNow } = placeSchemas(options, drafted);
   const textWith = (some: string[]): string =>
     formatMap(mapPath, `${drafted.textWith(some)}\n\n${body}\n`).text;
@@ -136,7 +181,7 @@ function draftFrom(gathered: Gathered, folders: ChosenSchemas[], options: InferO
     text: textWith(globs),
     types: types.map(({ name }) => name),
     sampleCount: samples.count,
-    trial: tryOut(plan, samples.kept),
+    trial: await tryOut(plan, gathered),
   };
 }
 
@@ -145,11 +190,18 @@ export async function infer(options: InferOptions): Promise<Draft> {
   checkTableName(options.table);
   const gathered = await gather(options);
   const { schemaPaths, schemaTexts } = gathered;
-  const folders = schemaPaths.length > 0 ? [folderOf(schemaPaths)] : [];
-  if (schemaTexts.size === 0) return draftFrom(gathered, folders, options);
+  const given = schemaPaths.length > 0 ? [folderOf(schemaPaths)] : [];
   const scratch = mkdtempSync(join(tmpdir(), 'eventfold-'));
+  const allFolders = (): ChosenSchemas[] =>
+    schemaTexts.size > 0 ? [...given, savedIn(scratch, schemaTexts)] : given;
   try {
-    return draftFrom(gathered, [...folders, savedIn(scratch, schemaTexts)], options);
+    const envelope = envelopeOf(options, gathered, allFolders());
+    const samples = envelope
+      ? await openSamples(gathered, envelope.path, options.projectDir)
+      : gathered.samples.kept;
+    // The payloads may name schemas of their own.
+    await pullSchemas(options, gathered);
+    return await draftFrom(gathered, { folders: allFolders(), envelope, samples }, options);
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }

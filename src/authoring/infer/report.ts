@@ -1,6 +1,7 @@
 // Prints infer's summary of a draft, as text or as JSON.
 import { aligned, indented, spaced } from '../../base/text-layout.ts';
 import { listed, counted, grouped } from '../../base/wording.ts';
+import { isTimestamp, type Field } from '../../model/types.ts';
 import type { FieldDrift } from './findings.ts';
 import type { Draft } from './infer.ts';
 
@@ -15,6 +16,13 @@ function section(title: string, lines: string[]): string[][] {
 
 const symbolsOf = (symbols: Map<unknown, string>): string[] => [...new Set(symbols.values())];
 
+function whyNoTime(shared: Field[]): string {
+  const times = shared.filter(({ type }) => isTimestamp(type)).map(({ name }) => name);
+  return times.length > 0
+    ? `nothing says whether ${listed(times)} is the event's own time`
+    : 'no time is in every type';
+}
+
 function tableLines({ layout: { shared, discriminators, partial, blocks, time } }: Draft): string[] {
   const named = (noun: string, items: { name: string }[]): string[][] =>
     items.length === 0 ? [] : [[counted(items.length, noun), listed(items.map(({ name }) => name))]];
@@ -23,7 +31,7 @@ function tableLines({ layout: { shared, discriminators, partial, blocks, time } 
     ...discriminators.map(({ name, symbols }) => ['discriminator', `${name}: ${listed(symbolsOf(symbols))}`]),
     ...named('partly filled column', partial),
     ...named('block', blocks),
-    ['partitioned', time ? `by day(${time.name})` : 'not at all: no time is in every type'],
+    ['partitioned', time ? `by day(${time.name})` : `not at all: ${whyNoTime(shared)}`],
   ]);
 }
 
@@ -61,7 +69,10 @@ export function reportText(draft: Draft): string {
   const { table, types, sampleCount, trial, findings } = draft;
   const samples = sampleCount > 0 ? ` and ${counted(sampleCount, 'sample event')}` : '';
   const tried = trial.tried < sampleCount ? `Each of the ${grouped(trial.tried)} tried` : 'Each sample';
-  const passed = trial.tried > 0 && trial.rejected === 0 ? ` ${tried} makes a row.` : '';
+  const passed =
+    trial.tried > 0 && trial.rejected === 0
+      ? ` ${tried} makes a row${trial.ignored > 0 ? `, but for ${grouped(trial.ignored)} ignored` : ''}.`
+      : '';
   const misfits = findings.misfits.map(({ type, fields, shared }) => [
     type,
     `${shared} of its ${counted(fields, 'field')} in most types`,

@@ -7,7 +7,7 @@ import { wordsOf } from './words.ts';
 
 export type EpochUnit = 'seconds' | 'millis' | 'micros';
 
-const TIME_WORD = /^(time|timestamp|ts|at|date|datetime|epoch|created|updated)$/;
+const TIME_WORD = /^(time|timestamp|tstamp|ts|dt|at|date|datetime|epoch|created|updated)$/;
 const UNIT_WORDS: [EpochUnit, RegExp][] = [
   ['micros', /^(us|micros|microseconds?)$/],
   ['millis', /^(ms|millis|milliseconds?)$/],
@@ -18,7 +18,7 @@ const EPOCH = /\b(epoch|unix|1970|timestamp|utc)\b/i;
 /** Names that mean the time of the event itself, the surest first. */
 const EVENT_TIMES = [
   /^(event|occurred|occurrence)(time|timestamp|ts|at|on|date)/,
-  /^(timestamp|time|ts|datetime|date)(utc|ms|millis|us|micros)?$/,
+  /^(timestamp|time|ts|dt|datetime|date)(utc|ms|millis|us|micros)?$|^(derived|collector)(tstamp|timestamp)$/,
   /^(created|emitted|sent|recorded|logged|published|happened|received)(at|on|time|date)?(utc|ms|millis)?$/,
 ];
 

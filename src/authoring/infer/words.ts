@@ -34,6 +34,7 @@ export const isVersion = (word: string): boolean => /^v?\d+$/.test(word);
 
 /** How strongly a field's name suggests that it holds an event's type, from 0 to 3. */
 export function typeNameRank(name: string): number {
+  if (name === '$schema') return 3;
   const words = wordsOf(name);
   const whole = words.join('');
   if (/^(event(type|name|kind)|(detail|ce|message|msg|record)type|typeid)$/.test(whole)) return 3;

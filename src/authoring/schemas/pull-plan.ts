@@ -7,7 +7,8 @@ import { UserError } from '../../model/errors.ts';
 import type { Source } from '../../model/plan.ts';
 import type { SchemaText } from '../../schemas/language.ts';
 import { languageOfType, SCHEMA_EXTENSIONS } from '../../schemas/languages.ts';
-import { historyOf, type RegistryClient, type VersionedSchema } from '../../schemas/registry/client.ts';
+import type { RegistryClient, VersionedSchema } from '../../schemas/registry/api.ts';
+import { historyOf } from '../../schemas/registry/client.ts';
 import { referencesOf, type Referenced } from '../../schemas/registry/references.ts';
 import {
   extensionOf,

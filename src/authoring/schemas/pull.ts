@@ -10,7 +10,7 @@ import { InvalidProject } from '../../compiler/project/load.ts';
 import { isError } from '../../model/diagnostic.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Source } from '../../model/plan.ts';
-import type { RegistryClient } from '../../schemas/registry/client.ts';
+import type { RegistryClient } from '../../schemas/registry/api.ts';
 import { subjectsOf } from '../../schemas/registry/subjects.ts';
 import { planPull, type PulledFile, type PullRequest } from './pull-plan.ts';
 

@@ -3,7 +3,8 @@ import { avroSchemaOf } from '../../compiler/emit/avro.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
 import { findByName } from '../../model/names.ts';
 import type { CompatibilityLevel, Plan, Table } from '../../model/plan.ts';
-import { RegistryRefusal, type RegistryClient } from '../../schemas/registry/client.ts';
+import type { RegistryClient } from '../../schemas/registry/api.ts';
+import { RegistryRefusal } from '../../schemas/registry/requests.ts';
 import { subjectsOf, tableSubject } from '../../schemas/registry/subjects.ts';
 
 export interface PushRequest {

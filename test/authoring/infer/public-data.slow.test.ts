@@ -65,7 +65,7 @@ test.for([
   ['confluent-tutorials', 3],
   ['cloudevents-envelope/cloudevents.avsc', 1],
   ['cloudevents-envelope/cloudevents.json', 1],
-  ['cloudevents-envelope', 3],
+  ['cloudevents-envelope', 2],
 ])('%s compiles in both layouts', async ([path, least], context) => {
   for (const layout of ['consolidated', 'nested']) {
     const { types } = await drafted([sharedData(context, path)], { layout });

@@ -63,12 +63,12 @@ test('finds a type header, reads both ends of a long topic, and names one that i
   const typeAt = (i: number) => (i < 4 ? 'First' : i < 96 ? 'Middle' : 'Last');
   const messages = Array.from({ length: 100 }, (_, i) => ({
     value: `{"n":${i}}`,
-    headers: { ce_type: typeAt(i) },
+    headers: { event_type: typeAt(i) },
   }));
   const topic = await topicWith(brokers, messages);
   const { types, text, notes } = await drafted([], { ...reading(brokers, topic), maxEvents: 8 });
   expect([types, notes]).toEqual([['First', 'Last'], [expect.stringContaining('Only 8 messages')]]);
-  expect(text).toContain(`TOPIC '${topic}'\n  TYPE BY header('ce_type')`);
+  expect(text).toContain(`TOPIC '${topic}'\n  TYPE BY header('event_type')`);
   await expect(drafted([], reading(brokers, `${topic}x`))).rejects.toMatchObject({
     help: `did you mean ${topic}?`,
   });

@@ -2,23 +2,27 @@
 import { statSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
 import { parse } from 'jsonc-parser';
+import { bufferOf } from '../../../base/buffer.ts';
 import { readTextFile } from '../../../base/text-file.ts';
 import { counted } from '../../../base/wording.ts';
 import { findFiles } from '../../../compiler/project/files.ts';
+import { beginsLikeDump, isKcatDump, messageInDump } from '../../../decode/files/kcat.ts';
 import { isObject, JsonDocument } from '../../../decode/json/document.ts';
 import { UserError } from '../../../model/errors.ts';
 import { findByName } from '../../../model/names.ts';
 import type { FolderColumn } from '../../../model/record-file.ts';
+import { orRejection } from '../../../model/rejects.ts';
 import { SCHEMA_EXTENSIONS_TEXT, SCHEMA_EXTENSIONS } from '../../../schemas/languages.ts';
 import { sampleEvents } from './file-events.ts';
 import { listInputs } from '../../../sources/files/inputs.ts';
 import { canSpell } from '../spelling.ts';
 import { contentOf } from './content.ts';
-import type { Gathered, InferOptions } from './gathered.ts';
+import type { Gathered, InferOptions, RawSample } from './gathered.ts';
+import { addPlainMessage } from './messages.ts';
 import { observe } from './observed.ts';
 
-/** An Avro container's schema gives the types, so a few records are enough to show which numbers are times. */
-const MAX_CONTAINER_RECORDS = 100;
+/** An Avro container's schema gives the types, so its records only have to show units, and what a payload holds. */
+const MAX_CONTAINER_RECORDS = 10_000;
 /** Names of files and folders that say nothing about the events in them. */
 const GENERIC_NAME = /^(?:\P{L}*|\d.*|part|data|events?|export|output|[\da-f-]{16,})$/iu;
 
@@ -52,21 +56,37 @@ function observeFolders({ folderValues }: Gathered, columns: FolderColumn[]): vo
 
 async function readEvents(path: string, options: InferOptions, gathered: Gathered): Promise<void> {
   let count = 0;
-  for await (const { path: from, names, format, folders, json, schema } of sampleEvents(path, options)) {
+  for await (const { path: from, names, reading, fields, record, json } of sampleEvents(path, options)) {
+    const { format, schema, folders = [] } = reading;
     if (count === 0) observeFolders(gathered, folders);
     if (++count > options.maxEvents) {
       const first = counted(options.maxEvents, 'event');
       gathered.notes.push(`Only the first ${first} of ${from} were read; --max-events reads more.`);
       return;
     }
-    if (schema === undefined) {
-      gathered.samples.add(json, { from, name: typeNameOf(from, names), format, headers: [] });
-    } else {
-      if (count === 1) addAvroSchema(gathered, schema);
-      observe(gathered.values, new JsonDocument(json).withEveryDigit(), false);
-      if (count === MAX_CONTAINER_RECORDS) return;
-    }
+    if (count === 1 && schema !== undefined) addAvroSchema(gathered, schema);
+    const raw: RawSample = { from, value: record, key: null, headers: [], file: { reading, names } };
+    if (format === 'json' && addDumped(gathered, raw)) continue;
+    const origin = { from, name: typeNameOf(from, names), format, headers: [] };
+    gathered.samples.add(json, { ...origin, isDescribed: schema !== undefined, declared: fields }, raw);
+    if (schema !== undefined && count === MAX_CONTAINER_RECORDS) return;
   }
+}
+
+/** Returns whether the record is a line of `kcat -J`. */
+function addDumped(gathered: Gathered, raw: RawSample): boolean {
+  const bytes = bufferOf(raw.value);
+  if (!beginsLikeDump({ bytes, start: 0, end: bytes.length })) return false;
+  const isAdded = orRejection(() =>
+    JsonDocument.of(bytes).read((json) => {
+      if (!isKcatDump(json)) return false;
+      const message = messageInDump(json);
+      gathered.dumpedTopics.add(json.topic);
+      if (message) addPlainMessage(gathered, json.topic, message, raw);
+      return true;
+    }),
+  );
+  return isAdded === true;
 }
 
 async function filesAt(path: string): Promise<string[]> {

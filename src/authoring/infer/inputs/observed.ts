@@ -4,8 +4,10 @@ import { getOrCompute } from '../../../base/collections.ts';
 import { listed } from '../../../base/wording.ts';
 import { parseDate, parseTimestampTz } from '../../../compiler/functions/support/time-text.ts';
 import { isObject } from '../../../decode/json/document.ts';
+import { NOT_FINITE } from '../../../decode/json/scalars.ts';
 import { JSON_TYPE } from '../../../model/sql-types.ts';
 import type { Field, SqlType } from '../../../model/types.ts';
+import { mergeTypes } from '../../../schemas/merge-versions.ts';
 import { declarable } from '../spelling.ts';
 
 /** `huge` is a whole number that does not fit a BIGINT. */
@@ -29,6 +31,10 @@ export interface Observed {
   max: number;
   members: Map<string, Observed>;
   element?: Observed;
+  /** The type that came with the samples, unless that is a struct or a list. */
+  declared?: SqlType;
+  /** Set if it may be null, whatever the samples show. */
+  isOptional?: boolean;
 }
 
 /** Values nested deeper than this are typed as JSON. */
@@ -71,6 +77,7 @@ export function kindOf(json: unknown, isText: boolean): Kind | undefined {
   if (typeof json === 'boolean') return 'boolean';
   if (typeof json !== 'string') return Array.isArray(json) ? 'list' : 'struct';
   if (isText && NUMBER.test(json)) return kindOfNumber(json);
+  if (NOT_FINITE.test(json)) return 'double';
   if (isText && /^(true|false)$/i.test(json)) return 'boolean';
   const [written, hasTime, hasZone] = TIME.exec(json) ?? [];
   if (written === undefined || (hasTime ? parseTimestampTz : parseDate)(written.toUpperCase()) === null)
@@ -104,6 +111,20 @@ export function observe(seen: Observed, json: unknown, isText: boolean, depth = 
   }
 }
 
+/** Notes the types that came with a sample, which hold for fields that it leaves null too. */
+export function observeDeclared(seen: Observed, type: SqlType): void {
+  if (type.kind === 'struct' || type.kind === 'list') seen.kinds.add(type.kind);
+  if (type.kind === 'list') observeDeclared((seen.element ??= emptyObserved()), type.element);
+  else if (type.kind !== 'struct') seen.declared = mergeTypes([seen.declared ?? type, type]);
+  else {
+    for (const field of type.fields) {
+      const member = getOrCompute(seen.members, field.name, emptyObserved);
+      member.isOptional ||= field.nullable;
+      observeDeclared(member, field.type);
+    }
+  }
+}
+
 /** The scalar type that holds every value, or undefined if there is none. */
 function scalarOf({ kinds, bare, quoted, min, max }: Observed): SqlType | undefined {
   const within = (...allowed: Kind[]): boolean =>
@@ -117,9 +138,10 @@ function scalarOf({ kinds, bare, quoted, min, max }: Observed): SqlType | undefi
 
 /** `overall` is the same field in the events of all types, and settles what one type's few samples leave open. */
 function typeOf(seen: Observed, overall: Observed, events: number): SqlType {
+  if (seen.declared) return declarable(seen.declared);
   const scalar = scalarOf(overall) ?? scalarOf(seen);
   if (scalar) return scalar;
-  const shown = seen.count > 0 ? seen : overall;
+  const shown = seen.kinds.size > 0 ? seen : overall;
   if (shown.kinds.size !== 1) return JSON_TYPE;
   if (shown.kinds.has('list')) {
     const element = overall.element
@@ -136,7 +158,11 @@ function typeOf(seen: Observed, overall: Observed, events: number): SqlType {
 export function fieldsOf(seen: Observed, overall: Observed, events = overall.count): Field[] {
   return [...seen.members].map(([name, member]) => {
     const all = overall.members.get(name)!;
-    return { name, type: typeOf(member, all, events), nullable: all.count < Math.max(2, events) };
+    return {
+      name,
+      type: typeOf(member, all, events),
+      nullable: all.isOptional === true || all.count < Math.max(2, events),
+    };
   });
 }
 
@@ -153,6 +179,7 @@ export function ambiguityNotes(values: Observed, hasCsv: boolean): string[] {
   const mixed: string[] = [];
   const amounts: string[] = [];
   for (const [path, seen] of fieldsIn(values)) {
+    if (seen.declared) continue;
     if (seen.ambiguousValue !== undefined) local.push(`${path} (${seen.ambiguousValue})`);
     else if (seen.kinds.size > 1 && seen.kinds.has('string')) mixed.push(path);
     else if (seen.amounts * 2 > seen.count) amounts.push(path);

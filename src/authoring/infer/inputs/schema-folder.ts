@@ -1,9 +1,10 @@
 // Finds where a draft's schemas are, and writes the SCHEMAS globs that match them.
-import { readFileSync } from 'node:fs';
-import { dirname, join, posix, relative, sep } from 'node:path';
+import { readFileSync, existsSync } from 'node:fs';
+import { dirname, join, posix, relative, sep, parse } from 'node:path';
 import { groupBy } from '../../../base/collections.ts';
 import { inNaturalOrder } from '../../../base/natural-order.ts';
 import { readTextFile } from '../../../base/text-file.ts';
+import { asLiteral } from '../../../compiler/check/schema-files.ts';
 import { findFiles } from '../../../compiler/project/files.ts';
 import type { SchemaFile } from '../../../schemas/language.ts';
 import { languageOf } from '../../../schemas/languages.ts';
@@ -16,11 +17,23 @@ export interface ChosenSchemas {
   chosen: string[];
 }
 
+/** A folder as near the root as /home is not searched. */
+const MIN_SEARCHED_DEPTH = 2;
+
 const slashed = (path: string): string => path.split(sep).join('/');
 
-export function folderOf(paths: string[]): ChosenSchemas {
-  const dir = commonStart(paths.map((path) => dirname(path).split(sep))).join(sep) || sep;
+const commonFolder = (paths: string[]): string =>
+  commonStart(paths.map((path) => dirname(path).split(sep))).join(sep) || sep;
+
+function chosenIn(dir: string, paths: string[]): ChosenSchemas {
   return { dir, chosen: inNaturalOrder(new Set(paths.map((path) => slashed(relative(dir, path))))) };
+}
+
+/** The nearest folder that holds the files, and those that they import from further up. */
+export function folderOf(paths: string[]): ChosenSchemas {
+  if (!paths.some((path) => path.endsWith('.proto'))) return chosenIn(commonFolder(paths), paths);
+  const fromRoot = chosenIn(parse(paths[0]!).root, paths);
+  return chosenIn(commonFolder(readFolder(fromRoot).needed.map((path) => join(fromRoot.dir, path))), paths);
 }
 
 /** The files with this extension in or below the chosen files' folders, which is where references are looked up. */
@@ -37,6 +50,7 @@ export function readFolder(folder: ChosenSchemas): { files: SchemaFile[]; needed
   const opened = new Set(folder.chosen);
   const access = {
     list: (extension: string) => nearby(folder, extension),
+    has: (path: string) => existsSync(join(folder.dir, path)),
     read(path: string): string {
       opened.add(path);
       return readTextFile(join(folder.dir, path));
@@ -45,8 +59,7 @@ export function readFolder(folder: ChosenSchemas): { files: SchemaFile[]; needed
   const files = [...groupBy(folder.chosen, languageOf)].flatMap(
     ([language, paths]) => language!.read(paths, access).files,
   );
-  const isSchema = (path: string): boolean =>
-    !path.startsWith('../') && contentOf(join(folder.dir, path)) !== 'events';
+  const isSchema = (path: string): boolean => contentOf(join(folder.dir, path)) !== 'events';
   return { files, needed: [...opened].filter((path) => folder.chosen.includes(path) || isSchema(path)) };
 }
 
@@ -56,7 +69,7 @@ export function globsOf(
   chosen: string[],
   present: (extension: string) => string[],
 ): string[] {
-  const literal = (path: string): string => posix.join(prefix, path).replace(/[\\*?[\]{}()!|]/g, '\\$&');
+  const literal = (path: string): string => asLiteral(posix.join(prefix, path));
   const wanted = new Set(chosen);
   return [...groupBy(chosen, (path) => posix.extname(path))].flatMap(([extension, paths]) => {
     const others = new Set(
@@ -76,7 +89,15 @@ export function globsOf(
 export function globsInPlace(folders: ChosenSchemas[], projectDir: string): string[] {
   return folders.flatMap((folder) => {
     const prefix = slashed(relative(join(projectDir, 'mappings'), folder.dir));
-    return globsOf(prefix, folder.chosen, (extension) => nearby(folder, extension));
+    // A glob with ** would also take the files of any folder between the chosen ones.
+    const top =
+      slashed(relative(folder.dir, commonFolder(folder.chosen.map((path) => join(folder.dir, path))))) || '.';
+    const isSearchable = join(folder.dir, top).split(sep).length > MIN_SEARCHED_DEPTH;
+    const present = (extension: string): string[] =>
+      isSearchable
+        ? nearby({ ...folder, chosen: [posix.join(top, '*')] }, extension)
+        : [posix.join(top, '?', '*'), ...nearby(folder, extension)];
+    return globsOf(prefix, folder.chosen, present);
   });
 }
 

@@ -2,13 +2,36 @@
 import { groupBy } from '../../../base/collections.ts';
 import { spellString } from '../../../compiler/spelling.ts';
 import type { EventType } from '../../../model/plan.ts';
+import { memberOf, parseJsonTree, stringOf } from '../../../schemas/json-tree.ts';
+import type { SchemaFile } from '../../../schemas/language.ts';
+import { isYaml, parseYamlTree } from '../../../schemas/yaml-tree.ts';
 import type { Sample } from '../inputs/gathered.ts';
 import { findAxes } from '../table/axes.ts';
 import { folded, isVersion, wordsOf } from '../words.ts';
 import { selectorsIn, type TypeSelector } from './type-by-samples.ts';
 
-/** Returns a function that finds the type a value names, ignoring case, punctuation, namespace and version. */
-export function typeFinder(types: EventType[]): (value: string) => EventType | undefined {
+/** The types of JSON Schemas by the `$id` of their files. A file of several types names none. */
+function typesById(types: EventType[], files: SchemaFile[]): Map<string, EventType> {
+  const byFile = groupBy(
+    types.flatMap((type) => type.versions.map(({ file }) => ({ file, type }))),
+    ({ file }) => file,
+  );
+  const entries = files.flatMap(({ record }): [string, EventType][] => {
+    const id =
+      record?.json &&
+      stringOf(memberOf((isYaml(record.path) ? parseYamlTree : parseJsonTree)(record.text), '$id'));
+    const own = id ? [...byFile].find(([file]) => `/${file}`.endsWith(`/${record.path}`))?.[1] : undefined;
+    return own?.length === 1 ? [[id!, own[0]!.type]] : [];
+  });
+  return new Map(entries);
+}
+
+/** Returns a function that finds the type a value names: by its `$id`, or ignoring case, punctuation, namespace and version. */
+export function typeFinder(
+  types: EventType[],
+  files: SchemaFile[],
+): (value: string) => EventType | undefined {
+  const byId = typesById(types, files);
   const { labels } = findAxes(types);
   const spellings = types.flatMap((type) =>
     [
@@ -19,7 +42,7 @@ export function typeFinder(types: EventType[]): (value: string) => EventType | u
   return (value) => {
     const segments = value.split('.').filter((segment) => !isVersion(segment));
     const found = segments.map((_, i) => index.get(folded(segments.slice(i).join('.')))).find(Boolean);
-    return found?.length === 1 ? found[0]!.type : undefined;
+    return byId.get(value) ?? (found?.length === 1 ? found[0]!.type : undefined);
   };
 }
 
@@ -27,9 +50,13 @@ const mostOf = (samples: Sample[], holds: (sample: Sample) => boolean): boolean 
   samples.filter(holds).length * 2 > samples.length;
 
 /** Finds a field or header that names the type, or one for each part of the name, as in `kind || action`. */
-export function schemaTypeSelector(samples: Sample[], types: EventType[]): TypeSelector | undefined {
+export function schemaTypeSelector(
+  samples: Sample[],
+  types: EventType[],
+  files: SchemaFile[],
+): TypeSelector | undefined {
   const selectors = selectorsIn(samples);
-  const find = typeFinder(types);
+  const find = typeFinder(types, files);
   const whole = selectors.find((selector) =>
     mostOf(samples, (sample) => find(selector.valueOf(sample) ?? '') !== undefined),
   );

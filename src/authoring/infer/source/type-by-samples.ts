@@ -2,7 +2,9 @@
 import { groupBy } from '../../../base/collections.ts';
 import { spellFieldPath, spellString } from '../../../compiler/spelling.ts';
 import { isObject, type JsonObject } from '../../../decode/json/document.ts';
+import { ENVELOPE } from '../../../model/plan.ts';
 import type { Sample } from '../inputs/gathered.ts';
+import { kindOf } from '../inputs/observed.ts';
 import { canSpell } from '../spelling.ts';
 import { typeNameRank } from '../words.ts';
 
@@ -15,7 +17,7 @@ export interface TypeSelector {
   parts?: TypeSelector[];
   /** How strongly the field's name suggests a type, from 0 to 3. */
   rank: number;
-  valueOf(event: Sample): string | undefined;
+  valueOf: (event: Sample) => string | undefined;
 }
 
 /** The most types in one draft. A field with more distinct values is not taken for the type. */
@@ -25,7 +27,7 @@ const MAX_DEPTH = 3;
 /** The share of events that must have a selector. It is below 1 so that a few stray events do not hide it. */
 const MIN_COVERAGE = 0.9;
 
-function valueAt(json: unknown, path: string[]): unknown {
+export function valueAt(json: unknown, path: string[]): unknown {
   return path.reduce(
     (value, name) => (isObject(value) && Object.hasOwn(value, name) ? value[name] : undefined),
     json,
@@ -47,22 +49,23 @@ export const FILE_NAME: TypeSelector = { expr: undefined, rank: 0, valueOf: ({ n
 function pathsIn(json: JsonObject, parent: string[] = []): { path: string[]; value: unknown }[] {
   return Object.entries(json).flatMap(([name, value]) => {
     const path = [...parent, name];
-    return [{ path, value }, ...(isObject(value) && path.length < MAX_DEPTH ? pathsIn(value, path) : [])];
+    const depth = path.length - Number(path[0] === ENVELOPE);
+    return [{ path, value }, ...(isObject(value) && depth < MAX_DEPTH ? pathsIn(value, path) : [])];
   });
 }
 
-/** The headers and the text fields that nearly every event has. */
-export function selectorsIn(events: Sample[]): TypeSelector[] {
+/** The headers and the text fields that this share of the events have. A time may well go with a type, and is none. */
+export function selectorsIn(events: Sample[], coverage = MIN_COVERAGE): TypeSelector[] {
   const places = events.flatMap(({ json, headers }) => [
     ...[...new Map(headers).keys()]
       .filter(canSpell)
       .map((name) => ({ expr: `header(${spellString(name)})`, name, path: undefined })),
     ...pathsIn(json)
-      .filter(({ path, value }) => typeof value === 'string' && path.every(canSpell))
+      .filter(({ path, value }) => kindOf(value, false) === 'string' && path.every(canSpell))
       .map(({ path }) => ({ expr: spellFieldPath(path), name: path.at(-1)!, path })),
   ]);
   return [...groupBy(places, ({ expr }) => expr).values()]
-    .filter((found) => found.length >= events.length * MIN_COVERAGE)
+    .filter((found) => found.length >= events.length * coverage)
     .map(([place]): TypeSelector => {
       const { expr, name, path } = place!;
       const valueOf = ({ json, headers }: Sample): string | undefined => {
@@ -137,4 +140,41 @@ export function findTypeSelectors(events: Sample[]): TypeSelector[] {
     : byFile.bits < before.bits;
   if (byFile.groups > 1 && byFile.groups <= MAX_TYPES && filesKnowMore) return [FILE_NAME];
   return [first, second].flatMap((each) => each?.selector ?? []);
+}
+
+/** Fields that say more about some types of event, as `event` does where the type is `track`. */
+const REFINERS = ['event', 'action', 'subtype'];
+
+function either(first: TypeSelector, second: TypeSelector): TypeSelector {
+  return {
+    expr: `coalesce(${first.expr}, ${second.expr})`,
+    rank: 3,
+    valueOf: (event) => first.valueOf(event) ?? second.valueOf(event),
+  };
+}
+
+/** Extends a selector by a field that only some events have. Undefined if there is none to add. */
+export function withPartialField(found: TypeSelector[], events: Sample[]): TypeSelector | undefined {
+  const has =
+    ({ valueOf }: TypeSelector) =>
+    (event: Sample) =>
+      valueOf(event) !== undefined;
+  const named = selectorsIn(events, 0).filter(({ rank }) => rank > 0);
+  const part = named.find(
+    (each) => each.path?.length === 1 && REFINERS.includes(each.path[0]!) && !events.every(has(each)),
+  );
+  const base = [...found, ...named].find((each) => each.rank > 1 && each.expr && events.every(has(each)));
+  if (!part || !base) return undefined;
+  // The other field must decide whether this one is there.
+  const isDecided = [...groupBy(events, base.valueOf).values()].every(
+    (group) => group.every(has(part)) || !group.some(has(part)),
+  );
+  if (!isDecided || new Set(events.map(part.valueOf)).size > MAX_TYPES) return undefined;
+  if (part.path![0] === 'event') return either(part, base);
+  return {
+    expr: `${base.expr} || coalesce('/' || ${part.expr}, '')`,
+    rank: 3,
+    valueOf: (event) =>
+      base.valueOf(event) && [base.valueOf(event), part.valueOf(event) ?? []].flat().join('/'),
+  };
 }

@@ -1,6 +1,7 @@
 // Drafts the TABLE and its rules from a source's event types.
 import { spellName, spellString } from '../../../compiler/spelling.ts';
 import type { EventType } from '../../../model/plan.ts';
+import { JSON_TYPE } from '../../../model/sql-types.ts';
 import { findingsOf, type DraftFindings } from '../findings.ts';
 import type { LayoutName } from '../inputs/gathered.ts';
 import type { Observed } from '../inputs/observed.ts';
@@ -10,7 +11,7 @@ import { isNamedLikeTime, misplacedUnits, statedUnit, unitOfRange } from '../tim
 import { wordsOf } from '../words.ts';
 import { findAxes, symbolOf, verbAxis, type Naming } from './axes.ts';
 import type { DraftColumn } from './columns.ts';
-import { layOutTable, type TableLayout, type Block, type Discriminator } from './layout.ts';
+import { layOutTable, type TableLayout, type Block, type Discriminator, type Extra } from './layout.ts';
 import { mergeFields, type FieldEvidence } from './merged-fields.ts';
 import { typeNamer } from './patterns.ts';
 import { rulesOf } from './rules.ts';
@@ -75,22 +76,30 @@ function namingOf({ source: { types }, selector }: SourceDraft, layout: LayoutNa
   return { ...naming, axes: named };
 }
 
-/** `values` is what was observed in all the sample events. */
+/** `values` is what was observed in all the sample events. `metadata` are the key and the headers to keep. */
 export function draftTable(
   name: string,
   draft: SourceDraft,
   layoutName: LayoutName,
   values: Observed,
+  metadata: Extra[],
 ): TableDraft {
   const { types } = draft.source;
   const naming = namingOf(draft, layoutName);
   const mergedFields = mergeFields(types, evidenceOf(draft, values));
-  const keepsMessage =
-    draft.hidesFields || types.some(({ fields }) => !fields.every((field) => canSpell(field.name)));
-  const layout = layOutTable({ types, mergedFields, naming, layout: layoutName, keepsMessage });
+  const hasUnnamed = types.some(({ fields }) => !fields.every((field) => canSpell(field.name)));
+  const expr = draft.whole ?? (hasUnnamed ? '$message' : undefined);
+  const whole = expr ? [{ names: [[expr.slice(1)], ['whole', expr.slice(1)]], type: JSON_TYPE, expr }] : [];
+  const layout = layOutTable({
+    types,
+    mergedFields,
+    naming,
+    layout: layoutName,
+    extras: [...metadata, ...whole],
+  });
   const rules = rulesOf(types, layout, typeNamer(naming.labels));
   const comment = '-- A column that nothing sets takes the field of the same name.';
-  const statements = [...rules, 'FROM * EMIT ...;'].join('\n\n');
+  const statements = [...rules, ...draft.firstRules, 'FROM * EMIT ...;'].join('\n\n');
   return {
     text: `${tableText(name, layout)}\n\n${comment}\n${statements}`,
     layout,
@@ -137,14 +146,14 @@ function clustering(shared: DraftColumn[]): string {
 
 function tableText(
   name: string,
-  { shared, discriminators, partial, blocks, whole, time }: TableLayout,
+  { shared, discriminators, partial, blocks, extras, time }: TableLayout,
 ): string {
   const paragraphs = [
     shared.map((column) => spellColumn(column)),
     discriminators.map(spellDiscriminator),
     partial.map((column) => spellColumn(column, whenFilled(column, discriminators))),
     blocks.map(spellBlock),
-    whole ? [spellField(whole)] : [],
+    extras.map(spellField),
   ];
   const columns = paragraphs.filter((lines) => lines.length > 0).map((lines) => lines.join(',\n'));
   const partitioning = time ? `\nPARTITION BY day(${spellName(time.name)})` : '';

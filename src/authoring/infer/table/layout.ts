@@ -1,8 +1,7 @@
 // Decides which fields become shared columns, discriminators or members of blocks.
 import { groupBy } from '../../../base/collections.ts';
 import type { EventType } from '../../../model/plan.ts';
-import { JSON_TYPE } from '../../../model/sql-types.ts';
-import { isTimestamp, type Field } from '../../../model/types.ts';
+import { isTimestamp, type Field, type SqlType } from '../../../model/types.ts';
 import type { LayoutName } from '../inputs/gathered.ts';
 import { canSpell } from '../spelling.ts';
 import { eventTimeRank, isNamedLikeTime } from '../times.ts';
@@ -37,10 +36,17 @@ export interface TableLayout {
   /** The columns that only some types fill. */
   partial: DraftColumn[];
   blocks: Block[];
-  /** A column for the whole message, where a field cannot be named. */
-  whole: Field | undefined;
+  /** The columns that no field fills: a key, a header, or the whole event. */
+  extras: (Field & { expr: string })[];
   /** The time that the table is partitioned by. */
   time: DraftColumn | undefined;
+}
+
+/** `names` are the candidates for its name, as words, the best first. */
+export interface Extra {
+  names: string[][];
+  type: SqlType;
+  expr: string;
 }
 
 interface LayoutInput {
@@ -48,8 +54,7 @@ interface LayoutInput {
   mergedFields: MergedField[];
   naming: Naming;
   layout: LayoutName;
-  /** Whether some field cannot be given a column, so that the whole message must be kept. */
-  keepsMessage: boolean;
+  extras: Extra[];
 }
 
 const groupsOf = (merged: MergedField, axis: Axis): Map<string, MergedField> =>
@@ -151,13 +156,15 @@ export function layOutTable(input: LayoutInput): TableLayout {
       members: members.map((merged) => columnFor(merged, memberNames.get(merged)!, own.length, style)),
     };
   });
-  const whole = input.keepsMessage ? namer.take('message', inStyle(['whole', 'message'], style)) : undefined;
+  const extras = input.extras.map(({ names, type, expr }) => {
+    return { name: namer.take(...names.map((words) => inStyle(words, style))), type, nullable: true, expr };
+  });
   return {
     shared: columns.filter(({ leaves }) => leaves.size === types.length),
     discriminators,
     partial: columns.filter(({ leaves }) => leaves.size < types.length),
     blocks,
-    whole: whole === undefined ? undefined : { name: whole, type: JSON_TYPE, nullable: true },
+    extras,
     time: timeField && columns[placed.columns.indexOf(timeField)],
   };
 }

@@ -1,7 +1,8 @@
 // Lines up the fields of all types, so that one field gets one column however each type spells or nests it.
 import { groupBy } from '../../../base/collections.ts';
+import { meantType } from '../../../compiler/check/expr/meanings.ts';
 import { spellFieldPath } from '../../../compiler/spelling.ts';
-import type { EventType } from '../../../model/plan.ts';
+import { type EventType, ENVELOPE } from '../../../model/plan.ts';
 import { isTimestamp, typeName, type Field, type SqlType } from '../../../model/types.ts';
 import { canSpell, declarable } from '../spelling.ts';
 import { CONVERSIONS, eventTimeRank, type EpochUnit } from '../times.ts';
@@ -43,12 +44,23 @@ function membersOf({ owner, path, field: { type }, nullable }: TypeField): TypeF
   }));
 }
 
+/** The fields of a PAYLOAD's envelope. They are named through `$envelope`, so that no payload's field can take their place. */
+function envelopeFields(owner: EventType): TypeField[] {
+  const field = owner.fields.find(({ name }) => name === ENVELOPE);
+  return field
+    ? membersOf({ owner, path: [ENVELOPE], field, nullable: false, oldNames: [] }).filter((each) =>
+        canSpell(each.field.name),
+      )
+    : [];
+}
+
 /** A type's top-level fields. One that a later version respells or lists as an alias is merged into its successor. */
 function ownFields(owner: EventType): TypeField[] {
   const current = new Set((owner.versions.at(-1) ?? owner).fields.map(({ name }) => name));
   const aliases = new Set(owner.fields.flatMap((field) => field.aliases ?? []));
+  const inEnvelope = owner.envelopeFields.includes(ENVELOPE) ? owner.envelopeFields : [];
   const fields = owner.fields.filter(
-    ({ name }) => canSpell(name) && (current.has(name) || !aliases.has(name)),
+    ({ name }) => canSpell(name) && (current.has(name) || !aliases.has(name)) && !inEnvelope.includes(name),
   );
   return [...groupBy(fields, ({ name }) => folded(name)).values()].flatMap((alike) => {
     const isRename =
@@ -80,6 +92,7 @@ export function mergeFields(types: EventType[], evidence: FieldEvidence): Merged
   const canOpen = (member: TypeField): boolean =>
     member.oldNames.length === 0 &&
     member.field.type.kind === 'struct' &&
+    !member.field.type.means &&
     declarable(member.field.type).kind === 'struct';
 
   /** Whether most types have a struct here, each with different members. */
@@ -92,7 +105,7 @@ export function mergeFields(types: EventType[], evidence: FieldEvidence): Merged
       inner.some((each) => isPayload(each.filter(canOpen)))
     );
   };
-  const top = types.flatMap(ownFields);
+  const top = types.flatMap((type) => [...envelopeFields(type), ...ownFields(type)]);
   const isEventTime = (member: TypeField): boolean =>
     eventTimeRank(member.field.name) > 1 && isTimestamp(leafOf(member, evidence).type);
   const hasTime = top.some(isEventTime);
@@ -117,8 +130,15 @@ function leafOf(member: TypeField, evidence: FieldEvidence): Leaf {
   const spellings = [path, ...oldNames.map((name) => [name])].map(spellFieldPath);
   const expr = spellings.length > 1 ? `coalesce(${spellings.join(', ')})` : spellings[0]!;
   const { kind } = field.type;
-  const unit = kind === 'bigint' || kind === 'double' ? evidence.unitOf(path, field) : undefined;
+  // The compiler converts such a field on its way into a column of the type that it stands for.
+  const type = meantType(field.type);
+  const unit =
+    type.kind === kind && (kind === 'bigint' || kind === 'double') ? evidence.unitOf(path, field) : undefined;
   if (unit === undefined || (kind === 'double' && unit !== 'seconds'))
-    return { ...member, expr, type: field.type };
+    return {
+      ...member,
+      expr,
+      type: oldNames.length === 0 && typeName(type) !== typeName(field.type) ? type : field.type,
+    };
   return { ...member, expr: CONVERSIONS[unit](expr), type: { kind: 'timestamptz' } };
 }

@@ -2,7 +2,7 @@
 import { addTo, groupBy } from '../../../base/collections.ts';
 import { spellFieldPath, spellName, spellString } from '../../../compiler/spelling.ts';
 import { findByName } from '../../../model/names.ts';
-import type { EventType } from '../../../model/plan.ts';
+import { type EventType, ENVELOPE } from '../../../model/plan.ts';
 import type { Field } from '../../../model/types.ts';
 import { wrapList } from '../spelling.ts';
 import type { DraftColumn } from './columns.ts';
@@ -31,7 +31,9 @@ function foundIn(type: EventType, structs: string[][], name: string): string[] {
 function structsFor(columns: DraftColumn[]): string[][] {
   const parents = columns.flatMap(({ name, leaves }) =>
     [...leaves.values()].flatMap(({ path, expr }) =>
-      path.at(-1) === name && expr === spellFieldPath(path) ? [path.slice(0, -1)] : [],
+      path[0] !== ENVELOPE && path.at(-1) === name && expr === spellFieldPath(path)
+        ? [path.slice(0, -1)]
+        : [],
     ),
   );
   return [...groupBy(parents, spellFieldPath).values()].map(([path]) => path!);
@@ -88,7 +90,7 @@ function itemsOf(types: EventType[], layout: TableLayout): Map<string, EventType
   }
   for (const [type, paths] of spreads)
     for (const path of paths) addTo(items, `...${spellFieldPath(path)}`, type);
-  if (layout.whole) items.set(`${spellName(layout.whole.name)} = $message`, types);
+  for (const { name, expr } of layout.extras) items.set(`${spellName(name)} = ${expr}`, types);
   return items;
 }
 
