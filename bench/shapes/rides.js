@@ -77,6 +77,22 @@ const WRONG_ROW_SQL = COMPUTED.map(
 
 const common = { ...avro, against: 'avro' };
 
+const ENVELOPE = {
+  type: 'record',
+  name: 'Envelope',
+  fields: [
+    { name: 'type', type: 'string' },
+    { name: 'payload', type: 'bytes' },
+  ],
+};
+const envelopedMap = (topic) =>
+  avro.map(topic).replace('SOURCE rides', 'SOURCE rides TYPE BY type PAYLOAD payload');
+
+function avroInAvro(registry) {
+  const [inner, outer] = [SCHEMAS, [ENVELOPE]].map((schemas) => avroEncoder(schemas, registry));
+  return (event) => outer({ type: ENVELOPE.name, fields: { type: event.type, payload: inner(event) } });
+}
+
 export const RIDE_SHAPES = {
   avro,
   json: {
@@ -85,6 +101,21 @@ export const RIDE_SHAPES = {
     map: (topic) => avro.map(topic).replace('SOURCE rides', 'SOURCE rides TYPE BY type'),
   },
   'json-wrapped': { ...common, encoder: () => (event) => Buffer.from(rideJson(event)) },
+  'json-in-json': {
+    ...avro,
+    against: 'json',
+    encoder:
+      () =>
+      ({ type, fields }) =>
+        Buffer.from(JSON.stringify({ type, payload: JSON.stringify(fields) })),
+    map: envelopedMap,
+  },
+  'avro-in-avro': {
+    ...common,
+    encoder: avroInAvro,
+    map: envelopedMap,
+    schemaFiles: avroFiles([...SCHEMAS, ENVELOPE]),
+  },
   protobuf: {
     ...common,
     encoder: protoEncoder,
