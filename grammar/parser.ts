@@ -136,6 +136,7 @@ export class MapParser extends ExpressionParser {
       this.#clause(K.UNIQUE, () => this.parenthesized(() => this.commaList(this.path, 14))),
       this.#clause(K.RETAIN, () => this.SUBRULE(this.period)),
       this.#clause(K.DROPPED, () => this.commaList(this.path, 16)),
+      this.#clause(K.PUBLISH, () => [this.CONSUME(K.TO), this.SUBRULE4(this.string)]),
       this.#clause(K.RECORD, () => this.SUBRULE(this.string)),
       this.#clause(K.COMPATIBILITY, () => this.SUBRULE(this.name)),
       this.#clause(K.OWNER, () => this.SUBRULE2(this.string)),

@@ -137,7 +137,7 @@ const SOFT = [
   'WAS', 'DISCRIMINATOR', 'INTO', 'UNNEST', 'WHERE', 'EMIT', 'IGNORE', 'REJECT', 'FOR', 'SET', 'TEST', 'GIVEN',
   'MESSAGE', 'WITH', 'HEADERS', 'EXPECT', 'ROW', 'ROWS', 'IGNORED', 'REJECTED', 'DISTINCT', 'BETWEEN', 'LIKE', 'ILIKE',
   'ESCAPE', 'CAST', 'TRY_CAST', 'INTERVAL', 'LAMBDA', 'ENUM', 'STRUCT', 'MAP', 'WITHOUT', 'TIME', 'ZONE', 'PRECISION',
-  'VARYING', 'BINARY', 'ARCHIVE', 'UNIQUE', 'RETAIN', 'DROPPED', 'CLUSTER', 'PAYLOAD', 'CSV',
+  'VARYING', 'BINARY', 'ARCHIVE', 'UNIQUE', 'RETAIN', 'DROPPED', 'CLUSTER', 'PAYLOAD', 'CSV', 'PUBLISH', 'TO',
 ] as const;
 
 type Words<Text> = Text extends `${infer First} ${infer Rest}` ? First | Words<Rest> : Text;

@@ -8,6 +8,7 @@ import { readTable } from '../../dist/src/tables/read.js';
 import { parseOptions, someOf, stopSignal } from '../../scripts/command-line.js';
 import { startKafka } from '../../scripts/kafka-broker.js';
 import { CLI } from '../../scripts/prepare.js';
+import { ensureTopic, kafkaClient, withAdmin } from '../../scripts/ride-topic.js';
 import { startRegistryDouble } from '../../test/support/registry-double/server.js';
 import { measure } from '../measure.js';
 import { writeProject } from '../shapes/project.js';
@@ -80,7 +81,10 @@ async function runStep(cases, { brokers, registry }, expected, added) {
 
 async function runCases(cases, servers) {
   const topics = await createTopics([RIDES], { ...servers, totalEvents: options.events });
+  const kafka = kafkaClient(servers.brokers);
+  const written = cases.flatMap(({ writesTopic }) => writesTopic?.(topics.topicOf(RIDES)) ?? []);
   try {
+    for (const topic of written) await ensureTopic(kafka, topic);
     for (const { dir, map } of cases) writeProject(dir, { ...RIDES, map }, topics.topicOf(RIDES));
     let expected = { count: 0 };
     for (const share of SHARES) {
@@ -99,6 +103,7 @@ async function runCases(cases, servers) {
       return { ...each, note: await each.note?.({ ...each, events: expected.count }) };
     });
   } finally {
+    if (written.length > 0) await withAdmin(kafka, (admin) => admin.deleteTopics({ topics: written }));
     await topics.remove();
   }
 }

@@ -10,6 +10,7 @@ import { warnOfColumns } from './check/column-warnings.ts';
 import type { CheckContext, ProjectFiles } from './check/context.ts';
 import { checkCoverage } from './check/coverage.ts';
 import { checkMappings } from './check/mappings.ts';
+import { checkPublishing } from './check/publishing.ts';
 import { createReporter } from './check/reporter.ts';
 import { sectionsOf } from './check/sections.ts';
 import { checkSources } from './check/source.ts';
@@ -62,6 +63,11 @@ function checkProject(maps: MapFile[], context: CheckContext): Plan {
   const tests = mapped.flatMap((table) => checkTests(table, context));
 
   if (!context.hasErrors()) {
+    checkPublishing(
+      mapped,
+      sources.map(({ source }) => source),
+      context.report,
+    );
     warnOfUnusedFields(mapped, context);
     for (const each of mapped) warnOfColumns(each, context);
   }

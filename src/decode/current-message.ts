@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { bufferOf } from '../base/buffer.ts';
+import { readsTopic } from '../compiler/topics.ts';
 import { Rejection } from '../model/rejects.ts';
 import type { Source } from '../model/plan.ts';
 import type { Value } from '../model/values.ts';
@@ -13,7 +14,6 @@ import { withFingerprints } from './framings/single-object.ts';
 import { JsonDocument } from './json/document.ts';
 import { PLAIN_JSON } from './json/format.ts';
 import { keyReader, type KeyReader } from './keys.ts';
-import { readsTopic } from './topics.ts';
 import { unframe } from './unframe.ts';
 import { textAt } from './wire-values.ts';
 

@@ -70,6 +70,11 @@ export function unsupportedOnFlink({ sources, tables }: Plan, inputs: FlinkInput
           `remove UNIQUE, or ${RUN_WITHOUT_FLINK}`,
         ),
       ),
+    ...tables
+      .filter(({ publishTo }) => publishTo !== undefined)
+      .map(({ at }) =>
+        unsupported(at, 'the Flink job has no PUBLISH TO', `remove it, or ${RUN_WITHOUT_FLINK}`),
+      ),
     ...columns.map(({ name, at }) =>
       unsupported(
         at,

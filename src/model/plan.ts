@@ -114,6 +114,8 @@ export interface Table {
   retain?: { days: number; column: string };
   /** The paths of `DROPPED`, each from a column down. */
   dropped?: string[][];
+  /** The topic of `PUBLISH TO`. */
+  publishTo?: string;
   /** Set only on the table that `archiveOf` makes for a source, which is not among the plan's tables. */
   archives?: string;
   record: string | undefined;

@@ -193,11 +193,11 @@ function contendersOf(type: EventType, { types, typeBy }: Source): EventType[] {
   return types.filter((other) => isOpen(other) || spellingsOf(other).some((name) => own.includes(name)));
 }
 
-function readsKey(expr: Expr): boolean {
+export function readsKey(expr: Expr): boolean {
   return (expr.op === 'meta' && expr.name === 'key') || childrenOf(expr).some(readsKey);
 }
 
-function everyExpressionOf(rule: Rule): Expr[] {
+export function everyExpressionOf(rule: Rule): Expr[] {
   return [...expressionsOf(rule), ...(rule.action === 'emit' && rule.unnest ? [rule.unnest.list] : [])];
 }
 

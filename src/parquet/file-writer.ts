@@ -46,6 +46,8 @@ export interface WrittenFile {
   columns: ColumnStats[];
   /** For newly read messages: the version of the list of erasures that they have passed. */
   screenedBy?: number;
+  /** Set for a file of the outbox, which goes with a batch's rows and is no Parquet file. */
+  outboxCrc?: number;
 }
 
 export type FinishedFile = Omit<WrittenFile, 'partition'>;

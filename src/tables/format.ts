@@ -40,6 +40,8 @@ export const PROPERTY = {
   unaccepted: 'eventfold.unaccepted',
   rewriteUpTo: 'eventfold.rewrite-up-to',
   sweptBefore: 'eventfold.swept-before',
+  outbox: 'eventfold.outbox',
+  secrets: 'eventfold.secrets',
   archiveOf: 'eventfold.archive.of',
   rejectsQueue: 'eventfold.rejects.queue',
   rejectsOf: 'eventfold.rejects.of',

@@ -10,6 +10,7 @@ import { discriminatorsOf, fieldIdsOf, readDefinition } from './definition.ts';
 import { requireFieldsOf } from './dropped-fields.ts';
 import { requireNotOnFlink } from './format.ts';
 import { allFiles, readSegments, type Segment } from './ingested-files.ts';
+import { isOutboxFile, withRecords } from './outbox/actions.ts';
 import { partitionKey, partitionsOf, startOf } from './progress.ts';
 import { requireGenerationOf } from './replacement.ts';
 import type { TableRules } from './rule-versions.ts';
@@ -20,6 +21,7 @@ import { type CheckedAppend, planCheckedAppend } from './unique/append.ts';
 import { KeyCheck } from './unique/key-check.ts';
 
 interface WaitingBatch extends DescribedBatch {
+  outboxFiles: WrittenFile[];
   /** Is given the advances as they were committed, or undefined if the batch was fenced. */
   resolve: (advances: Advance[] | undefined) => void;
   reject: (error: unknown) => void;
@@ -29,7 +31,14 @@ type Accepted = CheckedAppend<WaitingBatch>['accepted'];
 
 type Appended = Action & { accepted: Accepted; rowFiles: WrittenFile[] };
 
-const writtenOf = ({ batch }: WaitingBatch): WrittenFile[] => [...batch.files, ...batch.rejectFiles];
+const writtenOf = ({ batch, outboxFiles }: WaitingBatch): WrittenFile[] => [
+  ...batch.files,
+  ...batch.rejectFiles,
+  ...outboxFiles,
+];
+
+const outboxFilesOf = (accepted: Accepted): WrittenFile[] =>
+  [...accepted.keys()].flatMap(({ outboxFiles }) => outboxFiles);
 
 export function layoutOf(table: IcebergTable): FileLayout {
   const { columns, partitionBy } = readDefinition(table);
@@ -48,6 +57,8 @@ export class TableStore {
   readonly pair: TablePair;
   /** The rules by which the batches are mapped, which each commit records. An archive has none. */
   rules: TableRules | undefined;
+  /** The topic for which the batches have records. */
+  publishTo: string | undefined;
   /** Files that a commit has taken, or may have. If their batch comes again it is fenced, but they must stay. */
   readonly #offered = new WeakSet<WrittenFile>();
   readonly #deleted = new WeakSet<WrittenFile>();
@@ -93,10 +104,12 @@ export class TableStore {
         if (!(from >= 0 && to >= from && Number.isSafeInteger(to)))
           throw new Error(`cannot advance from ${from} to ${to}`);
       }
+      const rowFiles = batch.files.filter((file) => !isOutboxFile(file));
       // The batch's files follow the schemas that the pair was opened with.
       this.#waiting.push({
-        batch,
-        files: describeFiles(this.pair.opened.main, batch.files),
+        batch: { ...batch, files: rowFiles },
+        outboxFiles: batch.files.filter(isOutboxFile),
+        files: describeFiles(this.pair.opened.main, rowFiles),
         rejectFiles: describeFiles(this.pair.opened.rejects, batch.rejectFiles),
         resolve(advances) {
           if (advances) onCommitted?.(advances);
@@ -188,13 +201,14 @@ export class TableStore {
       const areWhole = await Promise.all(group.map((each) => this.#canCommit(main, writtenOf(each))));
       const base = { main, partitions: this.#partitionsOf(main), segments, specId, rules: this.rules };
       const candidates = group.filter((_, index) => areWhole[index]);
-      const { accepted, files, action } = await planCheckedAppend(base, candidates, {
+      const { accepted, files, losses, action } = await planCheckedAppend(base, candidates, {
         opened: this.pair.opened.main,
         check,
       });
       acceptedWithoutChange = action ? new Map<WaitingBatch, Advance[]>() : accepted;
       const needs = [...accepted.keys()].flatMap(writtenOf).map(({ path }) => path);
-      return action && { ...action, needs, accepted, rowFiles: files };
+      const records = { topic: this.publishTo, files: outboxFilesOf(accepted), losses, rowFiles: files };
+      return action && withRecords({ ...action, needs, accepted, rowFiles: files }, main, records);
     };
     const mayGuess = group.every(({ batch }) => batch.rejectFiles.length === 0);
     const { committed, inDoubt } = await this.pair.commit(plan, 'main', { mayGuess });
@@ -202,7 +216,7 @@ export class TableStore {
 
     // The outcome is settled, so nothing below may throw and hide it.
     const rejectFiles = [...accepted.keys()].flatMap(({ batch }) => batch.rejectFiles);
-    const added = [...(committed?.rowFiles ?? []), ...rejectFiles];
+    const added = [...(committed?.rowFiles ?? []), ...rejectFiles, ...outboxFilesOf(accepted)];
     for (const file of added) this.#offered.add(file);
     if (committed) {
       this.#noteStarts(committed.progress!.partitions);

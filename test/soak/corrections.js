@@ -11,7 +11,8 @@ export const erasedSql = (events) => `id % 10 = 2 AND id < ${erasedBelow(events)
 /** Runs that are started later take these mappings, and the others go on with theirs. */
 export function writeMappings(dir, topic, version) {
   const text = `SOURCE ticks TOPIC '${topic}' SCHEMAS 'tick.avsc' ARCHIVE;
-    TABLE soak (id BIGINT NOT NULL, version INT NOT NULL); FROM Tick EMIT id, version = ${version};`;
+    TABLE soak (id BIGINT NOT NULL, version INT NOT NULL) PUBLISH TO '${topic}-out';
+    FROM Tick EMIT id, version = ${version};`;
   writeFileSync(join(dir, 'mappings/soak.tmp'), text);
   renameSync(join(dir, 'mappings/soak.tmp'), join(dir, 'mappings/soak.map'));
 }

@@ -87,7 +87,7 @@ async function soak(dir, kafka, registry) {
   mkdirSync(join(dir, 'mappings'));
   writeFileSync(join(dir, 'mappings/tick.avsc'), JSON.stringify(SCHEMA));
   writeMappings(dir, TOPIC, 1);
-  await ensureTopic(kafkaClient(kafka.brokers), TOPIC);
+  for (const topic of [TOPIC, `${TOPIC}-out`]) await ensureTopic(kafkaClient(kafka.brokers), topic);
   const { id } = registry.register('Tick', SCHEMA);
   const settings = ['--project', dir, '--brokers', kafka.brokers, '--registry', registry.url];
   const run = ['run', ...settings, '--commit-interval', '250ms', '--session-timeout', `${SESSION_MS}ms`];
@@ -132,6 +132,12 @@ async function soak(dir, kafka, registry) {
   const audit = JSON.parse(await succeeds('audit', eventfold(['audit', ...settings, '--format', 'json'])));
   const unverified = audit.tables.flatMap(({ streams }) => streams.flatMap((stream) => stream.unverified));
   report.audit = { ok: audit.ok, unverified: unverified.length };
+  // An erased row was published unless it still waited then.
+  const { sent, verified } = (report.published = audit.tables.find(
+    ({ table }) => table === 'soak',
+  ).publishing);
+  if (verified !== sent || sent < rows || sent > rows + erasedBelow(events))
+    report.problems.push('the published topic does not have each row once');
   if (!audit.ok || unverified.length > 0)
     report.problems.push(`audit does not prove the table: ${JSON.stringify(audit)}`);
 }

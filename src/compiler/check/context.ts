@@ -40,6 +40,7 @@ export interface CheckedSource {
 
 export interface CheckedTable {
   table: Table;
+  publishAt: Span | undefined;
   nameAt: Span;
   sources: CheckedSource[];
   /** Whether a mistake already reported may hide some of its sources. */

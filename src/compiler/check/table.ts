@@ -79,6 +79,7 @@ function checkTable(
     ...(unique && { unique }),
     ...(retain && { retain }),
     ...(dropped && { dropped }),
+    ...(statement.publishTo && { publishTo: statement.publishTo.value }),
     record: statement.record && checkRecordName(statement.record, report),
     compatibility: checkCompatibility(statement.compatibility, report),
     owner: statement.owner?.value,
@@ -86,7 +87,14 @@ function checkTable(
     mappings: [],
     at: statement.at,
   };
-  return { table, nameAt: statement.name.at, sources, incomplete, invalid };
+  return {
+    table,
+    nameAt: statement.name.at,
+    publishAt: statement.publishTo?.at,
+    sources,
+    incomplete,
+    invalid,
+  };
 }
 
 function checkRecordName({ value, at }: StringSyntax, report: Report): string {

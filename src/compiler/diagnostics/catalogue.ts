@@ -67,6 +67,10 @@ export const STATEMENT_CODES = {
     "A block's WHEN tests something other than a discriminator, or tests one twice.",
   ),
   'bad-partition': error('PARTITION BY has an unknown transform, or a column that it cannot use.'),
+  'bad-publish': error(
+    'PUBLISH TO names a topic that a source reads or another table has, or the table cannot be sent as Avro.',
+  ),
+  'published-key': warning('The mappings store `$key` only transformed, and PUBLISH TO sends it as it came.'),
   'bad-cluster': error('CLUSTER BY names a column twice, or one that rows cannot be sorted by.'),
   'bad-unique': error('UNIQUE has a column that cannot be in a key, or has no time.'),
   'unique-ignores-element': error('A rule with UNNEST gives all the rows of a message the same UNIQUE key.'),
@@ -233,6 +237,7 @@ export const CHANGE_CODES = {
   'retention-lengthened': 'A table or an archive keeps its data for longer.',
   'archive-added': 'A source has gained ARCHIVE.',
   'archive-removed': 'A source has lost ARCHIVE, so its new messages are not kept.',
+  'publishing-changed': 'A table has gained or lost PUBLISH TO, or has another topic.',
   'compatibility-changed': "The table's COMPATIBILITY is another level.",
   'type-added': 'An event type makes rows that made none.',
   'version-added': 'An event type has a new schema file, or a registered version that the project lacks.',

@@ -78,6 +78,7 @@ export interface TableStatement {
   unique?: { columns: PathSyntax[]; at: Span };
   retain?: { period: PeriodSyntax; at: Span };
   dropped?: PathSyntax[];
+  publishTo?: StringSyntax;
   record?: StringSyntax;
   compatibility?: Name;
   owner?: StringSyntax;

@@ -136,8 +136,19 @@ function buildPaths(file: string, clause: CstNode): Ast.PathSyntax[] {
 
 function buildTableBody(file: string, cst: CstNode, problems: Diagnostic[]) {
   const clauses = clausesOf(file, nodes(cst, 'tableClause'), problems);
-  const { SOURCE, PARTITION, CLUSTER, UNIQUE, RETAIN, DROPPED, RECORD, COMPATIBILITY, OWNER, COMMENT } =
-    clauses;
+  const {
+    SOURCE,
+    PARTITION,
+    CLUSTER,
+    UNIQUE,
+    RETAIN,
+    DROPPED,
+    PUBLISH,
+    RECORD,
+    COMPATIBILITY,
+    OWNER,
+    COMMENT,
+  } = clauses;
   return {
     columns: buildColumns(file, cst),
     sources: SOURCE && buildNames(file, SOURCE),
@@ -151,6 +162,7 @@ function buildTableBody(file: string, cst: CstNode, problems: Diagnostic[]) {
     unique: UNIQUE && { columns: buildPaths(file, UNIQUE), at: spanOf(file, UNIQUE) },
     retain: RETAIN && { period: buildPeriod(file, RETAIN), at: spanOf(file, RETAIN) },
     dropped: DROPPED && buildPaths(file, DROPPED),
+    publishTo: PUBLISH && buildTexts(file, PUBLISH)[0],
     record: RECORD && buildTexts(file, RECORD)[0],
     compatibility: COMPATIBILITY && buildNames(file, COMPATIBILITY)[0],
     owner: OWNER && buildTexts(file, OWNER)[0],

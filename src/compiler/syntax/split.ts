@@ -6,7 +6,7 @@ const { K, is } = T;
 
 export const STATEMENT_KEYWORDS = [K.SOURCE, K.EVENT, K.TABLE, K.INTO, K.FROM, K.FOR, K.TEST];
 const CLAUSE_KEYWORD =
-  /^(topic|start|schemas|format|type|payload|key|archive|partition|cluster|unique|retain|dropped|record|compatibility|owner|comment|where|emit|given|expect)$/i;
+  /^(topic|start|schemas|format|type|payload|key|archive|partition|cluster|unique|retain|dropped|publish|record|compatibility|owner|comment|where|emit|given|expect)$/i;
 
 /** 1 for a token that opens a bracket, -1 for one that closes it. `<` and `>` may compare, so they do not count. */
 export function nesting(token: IToken): number {

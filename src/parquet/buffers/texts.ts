@@ -12,6 +12,7 @@ const KEPT_WORDS = 2 ** 14;
 export class TextHeap {
   words = new Int32Array(0);
   bytes = new Uint8Array(0);
+  view = new DataView(this.words.buffer);
   #size = 0;
 
   /** Reserves room for a text, and returns the index of its first word. */
@@ -32,5 +33,6 @@ export class TextHeap {
     words.set(this.words.subarray(0, keptWords));
     this.words = words;
     this.bytes = new Uint8Array(words.buffer);
+    this.view = new DataView(words.buffer);
   }
 }

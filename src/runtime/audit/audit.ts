@@ -26,6 +26,7 @@ import { compareWithKafka, notCompared } from './kafka.ts';
 import { findRepeatedKeys } from './keys.ts';
 import { checkLedger } from './ledger.ts';
 import { Origins, type StoredStream, type TableFiles } from './origins.ts';
+import { auditPublishing } from './published.ts';
 import {
   acceptRemoved,
   fingerprintOf,
@@ -283,7 +284,9 @@ export async function audit(options: AuditOptions): Promise<TableAudit[]> {
   try {
     for (const table of chosen) {
       const accepted = options.acceptRemoved ? await acceptRemoved(catalog, table) : undefined;
-      audits.push({ ...(await auditTable(catalog, table, kafka)), accepted });
+      const own = await auditTable(catalog, table, kafka);
+      const publishing = await auditPublishing(catalog, table, kafka);
+      audits.push({ ...own, ok: own.ok && !publishing?.problems.length, publishing, accepted });
     }
   } finally {
     release();

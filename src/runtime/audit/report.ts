@@ -61,6 +61,15 @@ export type CountedStream = StreamAudit & {
   leaderEpoch?: number | undefined;
 };
 
+export interface PublishingAudit {
+  sent: number;
+  unsent: number;
+  /** How many of the records that were sent were found in Kafka, once each. */
+  verified: number;
+  unverified: string[];
+  problems: string[];
+}
+
 export interface TableAudit {
   table: string;
   ok: boolean;
@@ -70,6 +79,7 @@ export interface TableAudit {
   damagedFiles: { path: string; message: string }[];
   /** What other tools have removed, and nobody has accepted. Only the first streams have a finding for it. */
   removed?: RemovedRows | undefined;
+  publishing?: PublishingAudit | undefined;
   /** What this audit accepted. */
   accepted?: RemovedRows | undefined;
   streams: StreamAudit[];

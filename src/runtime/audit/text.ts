@@ -5,7 +5,7 @@ import { markedParts } from '../pipeline/count-report.ts';
 import { messageCount, rejectedCount } from '../pipeline/tally.ts';
 import { addCounts, noCounts } from '../../tables/progress.ts';
 import { removedText } from './removed.ts';
-import type { OffsetRange, Offsets, StreamAudit, TableAudit } from './report.ts';
+import type { OffsetRange, Offsets, StreamAudit, TableAudit, PublishingAudit } from './report.ts';
 
 const SHOWN_RANGES = 10;
 
@@ -46,6 +46,14 @@ function findingLines(stream: StreamAudit): string[] {
   });
 }
 
+function publishingLines({ sent, unsent, verified, unverified, problems }: PublishingAudit): string[] {
+  return [
+    `published: ${counted(sent, 'record')}, of which ${grouped(verified)} were found in Kafka; ${grouped(unsent)} wait`,
+    ...unverified.map((why) => `unverified: ${why}`),
+    ...problems.map((problem) => `error[published]: ${problem}`),
+  ];
+}
+
 export function auditText({
   table,
   ok,
@@ -54,6 +62,7 @@ export function auditText({
   damagedFiles,
   removed,
   accepted,
+  publishing,
   streams,
 }: TableAudit): string {
   const counts = streams.reduce((all, stream) => addCounts(all, stream.counts ?? noCounts()), noCounts());
@@ -70,6 +79,7 @@ export function auditText({
       : `${counted(messageCount(counts), 'message')} committed: ${outcomes.join(', ')}`,
     ...(verified > 0 ? [`${counted(verified, 'message')} compared with Kafka`] : []),
     ...unverifiedLines(streams),
+    ...(publishing ? publishingLines(publishing) : []),
     ...streams.flatMap((each) =>
       each.gaps.length > 0 ? `accepted gap: ${streamText(each)}, ${rangesText(each.gaps)}` : [],
     ),

@@ -1,7 +1,7 @@
 // The messages that a sample is taken from where no files are given: those of the source's archive, or of its topics.
 import { getOrCompute } from '../../base/collections.ts';
+import { readsTopic } from '../../compiler/topics.ts';
 import type { Reading } from '../../decode/files/reading.ts';
-import { readsTopic } from '../../decode/topics.ts';
 import { READING_HEADER } from '../../model/record-file.ts';
 import type { WriterSchemas } from '../../decode/framing.ts';
 import { isFolderName } from '../../compiler/check/table-names.ts';

@@ -1,8 +1,8 @@
 // Runs messages through two versions of a project side by side. Only the current message's rows are compared, so memory
 // does not grow with the sample.
 import { getOrCompute } from '../../base/collections.ts';
+import { readsTopic } from '../../compiler/topics.ts';
 import { SchemaNeeded } from '../../decode/framing.ts';
-import { readsTopic } from '../../decode/topics.ts';
 import { type Plan, type Source, type Table, UNDECLARED } from '../../model/plan.ts';
 import type { RejectReason } from '../../model/rejects.ts';
 import { hashOfKind } from '../../model/rules.ts';

@@ -1,7 +1,7 @@
 // Chooses what identifies a message beside its key and value. The same bytes may be somebody else's message, if its
 // meaning lies in a header, in its topic or in its file's type. But a trace id in a header must not hide a retry.
 import { getOrCompute } from '../../base/collections.ts';
-import { readsTopic } from '../../decode/topics.ts';
+import { readsTopic } from '../../compiler/topics.ts';
 import { childrenOf, type Expr } from '../../model/expr.ts';
 import type { Plan, Source } from '../../model/plan.ts';
 import { expressionsOf } from '../../model/reads.ts';

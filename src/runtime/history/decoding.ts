@@ -1,9 +1,9 @@
 // Chooses how a table reads a message that was stored, as a reject or in an archive.
+import { readsTopic } from '../../compiler/topics.ts';
 import { CurrentMessage } from '../../decode/current-message.ts';
 import { prepare, type Prepared, type Reading } from '../../decode/files/reading.ts';
 import type { WriterSchemas } from '../../decode/framing.ts';
 import type { DecoderOptions } from '../../decode/table-decoder.ts';
-import { readsTopic } from '../../decode/topics.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Source, Table } from '../../model/plan.ts';
 import { Admission } from '../pipeline/admission.ts';

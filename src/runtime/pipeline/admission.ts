@@ -22,6 +22,8 @@ export interface Screen {
   judge?(row: number, message: CurrentMessage): Verdict;
   /** Is asked last, of the rows that every screen has passed. So a row that is no duplicate is sure to stay. */
   isDuplicate?(row: number): boolean;
+  /** Is told of a message whose rows have passed, and are the batch's last. */
+  onStored?(rowCount: number, message: CurrentMessage): void;
 }
 
 export class Admission {
@@ -45,7 +47,11 @@ export class Admission {
     for (const screen of this.#screens) if (screen.isErased?.(message)) return (this.mark = 'erased');
     const firstRow = this.#batch.rowCount;
     const outcome = this.step.take(message);
-    return typeof outcome === 'number' && outcome > 0 ? this.#screenRows(firstRow, message) : outcome;
+    if (typeof outcome !== 'number' || outcome === 0) return outcome;
+    const screened = this.#screenRows(firstRow, message);
+    if (typeof screened === 'number')
+      for (const screen of this.#screens) screen.onStored?.(screened, message);
+    return screened;
   }
 
   #screenRows(firstRow: number, message: CurrentMessage): Outcome {

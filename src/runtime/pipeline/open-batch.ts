@@ -10,8 +10,10 @@ import {
 } from '../../parquet/file-writer.ts';
 import { type ErasureList, NO_ERASURES } from '../../tables/erasure/list.ts';
 import type { FillCount } from '../../tables/fill-counts.ts';
+import type { Publication } from '../../tables/outbox/records.ts';
 import type { Undeclared } from '../../tables/undeclared.ts';
 import { ColumnBatch } from '../../parquet/buffers/column-batch.ts';
+import { OutboxWriter } from '../publish/outbox-writer.ts';
 import type { Screen } from './admission.ts';
 import { erasureScreen } from './erasure-screen.ts';
 import { FillCounter } from './fill-counter.ts';
@@ -44,6 +46,8 @@ export interface WriteTarget {
   uniqueKey?: string[] | undefined;
   /** The stored table's period, which may be longer than that of older mappings. */
   retainedDays?: number | undefined;
+  /** Set if the rows are to be published. */
+  publication?: Publication | undefined;
   /** The warehouse's list of erasures. A commit is fenced if the table requires a later one. */
   erasures?: ErasureList | undefined;
 }
@@ -61,12 +65,13 @@ export class OpenBatch {
   readonly rejects = new ColumnBatch(REJECT_COLUMNS);
   /** What each row must pass on its way into the batch. */
   readonly screens: Screen[] = [];
-  /** The files that `finish` has completed. */
+  /** The files that `finish` has completed. Those of the outbox are among `files`. */
   files: WrittenFile[] = [];
   rejectFiles: WrittenFile[] = [];
   readonly #writers: Record<'rows' | 'rejects', FileWriter>;
   readonly #undeclared = new Map<string, UndeclaredFields>();
   readonly #fills = new Map<string, FillCounter>();
+  readonly #outbox: OutboxWriter | undefined;
   #screenedBy = 0;
 
   constructor(target: WriteTarget, createWriter: CreateWriter) {
@@ -76,6 +81,8 @@ export class OpenBatch {
     const { retain } = target.table;
     if (retain)
       this.screens.push(new TooOldScreen({ ...retain, days: target.retainedDays ?? retain.days }, this.rows));
+    this.#outbox = target.publication && new OutboxWriter(target.publication, target.rows.dataDir, this.rows);
+    if (this.#outbox) this.screens.push(this.#outbox);
     this.screenBy(target.erasures ?? NO_ERASURES);
   }
 
@@ -87,7 +94,7 @@ export class OpenBatch {
   }
 
   get sizeBytes(): number {
-    return this.rows.sizeBytes + this.rejects.sizeBytes;
+    return this.rows.sizeBytes + this.rejects.sizeBytes + (this.#outbox?.sizeBytes ?? 0);
   }
 
   undeclaredOf(source: string): UndeclaredFields {
@@ -115,6 +122,7 @@ export class OpenBatch {
   /** Empties the batch, and deletes its files. */
   async discard(): Promise<void> {
     this.takeObserved();
+    await this.#outbox?.discard();
     for (const side of SIDES) {
       this[side].clear();
       await this.#writers[side].discard();
@@ -125,6 +133,7 @@ export class OpenBatch {
   /** Moves what is in memory into files. Gives the number of row groups written. */
   async spill(): Promise<number> {
     let rowGroups = 0;
+    await this.#outbox?.spill();
     for (const side of SIDES) {
       rowGroups += await this.#writers[side].append(this[side]);
       this[side].clear();
@@ -135,9 +144,12 @@ export class OpenBatch {
   /** Writes out the buffers and completes the open files, so that `files` and `rejectFiles` hold everything. */
   async finish(): Promise<void> {
     await this.spill();
-    const finished = async (writer: FileWriter): Promise<WrittenFile[]> =>
+    const finished = async (writer: {
+      finish(): WrittenFile[] | Promise<WrittenFile[]>;
+    }): Promise<WrittenFile[]> =>
       (await writer.finish()).map((file) => ({ ...file, screenedBy: this.#screenedBy }));
     this.files = this.files.concat(await finished(this.#writers.rows));
+    if (this.#outbox) this.files = this.files.concat(await finished(this.#outbox));
     this.rejectFiles = this.rejectFiles.concat(await finished(this.#writers.rejects));
   }
 }

@@ -1,4 +1,5 @@
 // Opens the tables that a job writes to, and brings them up to the mappings.
+import { avroSchemaOf } from '../../compiler/emit/avro.ts';
 import { lineageToRecord } from '../../tables/lineage-property.ts';
 import type { Catalog } from '../../iceberg/catalog/catalog.ts';
 import { openCatalog } from '../../iceberg/catalog/open.ts';
@@ -6,8 +7,10 @@ import type { IcebergTable } from '../../iceberg/table.ts';
 import type { Source, Table } from '../../model/plan.ts';
 import type { Warehouse } from '../../model/warehouse.ts';
 import { type InspectedPair, inspect, openInCatalog } from '../../tables/open.ts';
+import { declareTopic } from '../../tables/outbox/actions.ts';
 import { retainedDays } from '../../tables/period.ts';
 import { rulesOf } from '../../tables/rule-versions.ts';
+import { fingerprintsOf, recordSecrets } from '../../tables/secrets.ts';
 import type { TableStore } from '../../tables/table-store.ts';
 import { uniqueKeyOf } from '../../tables/unique/key.ts';
 import { noticeOf } from './change-notice.ts';
@@ -53,10 +56,18 @@ export async function openInspected(
   sources?: Source[],
 ): Promise<OpenTable[]> {
   const opened: OpenTable[] = [];
+  if (sources) for (const { table, found } of tables) fingerprintsOf(table, found.main);
   for (const { table, found } of tables) {
     const store = await openInCatalog(catalog, table, sources && lineageToRecord(table, sources), found);
-    if (sources && table.archives === undefined)
+    if (sources && table.archives === undefined) {
       store.rules = rulesOf(table, sources, store.pair.opened.main);
+      store.publishTo = table.publishTo;
+      await recordSecrets(store.pair, table);
+      if (await declareTopic(store.pair, table.publishTo))
+        notify?.(
+          `${table.name}: new rows are ${table.publishTo === undefined ? 'no longer published' : `published to ${table.publishTo}`}`,
+        );
+    }
     opened.push({ table, store });
     const notice = found.comparison && noticeOf(table, found.comparison);
     if (notice) notify?.(notice);
@@ -77,11 +88,16 @@ export async function openTables(
 
 export function targetOf({ table, store }: OpenTable): WriteTarget {
   const uniqueKey = uniqueKeyOf(store.pair.opened.main)?.fields.map(({ name }) => name);
+  const topic = store.publishTo;
   return {
     table,
     rows: store.rows,
     rejects: store.rejects,
     uniqueKey,
+    publication:
+      topic === undefined
+        ? undefined
+        : { topic, schema: avroSchemaOf(table), compatibility: table.compatibility },
     retainedDays: retainedDays(store.pair.opened.main, table.retain?.column),
     erasures: store.pair.erasures,
   };

@@ -1,6 +1,6 @@
 // Compares the topics that a table has read with those that its mappings name. If they share none, the mappings were
 // probably meant for another warehouse, and the table would keep their rows and columns for good.
-import { readsTopic } from '../../decode/topics.ts';
+import { readsTopic } from '../../compiler/topics.ts';
 import type { IcebergTable } from '../../iceberg/table.ts';
 import { archiveName } from '../../model/archive.ts';
 import { UserError } from '../../model/errors.ts';

@@ -153,6 +153,7 @@ async function replayFiles(
   }
   const outcome = await commitReplay(pair, {
     rows: batch.files,
+    publishTo: batch.target.publication?.topic,
     replayed: pathsOf(files),
     remaining: batch.rejectFiles,
     moves: attempt.moves,

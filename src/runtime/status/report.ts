@@ -52,6 +52,8 @@ export interface TableStatus extends RuleStatus {
   /** Rows from before the table got its UNIQUE key that repeat the key of another. `rebuild` removes them. */
   storedDuplicates: number;
   openRejects: number;
+  /** Null unless the table is published, or has records left to send. `lag` counts those that wait. */
+  publishing: { topic: string | null; sent: number; lag: number } | null;
   ingestedFiles: number;
   partitions: PartitionStatus[];
   newTypes: { source: string; type: string; count: number; lastSeenAt: string }[];

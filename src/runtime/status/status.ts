@@ -5,6 +5,7 @@ import { readNewest, type IcebergTable } from '../../iceberg/table.ts';
 import { UserError } from '../../model/errors.ts';
 import { REJECTS_SUFFIX } from '../../model/stored-columns.ts';
 import { sum } from '../../base/collections.ts';
+import { outboxOf, unsentIn } from '../../tables/outbox/queue.ts';
 import { lagGroupOf } from '../stream/consumer-group.ts';
 import { eventCounts } from '../pipeline/count-report.ts';
 import { ruleStatusOf } from '../rebuild/rule-status.ts';
@@ -105,6 +106,7 @@ async function tableStatus(
     .sort((a, b) => b.count - a.count)
     .map(({ firstSeenMs: _, lastSeenMs, ...each }) => ({ ...each, lastSeenAt: iso(lastSeenMs) }));
   const committedAtMs = loadedAtMs(table);
+  const outbox = outboxOf(table);
   return {
     name,
     archiveOf: archivedSource(table) ?? null,
@@ -122,6 +124,14 @@ async function tableStatus(
     storedDuplicates: await duplicatesIn(table),
     ...(await ruleStatusOf(table, plan)),
     openRejects: rowsOf(await readTable(warehouse, name + REJECTS_SUFFIX)),
+    publishing:
+      outbox.topic === undefined && outbox.entries.length === 0
+        ? null
+        : {
+            topic: outbox.topic ?? null,
+            sent: sum(Object.values(outbox.sent), ({ records }) => records),
+            lag: unsentIn(outbox),
+          },
     ingestedFiles: ingested.length,
     partitions: partitions.map(({ topic, topicId, partition, nextOffset, gaps = [] }) => ({
       topic,

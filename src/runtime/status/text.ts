@@ -77,6 +77,9 @@ function summaryLines(table: TableStatus, nowMs: number): string[] {
       ),
       rejects: undefined,
     }),
+    published: table.publishing
+      ? `${counted(table.publishing.sent, 'record')} to ${table.publishing.topic ?? 'an earlier topic'}, lag ${grouped(table.publishing.lag)}`
+      : undefined,
     ingested: table.ingestedFiles > 0 ? counted(table.ingestedFiles, 'file') : undefined,
   };
   return aligned(

@@ -70,6 +70,9 @@ export function runMetrics(monitor: Monitor): Registry {
         ]),
       ),
   );
+  metric('unsent_records', 'Committed rows that wait in the outbox to be published', ['table'], () =>
+    [...monitor.unsentRecords].map(([table, count]): Sample => [{ table }, count()]),
+  );
   byTable('commits_total', 'Batches committed', ({ commits }) => commits);
   byTable('commit_seconds_total', 'Time spent on those commits', ({ commitSeconds }) => commitSeconds);
   byTable('fenced_total', 'Batches dropped because another process was first', ({ fenced }) => fenced);

@@ -28,6 +28,8 @@ export class Monitor {
   readonly archives = new Set<string>();
   /** By table, as of the version that this process last saw. */
   readonly stoppedColumns = new Map<string, () => StoppedColumn[]>();
+  /** For each table that is published. */
+  readonly unsentRecords = new Map<string, () => number>();
   rebalances = 0;
   /** How many offsets the workers have passed, those read twice included. */
   offsetsRead = 0;

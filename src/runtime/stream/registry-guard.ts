@@ -2,9 +2,9 @@
 // schema id is only a reject. One batch cannot tell the two cases apart, since it may hold only the stray, so the
 // topic's latest messages are sampled.
 import { groupBy } from '../../base/collections.ts';
+import { readsTopic } from '../../compiler/topics.ts';
 import { CurrentMessage } from '../../decode/current-message.ts';
 import type { WriterSchemas } from '../../decode/framing.ts';
-import { readsTopic } from '../../decode/topics.ts';
 import { NO_REGISTRY } from '../../decode/writer-schemas.ts';
 import { UserError } from '../../model/errors.ts';
 import type { MessageCursor, Stream } from '../../model/message.ts';

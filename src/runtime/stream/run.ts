@@ -11,6 +11,7 @@ import { partitionsOf } from '../../tables/progress.ts';
 import { inspectTables, openInspected, targetOf } from '../pipeline/open-tables.ts';
 import { withTheirArchives } from '../pipeline/table-topics.ts';
 import type { Tally } from '../pipeline/tally.ts';
+import { requireRegistryToPublish, startPublishing } from '../publish/background.ts';
 import { withReloadLosses } from '../status/reload-losses.ts';
 import { archiveFeed } from './archive-feed.ts';
 import { defaultGroupOf, lagGroupOf } from './consumer-group.ts';
@@ -47,6 +48,7 @@ export async function run(given: RunOptions): Promise<Map<string, Tally>> {
   const { warn = (message) => log(`warning: ${message}`) } = options;
   const sources = streamedSources(plan);
   if (registry !== undefined) registryAddress(registry);
+  requireRegistryToPublish(options);
 
   const stopping = new AbortController();
   const signal = AbortSignal.any([stopping.signal, ...(options.signal ? [options.signal] : [])]);
@@ -91,7 +93,9 @@ export async function run(given: RunOptions): Promise<Map<string, Tally>> {
     const finish = (): void => stopping.abort();
     const erasures = (): ErasureList =>
       opened.map(({ store }) => store.pair.erasures).reduce((a, b) => (b.version > a.version ? b : a));
+    const endPublishing = startPublishing(opened, options, { monitor, warn });
     await coordinate({ ...context, tables, erasures }, { firstTopics, targets, group, finish }).catch(fail);
+    await endPublishing(failures.length > 0 || options.signal?.aborted === true);
     if (failures.length === 0) await Promise.all(flushes.map((flush) => flush()));
     await (failures.length > 0 || options.signal?.aborted ? maintenance.stop() : maintenance.finish());
   }

@@ -1,7 +1,7 @@
 // Checks Kafka against the tables before anything is read, and before any table is created or changed.
 import { nearestName } from '../../base/nearest-name.ts';
 import { tablesOf } from '../../base/plan-selection.ts';
-import { readsTopic } from '../../decode/topics.ts';
+import { readsTopic } from '../../compiler/topics.ts';
 import type { IcebergTable } from '../../iceberg/table.ts';
 import { writtenTables } from '../../model/archive.ts';
 import { UserError } from '../../model/errors.ts';

@@ -1,5 +1,5 @@
 // Which partitions feed which tables, and where each table stands in them.
-import { readsTopic } from '../../decode/topics.ts';
+import { readsTopic } from '../../compiler/topics.ts';
 import { UserError } from '../../model/errors.ts';
 import { streamKey, type Stream, type Position } from '../../model/message.ts';
 import type { Source, Table } from '../../model/plan.ts';

@@ -23,13 +23,38 @@ export interface Request<Response extends { throttleMs: number }> {
 
 type ByTopic<Partition> = { topic: string; partitions: ({ partition: number } & Partition)[] }[];
 
+export interface Transacting {
+  transactionalId: string;
+  producerId: string;
+  producerEpoch: number;
+}
+
 /** Requests that kafkajs encodes well enough. A broker's error code is thrown as the error's `code`. */
 interface KafkajsRequests {
   listOffsets(request: {
     isolationLevel: number;
     topics: ByTopic<{ timestamp: number }>;
   }): Promise<{ responses: ByTopic<{ offset: string }> }>;
-  findGroupCoordinator(request: { groupId: string; coordinatorType: 0 }): Promise<{ coordinator: Address }>;
+  findGroupCoordinator(request: {
+    groupId: string;
+    coordinatorType: 0 | 1;
+  }): Promise<{ coordinator: Address }>;
+  initProducerId(request: {
+    transactionalId: string;
+    transactionTimeout: number;
+  }): Promise<Omit<Transacting, 'transactionalId'>>;
+  addPartitionsToTxn(
+    request: Transacting & { topics: { topic: string; partitions: number[] }[] },
+  ): Promise<unknown>;
+  addOffsetsToTxn(request: Transacting & { groupId: string }): Promise<unknown>;
+  txnOffsetCommit(
+    request: Transacting & { groupId: string; topics: ByTopic<{ offset: number; metadata: string }> },
+  ): Promise<unknown>;
+  endTxn(request: Transacting & { transactionResult: boolean }): Promise<unknown>;
+  offsetFetch(request: {
+    groupId: string;
+    topics: ByTopic<object>;
+  }): Promise<{ responses: ByTopic<{ metadata: string | null }> }>;
   describeConfigs(request: {
     resources: { type: 2; name: string; configNames: string[] }[];
     includeSynonyms: false;
@@ -69,7 +94,7 @@ interface KafkajsPool {
 const internal = (path: string): unknown => createRequire(import.meta.url)(`kafkajs/src/${path}`);
 const Broker = internal('broker') as new (options: object) => KafkajsBroker;
 const ConnectionPool = internal('network/connectionPool') as new (options: object) => KafkajsPool;
-const Encoder = internal('protocol/encoder') as new () => { writeBuffer(bytes: Buffer): unknown };
+const Encoder = internal('protocol/encoder') as new (size: number) => object;
 const openSocket = (internal('network/socketFactory') as () => ISocketFactory)();
 const { createLogger } = internal('loggers') as { createLogger: (options: object) => Logger };
 const { errorCodes } = internal('protocol/error') as { errorCodes: { code: number; type: string }[] };
@@ -145,7 +170,12 @@ export class Connection {
   async send<Response extends { throttleMs: number }>(request: Request<Response>): Promise<Response> {
     const { apiName, apiKey, apiVersion } = request;
     const sent = this.#pool.send({
-      request: { apiName, apiKey, apiVersion, encode: () => new Encoder().writeBuffer(request.body) },
+      request: {
+        apiName,
+        apiKey,
+        apiVersion,
+        encode: () => Object.assign(new Encoder(0), { buf: request.body, offset: request.body.length }),
+      },
       requestTimeout: request.waitMs + REQUEST_TIMEOUT_MS,
       response: {
         decode(bytes: Buffer) {

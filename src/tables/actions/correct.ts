@@ -9,6 +9,7 @@ import { mayHaveRemovals, unfoldedOf } from '../deletes/unfolded.ts';
 import { jsonProperty, PROPERTY } from '../format.ts';
 import { findFile, readSegments } from '../ingested-files.ts';
 import type { MarkedSpan } from '../marks.ts';
+import { type NewRecords, withRecords } from '../outbox/actions.ts';
 import { addCounts, commitsOf, noCounts, partitionsOf, totalCounts } from '../progress.ts';
 import type { Counts } from '../counts.ts';
 import type { CommitOutcome, StreamProgress } from '../store.ts';
@@ -50,6 +51,8 @@ export interface Correction extends Partial<Record<Side, Rewrite>> {
   basis?: IcebergTable;
   streams: StreamChange[];
   newRows?: MappedRows;
+  /** Set if the new rows have never been published. */
+  records?: Pick<NewRecords, 'topic' | 'files'>;
   prunesLedger?: ProgressChange['prunesLedger'];
   /** Set for the one correction that may commit while other tools' deletes wait to be folded in. */
   foldsDeletes?: boolean;
@@ -127,18 +130,23 @@ export function commitCorrection(pair: TablePair, correction: Correction): Promi
   const plan = async (newest: IcebergTable): Promise<CorrectingAction | undefined> => {
     if (basis && isCorrectedSince(basis, newest)) return undefined;
     if (!correction.foldsDeletes && (await hasUnfoldedRemovals(pair, newest))) return undefined;
+    if (correction.records && !(await pair.mayCommit(newest, correction.records.files))) return undefined;
     const rest = await more(newest);
     if (!rest) return undefined;
     const rows = main &&
       newRows && { ...newRows, table: main.table, replaced: main.remove, carried, streams: [] };
     const checked = rows && (await check.against(newest, rows));
     const streams = streamsAfter(checked?.losses ?? [], correction.streams);
-    return {
+    const action = {
       ...rest,
       ...(checked && { files: fileChangesOf({ ...main, add: [...carried, ...checked.files] }), checked }),
       properties: { ...checked?.properties, ...rest.properties, ...newCorrection() },
       progress: { ...(await progressAfter(newest, streams)), prunesLedger: correction.prunesLedger },
     };
+    const { records } = correction;
+    return records && checked
+      ? withRecords(action, newest, { ...records, losses: checked.losses, rowFiles: checked.files })
+      : action;
   };
   return commitRewrite(pair, correction, plan, async ({ committed, inDoubt }) => {
     correction.onResult?.({ committed, inDoubt });

@@ -4,6 +4,7 @@ import { streamKey } from '../../model/message.ts';
 import { type OffsetSpan, spanAt } from '../../model/offsets.ts';
 import type { WrittenFile } from '../../parquet/file-writer.ts';
 import { requireFieldsOf } from '../dropped-fields.ts';
+import { isOutboxFile } from '../outbox/actions.ts';
 import { requirePeriodOf } from '../period.ts';
 import { requireGenerationOf } from '../replacement.ts';
 import { RuleVersions, type TableRules } from '../rule-versions.ts';
@@ -20,7 +21,9 @@ export interface ReplayedStream extends StreamChange {
 }
 
 export interface Replay {
+  /** The new rows, and their records if the table has a topic to `publishTo`. */
   rows: WrittenFile[];
+  publishTo?: string | undefined;
   /** The paths of the files of rejects that were replayed. */
   replayed: string[];
   /** Those of their messages that are still rejects. */
@@ -56,11 +59,16 @@ async function recordRules(
 }
 
 /** The new files follow the schemas that the pair was opened with. */
-export function commitReplay(
+export async function commitReplay(
   pair: TablePair,
-  { rows, replayed, remaining, moves, rules, onCommitted }: Replay,
+  { rows: written, publishTo, replayed, remaining, moves, rules, onCommitted }: Replay,
 ): Promise<CommitOutcome> {
+  const rows = written.filter((file) => !isOutboxFile(file));
+  const files = written.filter(isOutboxFile);
+  // If the commit is fenced, a sweep finds these.
+  if (files.length > 0) await pair.opened.main.storage.publish(files.map(({ path }) => path));
   return commitCorrection(pair, {
+    records: { topic: publishTo, files },
     main: { table: pair.opened.main, add: rows, remove: [] },
     rejects: { table: pair.opened.rejects, add: remaining, remove: replayed },
     newRows: { files: rows, onCommitted },

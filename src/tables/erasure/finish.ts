@@ -6,6 +6,7 @@ import { type IcebergTable, readNewest } from '../../iceberg/table.ts';
 import { type StreamOffsets, unite } from '../../model/offsets.ts';
 import { allFiles, readSegments } from '../ingested-files.ts';
 import { readMarks } from '../ledger.ts';
+import { eraseRecords } from '../outbox/actions.ts';
 import { partitionsOf } from '../progress.ts';
 import { rollbackOf } from '../rollback.ts';
 import { storedPairs } from '../stored-pairs.ts';
@@ -140,6 +141,8 @@ export async function finishErasures(catalog: Catalog, options: FinishOptions): 
     isListed = entryCount(unlisted) === 0;
     if (!isListed) await addErasures(catalog, list.salt, unlisted);
     await eachOf(isListed ? pairs : [], async (pair) => {
+      // This goes first, since the table counts as done once its rows are.
+      rewritten += await eraseRecords(pair, list.origins);
       rewritten += await removeListed(pair, list, options);
       await endSearch.get(pair)!();
     });

@@ -9,6 +9,7 @@ import { isSettled } from '../flink.ts';
 import { isOnFlink, PROPERTY } from '../format.ts';
 import { segmentNames } from '../ingested-files.ts';
 import { ledgerSegmentNames } from '../ledger.ts';
+import { outboxNames } from '../outbox/queue.ts';
 import { queueOf } from '../rejects-queue.ts';
 import { type Side, sweptBeforeMs, type TablePair } from '../table-pair.ts';
 import { findGarbage, type Garbage, storedFiles, usedNames } from './garbage.ts';
@@ -28,7 +29,11 @@ async function garbageOf(pair: TablePair, stored: Stored, retainMs: number): Pro
   for (const side of SIDES) {
     const [table, used] = await readNewest(
       pair.loader(side),
-      async (table) => [table, await usedNames(table, pair.live[side])] as const,
+      async (table) =>
+        [
+          table,
+          new Set([...(await usedNames(table, pair.live[side])), ...(await outboxNames(table))]),
+        ] as const,
     );
     for (const name of [...queued, ...segmentNames(table), ...ledgerSegmentNames(table)]) used.add(name);
     for (const name of await evidenceNames(table)) used.add(name);

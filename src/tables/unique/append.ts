@@ -9,13 +9,14 @@ import { streamOf } from '../progress.ts';
 import type { Advance } from '../store.ts';
 import type { KeyCheck } from './key-check.ts';
 import { uniqueKeyOf } from './key.ts';
-import { advancesAfter } from './losses.ts';
+import { advancesAfter, type Losses } from './losses.ts';
 
 export interface CheckedAppend<T> {
   /** Each accepted batch, with its advances as they are committed. */
   accepted: Map<T, Advance[]>;
   /** The files of rows that the action adds. */
   files: WrittenFile[];
+  losses: Losses;
   action: Action | undefined;
 }
 
@@ -64,6 +65,7 @@ export async function planCheckedAppend<T extends DescribedBatch>(
   return {
     accepted,
     files,
+    losses,
     action: action && { ...action, properties: { ...action.properties, ...properties } },
   };
 }

@@ -127,6 +127,7 @@ const statement = oneof(
     closedList('(', column, ')'),
     maybe('partition by day ( a ) , b'),
     maybe('cluster by', list(name)),
+    maybe("publish to 'out'"),
     maybe('unique', closedList('(', name, ')')),
     maybe('retain 90 days'),
     maybe('dropped', list(seq(name, maybe('. b')))),

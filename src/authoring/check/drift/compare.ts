@@ -42,7 +42,10 @@ export function compareVersions(before: CompiledProject, after: CompiledProject,
     const drift = mergeDrifts([
       compareShapes(old, table, `the schema at ${label}`),
       compareFlows(flowsInto(old, before.plan), old, table, after),
-      { findings: keyEncodingFindings(before.plan, after.plan, table), changes: levelChange(old, table) },
+      {
+        findings: keyEncodingFindings(before.plan, after.plan, table),
+        changes: [...levelChange(old, table), ...topicChange(old, table)],
+      },
     ]);
     return withValueDrift(drift, outline, table, after.plan.sources, identify);
   });
@@ -85,6 +88,12 @@ function levelChange(old: Table, table: Table): Change[] {
   if (old.compatibility === table.compatibility) return [];
   const message = `COMPATIBILITY was ${old.compatibility} and is now ${table.compatibility}`;
   return [change('compatibility-changed', table, keywordSpan(table), message)];
+}
+
+function topicChange(old: Table, table: Table): Change[] {
+  if (old.publishTo === table.publishTo) return [];
+  const message = `PUBLISH TO was ${old.publishTo ?? 'no topic'} and is now ${table.publishTo ?? 'no topic'}`;
+  return [change('publishing-changed', table, keywordSpan(table), message)];
 }
 
 function compareFlows(oldFlows: Flow[], old: Table, table: Table, after: CompiledProject): Drift {

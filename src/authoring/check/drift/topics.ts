@@ -1,5 +1,5 @@
 // Compares the topics that a source gives a table with those that it gave it before.
-import { readsTopic } from '../../../decode/topics.ts';
+import { readsTopic } from '../../../compiler/topics.ts';
 import type { Source, Table } from '../../../model/plan.ts';
 import { topicList } from '../../../runtime/pipeline/table-topics.ts';
 import { change, type Change, type Drift, finding, keywordSpan } from '../finding.ts';

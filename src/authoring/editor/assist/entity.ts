@@ -49,6 +49,10 @@ const CLAUSE_NOTES: Partial<Record<string, [example: string, note: string]>> = {
     'CLUSTER BY driverId',
     "Maintenance sorts each variant's rows by these columns, so that a query for one of their values reads little else.",
   ],
+  'PUBLISH TO': [
+    "PUBLISH TO 'ride-activity'",
+    "Sends each committed row to this topic, exactly once, as Avro under its message's key.",
+  ],
   UNIQUE: [
     'UNIQUE (eventId, eventTime)',
     'Stores the first row with each value of the key, and counts later ones as duplicates. The columns are `NOT NULL`, and one is a time.',

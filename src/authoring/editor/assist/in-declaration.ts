@@ -15,7 +15,7 @@ const { K, is } = T;
 const SOURCE_CLAUSES =
   'TOPIC, TOPIC MATCHING, SCHEMAS, START, FORMAT, TYPE BY, TYPE BY UNION, PAYLOAD, KEY, ARCHIVE';
 const TABLE_CLAUSES =
-  'PARTITION BY, CLUSTER BY, UNIQUE, RETAIN, DROPPED, SOURCE, RECORD, COMPATIBILITY, OWNER, COMMENT';
+  'PARTITION BY, CLUSTER BY, UNIQUE, RETAIN, DROPPED, PUBLISH TO, SOURCE, RECORD, COMPATIBILITY, OWNER, COMMENT';
 const LEVELS = 'FULL_TRANSITIVE, FULL, BACKWARD_TRANSITIVE, BACKWARD, FORWARD_TRANSITIVE, FORWARD, NONE';
 
 const fieldsOf = (context: StatementContext): Entity[] => fieldEntities(context.project, typesOf(context));
@@ -158,7 +158,8 @@ export function inTable({ before, statement }: Cursor, context: StatementContext
       : [...columns, ...keywords('day, hour, month, year')];
   }
   if (is(last, K.PARTITION, K.CLUSTER)) return keywords('BY');
+  if (is(last, K.PUBLISH)) return keywords('TO');
   if (is(last, K.COMPATIBILITY)) return keywords(LEVELS);
   if (is(last, T.NumberLiteral)) return keywords('DAYS');
-  return is(last, K.UNIQUE, K.RETAIN, K.RECORD, K.OWNER, K.COMMENT) ? [] : keywords(TABLE_CLAUSES);
+  return is(last, K.TO, K.UNIQUE, K.RETAIN, K.RECORD, K.OWNER, K.COMMENT) ? [] : keywords(TABLE_CLAUSES);
 }

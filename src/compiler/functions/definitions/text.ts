@@ -7,6 +7,7 @@ import { calls, tries, type JsCall, type FunctionDefinition, type Signature, tex
 import { countOf, splitPartStep, substringStep } from '../shortcuts/slice.ts';
 import { concatBytes } from '../support/bytes.ts';
 import { hexDigest } from '../support/hash.ts';
+import { keyedHash } from '../support/secrets.ts';
 import * as text from '../support/text.ts';
 import { CONCAT_LISTS, CONTAINS_ITEM } from './lists.ts';
 
@@ -188,6 +189,27 @@ export const TEXT: FunctionDefinition[] = [
     },
     hint,
     examples: [["contains(['pool', 'pet'], 'pet')", 'true']],
+  },
+  {
+    name: 'keyed_hash',
+    description:
+      'The HMAC-SHA-256 hash in hexadecimal, under a [secret](language.md#secrets) from the environment. Unlike a plain hash of an address or a number, it cannot be undone by trying them all.',
+    signatures: (['string', 'bytes'] as const).map((kind): Signature => ({
+      params: [kind, 'text'],
+      returns: 'string',
+      refuse: ([, arg]) =>
+        /^[a-z]\w*$/i.test(textOf(arg))
+          ? undefined
+          : {
+              arg,
+              message: "this is a secret's name, and not the secret",
+              help: "'people' stands for the variable EVENTFOLD_SECRET_PEOPLE",
+            },
+      code: (call, value, name) => call.call(keyedHash, value, name),
+    })),
+    notInDuckDb: true,
+    hint,
+    examples: [["keyed_hash(nullif('a', 'a'), 'people') IS NULL", 'true']],
   },
   digest('md5', 'MD5', ["md5('abc')", '900150983cd24fb0d6963f7d28e17f72']),
   digest('sha256', 'SHA-256', ["substring(sha256('abc'), 1, 16)", 'ba7816bf8f01cfea']),

@@ -145,7 +145,7 @@ const FORMS: Partial<Record<string, string>> = {
     "SOURCE name, then any of TOPIC 'a', SCHEMAS 'glob', FORMAT, START, TYPE BY, PAYLOAD, KEY and ARCHIVE",
   EVENT: "EVENT Name [AS 'wire value'] (field TYPE [NOT NULL], …);",
   TABLE:
-    'TABLE name (column TYPE [NOT NULL], …), then any of SOURCE, PARTITION BY, CLUSTER BY, UNIQUE, RETAIN, DROPPED, RECORD, COMPATIBILITY, OWNER and COMMENT',
+    'TABLE name (column TYPE [NOT NULL], …), then any of SOURCE, PARTITION BY, CLUSTER BY, UNIQUE, RETAIN, DROPPED, PUBLISH TO, RECORD, COMPATIBILITY, OWNER and COMMENT',
   INTO: 'INTO table;',
   FROM: "FROM types [UNNEST list AS name] [WHERE condition], then EMIT column = value, … or IGNORE or REJECT 'why'",
   FOR: 'FOR types SET column = value, …; or FOR types IGNORE field, …;',

@@ -3,7 +3,7 @@
 
 export const NO_TOPIC_ID = 'AAAAAAAAAAAAAAAAAAAAAA';
 
-const NO_TAGS = Buffer.of(0);
+export const NO_TAGS = Buffer.of(0);
 export const NULL = Buffer.of(0);
 
 export function int8(value: number): Buffer {
@@ -48,7 +48,7 @@ export function requestBody(...fields: Buffer[]): Buffer {
   return struct(NO_TAGS, ...fields);
 }
 
-function length(count: number): Buffer {
+export function length(count: number): Buffer {
   const bytes: number[] = [];
   let rest = count + 1;
   for (; rest >= 0x80; rest >>>= 7) bytes.push(rest | 0x80);

@@ -1,4 +1,4 @@
-import { loadRe2 } from '../compiler/functions/support/re2.ts';
+import { loadRe2 } from './functions/support/re2.ts';
 import type { Source } from '../model/plan.ts';
 
 export function readsTopic({ topics }: Pick<Source, 'topics'>, name: string): boolean {

@@ -1,0 +1,175 @@
+// A transactional producer. After any failure it is dropped, and its successor's start aborts what it left open. So no request is
+// ever sent twice, and a process that has been replaced is fenced by the brokers.
+import { crc32c } from '@node-rs/crc32';
+import { compressFrameSync } from 'lz4-napi';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { groupBy } from '../../base/collections.ts';
+import { GrowingBytes } from '../../base/growing-bytes.ts';
+import { codeOf, UserError } from '../../model/errors.ts';
+import type { Stream } from '../../model/message.ts';
+import type { Address } from './address.ts';
+import type { Cluster } from './cluster.ts';
+import type { Connection, Transacting } from './connection.ts';
+import { coordinatorOf } from './group/member.ts';
+import { produceRequest } from './protocol/produce.ts';
+import { brokerError, Outage } from './retry.ts';
+
+/** A consumer of the topic waits this long for a transaction that a dead process left open, unless another takes over. */
+const TRANSACTION_TIMEOUT_MS = 60_000;
+const HEADER_BYTES = 61;
+const TRANSACTIONAL = 0x10;
+const LZ4 = 3;
+/** The coordinator is loading, is not there yet, or is still ending the transaction before. */
+const PASSING = [14, 15, 51];
+const FENCED = [47, 90];
+const MAX_WAITS = 100;
+const MAX_SPARE_BATCHES = 48;
+
+/** Another producer has started under the same id. */
+export class Fenced extends UserError {}
+
+/** The records of one batch. */
+export class RecordBatch extends GrowingBytes {
+  /** New buffers for each batch would cost more in collections than all the rest of sending it. */
+  static readonly #spare: RecordBatch[] = [];
+  count = 0;
+
+  static empty(): RecordBatch {
+    return Object.assign(RecordBatch.#spare.pop() ?? new RecordBatch(), { length: 0, count: 0 });
+  }
+
+  release(): void {
+    if (RecordBatch.#spare.length < MAX_SPARE_BATCHES && this.bytes.length <= 2 ** 20)
+      RecordBatch.#spare.push(this);
+  }
+}
+
+export class Producer {
+  readonly #cluster: Cluster;
+  readonly #coordinator: Address;
+  readonly #identity: Transacting;
+  readonly #sequences = new Map<string, number>();
+  /** The partitions of the open transaction. */
+  readonly #joined = new Map<string, Stream>();
+
+  private constructor(cluster: Cluster, coordinator: Address, identity: Transacting) {
+    this.#cluster = cluster;
+    this.#coordinator = coordinator;
+    this.#identity = identity;
+  }
+
+  /** Fences every earlier producer of this id, and waits until its last transaction has ended one way or the other. */
+  static async start(cluster: Cluster, transactionalId: string): Promise<Producer> {
+    const subject = `transactional id ${transactionalId}`;
+    const { coordinator } = await cluster.requestAny(subject, (connection) =>
+      patiently(connection, (kafkajs) =>
+        kafkajs.findGroupCoordinator({ groupId: transactionalId, coordinatorType: 1 }),
+      ),
+    );
+    const { producerId, producerEpoch } = await cluster.request(coordinator, subject, (connection) =>
+      patiently(connection, (kafkajs) =>
+        kafkajs.initProducerId({ transactionalId, transactionTimeout: TRANSACTION_TIMEOUT_MS }),
+      ),
+    );
+    return new Producer(cluster, coordinator, { transactionalId, producerId, producerEpoch });
+  }
+
+  #ask<T>(address: Address, call: (kafkajs: Connection['kafkajs']) => Promise<T>): Promise<T> {
+    return this.#cluster.request(
+      address,
+      `transactional id ${this.#identity.transactionalId}`,
+      (connection) => patiently(connection, call),
+    );
+  }
+
+  /** The note that the last committed transaction left beside the first partition of any of these topics. */
+  async notes(topics: string[]): Promise<string[]> {
+    const groupId = this.#identity.transactionalId;
+    const request = { groupId, topics: topics.map((topic) => ({ topic, partitions: [{ partition: 0 }] })) };
+    const { responses } = await this.#ask(await coordinatorOf(this.#cluster, groupId), (kafkajs) =>
+      kafkajs.offsetFetch(request),
+    );
+    return responses.flatMap(({ partitions }) => partitions.flatMap(({ metadata }) => metadata || []));
+  }
+
+  /** Sends each partition's batches in order, as part of the open transaction. The streams are of one topic. */
+  async send(batches: [Stream, RecordBatch[]][]): Promise<void> {
+    const keyOf = ({ id, partition }: Stream): string => `${id}/${partition}`;
+    const added = batches.map(([stream]) => stream).filter((stream) => !this.#joined.has(keyOf(stream)));
+    const topics = [...groupBy(added, ({ name }) => name)].map(([topic, own]) => ({
+      topic,
+      partitions: own.map(({ partition }) => partition),
+    }));
+    if (added.length > 0)
+      await this.#ask(this.#coordinator, (kafkajs) =>
+        kafkajs.addPartitionsToTxn({ ...this.#identity, topics }),
+      );
+    for (const stream of added) this.#joined.set(keyOf(stream), stream);
+
+    const sends = batches.map(async ([stream, own]) => {
+      for (const batch of own) {
+        const sequence = this.#sequences.get(keyOf(stream)) ?? 0;
+        this.#sequences.set(keyOf(stream), (sequence + batch.count) % 2 ** 31);
+        const request = produceRequest(this.#identity.transactionalId, stream, this.#sealed(batch, sequence));
+        batch.release();
+        const { errorCode } = await this.#cluster.send(
+          this.#cluster.leaderOf(stream),
+          `topic ${stream.name}`,
+          request,
+        );
+        if (FENCED.includes(errorCode)) throw new Fenced('another process has taken over');
+        if (errorCode !== 0) throw new Outage(brokerError(errorCode, `topic ${stream.name}`).message);
+      }
+    });
+    await Promise.allSettled(sends);
+    await Promise.all(sends);
+  }
+
+  /** Commits what was sent together with a note, as an offset of the group that has the producer's id as its name. */
+  async commit(topic: string, note: string): Promise<void> {
+    const inGroup = { ...this.#identity, groupId: this.#identity.transactionalId };
+    await this.#ask(this.#coordinator, (kafkajs) => kafkajs.addOffsetsToTxn(inGroup));
+    const topics = [{ topic, partitions: [{ partition: 0, offset: 0, metadata: note }] }];
+    await this.#ask(await coordinatorOf(this.#cluster, inGroup.groupId), (kafkajs) =>
+      kafkajs.txnOffsetCommit({ ...inGroup, topics }),
+    );
+    await this.#ask(this.#coordinator, (kafkajs) =>
+      kafkajs.endTxn({ ...this.#identity, transactionResult: true }),
+    );
+    this.#joined.clear();
+  }
+
+  #sealed({ written, count }: RecordBatch, sequence: number): Buffer {
+    const bytes = Buffer.concat([Buffer.alloc(HEADER_BYTES), compressFrameSync(written)]);
+    const now = BigInt(Date.now());
+    let at = bytes.writeBigInt64BE(0n);
+    at = bytes.writeInt32BE(bytes.length - 12, at);
+    at = bytes.writeInt32BE(-1, at); // the leader's epoch
+    const crcAt = bytes.writeInt8(2, at);
+    at = bytes.writeInt16BE(TRANSACTIONAL | LZ4, crcAt + 4);
+    at = bytes.writeInt32BE(count - 1, at);
+    at = bytes.writeBigInt64BE(now, bytes.writeBigInt64BE(now, at));
+    at = bytes.writeBigInt64BE(BigInt(this.#identity.producerId), at);
+    at = bytes.writeInt16BE(this.#identity.producerEpoch, at);
+    bytes.writeInt32BE(count, bytes.writeInt32BE(sequence, at));
+    bytes.writeUInt32BE(crc32c(bytes.subarray(crcAt + 4)), crcAt);
+    return bytes;
+  }
+}
+
+/** Asks again while the coordinator says that it is busy, which it does at the start of most transactions. */
+async function patiently<T>(
+  connection: Connection,
+  call: (kafkajs: Connection['kafkajs']) => Promise<T>,
+): Promise<T> {
+  for (let waits = 1; ; waits++) {
+    try {
+      return await call(connection.kafkajs);
+    } catch (error) {
+      const code = codeOf(error) as number;
+      if (FENCED.includes(code)) throw new Fenced('another process has taken over');
+      if (!PASSING.includes(code) || waits > MAX_WAITS) throw error;
+      await sleep(2 * waits);
+    }
+  }
+}

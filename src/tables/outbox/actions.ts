@@ -1,0 +1,130 @@
+// The commits that change an outbox: declaring a topic, adding a batch's records, and taking out those that are erased.
+import { basename } from 'node:path';
+import { quoteText } from '../../base/duckdb-sql.ts';
+import { openDuckDb } from '../../base/duckdb.ts';
+import type { IcebergTable } from '../../iceberg/table.ts';
+import { UserError } from '../../model/errors.ts';
+import { streamKey } from '../../model/message.ts';
+import { offsetsByStream, spanAt, spansByStream, type StreamOffsets } from '../../model/offsets.ts';
+import type { WrittenFile } from '../../parquet/file-writer.ts';
+import type { Action } from '../actions/action.ts';
+import type { TablePair } from '../table-pair.ts';
+import type { Losses, LostRows } from '../unique/losses.ts';
+import { OutboxChange, type OutboxEntry, outboxOf, readRecords } from './queue.ts';
+import { filterRecords, type OutboxCursor } from './records.ts';
+
+export const isOutboxFile = (file: WrittenFile): boolean => file.outboxCrc !== undefined;
+
+/** Publishing starts or ends with this commit. Returns whether it changed anything. */
+export async function declareTopic(pair: TablePair, topic: string | undefined): Promise<boolean> {
+  if (outboxOf(pair.opened.main).topic === topic) return false;
+  await pair.commit((main) => {
+    const change = new OutboxChange(main);
+    change.outbox.topic = topic;
+    return change.addedTo({});
+  });
+  return true;
+}
+
+function isAmong(streams: StreamOffsets[]): (record: OutboxCursor) => boolean {
+  const offsets = offsetsByStream(streams);
+  return ({ stream, offset }) => spanAt(offsets.get(streamKey(stream)) ?? [], offset) !== undefined;
+}
+
+/** The rows that are left of the messages that lost only some, each as its stream, offset and index. */
+async function rowsLeftOf(
+  partly: LostRows[],
+  rowFiles: WrittenFile[],
+  { storage }: IcebergTable,
+): Promise<Set<string>> {
+  if (partly.length === 0) return new Set();
+  const paths = rowFiles.map(({ path }) => path);
+  await storage.fetch(paths);
+  const database = await openDuckDb({ memory_limit: '256MB', temp_directory: '' });
+  const connection = await database.connect();
+  try {
+    const spans = partly.map(
+      ({ id, partition, from, to }) => `(${quoteText(id)}, ${partition}, ${from}, ${to})`,
+    );
+    const rows = await connection.runAndReadAll(
+      `SELECT concat_ws('/', _sourceId, _sourcePartition, _offset, _index)
+       FROM read_parquet([${paths.map(quoteText).join()}], hive_partitioning = false) SEMI JOIN (VALUES ${spans.join()}) lost(i_, p_, from_, to_)
+       ON _sourceId = i_ AND _sourcePartition = p_ AND _offset >= from_ AND _offset < to_`,
+    );
+    return new Set(rows.getRows().map(String));
+  } finally {
+    connection.closeSync();
+    database.closeSync();
+  }
+}
+
+export interface NewRecords {
+  /** The topic of the writer's own mappings. */
+  topic: string | undefined;
+  files: WrittenFile[];
+  /** The rows that the commit leaves out as duplicates, and the files of those that it adds. */
+  losses: Losses;
+  rowFiles: WrittenFile[];
+}
+
+/** Adds to an action that stores new rows the records of exactly those rows. */
+export async function withRecords<A extends Action>(
+  action: A,
+  main: IcebergTable,
+  { topic, files, losses, rowFiles }: NewRecords,
+): Promise<A> {
+  const change = new OutboxChange(main);
+  if (change.outbox.topic !== topic && rowFiles.length > 0) {
+    throw new UserError(
+      `PUBLISH TO of table ${main.name} has changed since this process started`,
+      'start it again, with the newest mappings; nothing is lost',
+    );
+  }
+  if (files.length === 0) return action;
+  const hasLost = isAmong(spansByStream(losses.flat()));
+  const left = await rowsLeftOf(
+    rowFiles.length > 0 ? losses.flat().filter(({ kept }) => kept > 0) : [],
+    rowFiles,
+    main,
+  );
+  const isStored = (record: OutboxCursor): boolean =>
+    !hasLost(record) || left.has(`${streamKey(record.stream)}/${record.offset}/${record.index}`);
+  for (const { path, rowCount, outboxCrc } of files) {
+    const entry: OutboxEntry = {
+      id: basename(path),
+      name: basename(path),
+      records: rowCount,
+      crc: outboxCrc!,
+    };
+    const fewer = losses.length > 0 ? filterRecords(await readRecords(main, entry), isStored) : undefined;
+    change.append(fewer ? change.replace(entry, fewer) : entry);
+  }
+  return change.addedTo(action);
+}
+
+/** Takes these messages' records out of the outbox, a file at a time. Returns how many files held any. */
+export async function eraseRecords(pair: TablePair, origins: StreamOffsets[]): Promise<number> {
+  if (outboxOf(await pair.despiteRollback.loadMain()).entries.length === 0) return 0;
+  const isErased = isAmong(origins);
+  let rewritten = 0;
+  /** Gives the change that rewrites the first file which is not among `clean`, and has anything to lose. */
+  async function nextChange(main: IcebergTable, clean: Set<string>): Promise<Action | undefined> {
+    const change = new OutboxChange(main);
+    const files = await change.firstFiles();
+    for (const entry of files.filter(({ name }) => !clean.has(name))) {
+      const fewer = filterRecords(await readRecords(main, entry), (record) => !isErased(record));
+      if (!fewer) {
+        clean.add(entry.name);
+        continue;
+      }
+      change.outbox.entries = [];
+      for (const each of files) change.append(each === entry ? change.replace(entry, fewer) : each);
+      return change.addedTo({});
+    }
+    return undefined;
+  }
+  for (const clean = new Set<string>(); ; rewritten++) {
+    const { committed, inDoubt } = await pair.despiteRollback.commit((main) => nextChange(main, clean));
+    if (!committed && !inDoubt) return rewritten;
+  }
+}
