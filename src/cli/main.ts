@@ -16,7 +16,10 @@ function report(error: unknown): number {
     console.error(error.message);
     return EXIT.findings;
   }
-  if (error instanceof UserError || (error instanceof Error && 'syscall' in error))
+  if (
+    error instanceof UserError ||
+    (error instanceof Error && ('syscall' in error || error.name === 'MissingSecret'))
+  )
     console.error(errorText(error));
   else console.error('error: this is a bug in eventfold\n', error);
   return EXIT.couldNotRun;

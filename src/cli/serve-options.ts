@@ -3,7 +3,7 @@ import { MIB, SERVER_LIMITS } from '../query/limits.ts';
 import type { ServerOptions } from '../server/server.ts';
 import { duration, nameList, setting, settingsOf, wholeNumber } from './settings.ts';
 
-/** Adds the flags of the commands that serve HTTP. */
+/** Adds the flags of the commands that serve queries. */
 export function addServeOptions(command: Command): void {
   const { timeoutMs, memoryBytes, processes } = SERVER_LIMITS;
   for (const option of [
@@ -13,7 +13,15 @@ export function addServeOptions(command: Command): void {
     setting('--port <number>', 'the HTTP port; 0 takes a free one')
       .argParser(wholeNumber(0, 65_535))
       .default(8080),
-    setting('--token <secret>', 'the bearer token that clients must send'),
+    setting(
+      '--pg-port <number>',
+      'also speak the Postgres protocol on this port; 0 takes a free one',
+    ).argParser(wholeNumber(0, 65_535)),
+    setting('--token <secret>', 'the bearer token, or Postgres password, that clients must send'),
+    setting(
+      '--reader-token <secret>',
+      'a token for tables, views and saved queries, without rejects or mappings',
+    ),
     setting('--no-auth', 'let anyone who can reach --host read the tables'),
     setting(
       '--cors <origins>',
@@ -29,7 +37,7 @@ export function addServeOptions(command: Command): void {
       .argParser(wholeNumber(1, 256))
       .default(processes),
   ]) {
-    command.addOption(option.helpGroup('HTTP:'));
+    command.addOption(option.helpGroup('Serving:'));
   }
 }
 
@@ -38,7 +46,9 @@ export function serveOptionsOf(command: Command): ServerOptions {
   const given = command.opts<{
     host: string;
     port: number;
+    pgPort?: number;
     token?: string;
+    readerToken?: string;
     auth: boolean;
     cors?: string[];
     queryTimeout: number;
@@ -49,7 +59,9 @@ export function serveOptionsOf(command: Command): ServerOptions {
     ...settingsOf(command),
     host: given.host,
     port: given.port,
+    pgPort: given.pgPort,
     token: given.token,
+    readerToken: given.readerToken,
     noAuth: !given.auth,
     cors: given.cors?.map((origin) => origin.toLowerCase().replace(/\/$/, '')),
     limits: {

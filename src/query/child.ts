@@ -1,6 +1,7 @@
 // The entry point of a query process.
 import { rmSync } from 'node:fs';
 import type { FromChild, Job, RowBatch, Task, ToChild } from './protocol.ts';
+import { listRelations } from './sandbox/relations.ts';
 import { Sandbox } from './sandbox/sandbox.ts';
 import { execute } from './sandbox/execute.ts';
 import { failureOf, outOfMemory } from './sandbox/failures.ts';
@@ -36,6 +37,13 @@ async function runTask({ module, name, input }: Task): Promise<unknown> {
   return exported[name]!(input);
 }
 
+async function perform(job: Job): Promise<unknown> {
+  if (job.kind === 'task') return runTask(job.task);
+  if (job.kind === 'relations') return listRelations(sandbox, job.isReader);
+  if (!job.request.postgresSettings) return execute(sandbox, job.request, sendRows);
+  return (await import('./postgres/catalog.ts')).queryCatalog(sandbox, job.request, sendRows);
+}
+
 async function answer(job: Job): Promise<void> {
   const { options } = sandbox;
   // DuckDB's own limit leaves out much, such as a huge string from repeat().
@@ -46,7 +54,7 @@ async function answer(job: Job): Promise<void> {
   // Memory that one query leaves behind must not count against the next.
   const isReusable = (): boolean => process.memoryUsage.rss() < options.memoryBytes / 3;
   try {
-    const result = await (job.kind === 'task' ? runTask(job.task) : execute(sandbox, job.request, sendRows));
+    const result = await perform(job);
     send({ kind: 'done', result, reusable: isReusable() });
   } catch (error) {
     const failure = failureOf(error, '', options);

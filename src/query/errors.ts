@@ -5,6 +5,7 @@ import type { Span } from '../model/span.ts';
 export type QueryErrorCode =
   | 'invalid-sql'
   | 'not-allowed'
+  | 'forbidden'
   | 'unknown-table'
   | 'unknown-symbol'
   | 'invalid-parameter'
@@ -56,4 +57,14 @@ export function positionIn(sql: string, startByte: number, byteCount: number): S
 
 export function cancelled(): QueryError {
   return new QueryError({ code: 'cancelled', message: 'the query was cancelled' });
+}
+
+export function forbiddenToReaders(what: string, position?: SqlPosition): QueryError {
+  const help = "it gives tables, views and saved queries; rejects and mappings need the server's --token";
+  return new QueryError({
+    code: 'forbidden',
+    message: `the reader's token does not give ${what}`,
+    help,
+    position,
+  });
 }

@@ -32,6 +32,8 @@ export interface ServerLimits extends QueryLimits {
   stream: ResultLimits;
   /** Complete replies that wait on disk for their clients to read them. */
   unsent: { maxReplies: number; maxBytes: number };
+  /** `loginMs` is how long a Postgres client may take to log in, and `idleMs` how long it may then be silent. */
+  postgres: { maxConnections: number; loginMs: number; idleMs: number };
 }
 
 /** The machine's memory or, in a container, the container's share. */
@@ -48,6 +50,7 @@ export const SERVER_LIMITS: ServerLimits = {
   document: { maxRows: 100_000, maxBytes: 64 * MIB },
   stream: { maxRows: Infinity, maxBytes: 1024 * MIB },
   unsent: { maxReplies: 200, maxBytes: 2048 * MIB },
+  postgres: { maxConnections: 100, loginMs: 10_000, idleMs: 3_600_000 },
 };
 
 /** For one user's own query, which they can stop. Only the machine needs protecting. */

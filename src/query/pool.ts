@@ -1,6 +1,7 @@
 import { cancelled, QueryError, type QueryFailure } from './errors.ts';
 import type { QueryLimits } from './limits.ts';
 import { QueryProcess } from './process.ts';
+import { PROJECT_FILES, projectVersion } from './project-version.ts';
 import type {
   Encoding,
   Job,
@@ -9,6 +10,7 @@ import type {
   QueryRequest,
   ResultSummary,
   Task,
+  Relation,
 } from './protocol.ts';
 import { SharedResults } from './shared-results.ts';
 
@@ -52,7 +54,9 @@ export class QueryPool {
     this.#location = { projectDir, warehouse, withArchives };
     this.#limits = limits;
     this.shared = new SharedResults(limits.sharedBytes, async (table) =>
-      (await import('../tables/read.ts')).readVersion(warehouse, table),
+      table === PROJECT_FILES
+        ? projectVersion(projectDir)
+        : (await import('../tables/read.ts')).readVersion(warehouse, table),
     );
   }
 
@@ -90,6 +94,10 @@ export class QueryPool {
     return this.#run({ kind: 'task', task }, () => {}, signal);
   }
 
+  listRelations(isReader: boolean, signal?: AbortSignal): Promise<Relation[]> {
+    return this.#run({ kind: 'relations', isReader }, () => {}, signal) as Promise<Relation[]>;
+  }
+
   get load(): { running: number; waiting: number } {
     return { running: this.#running.length, waiting: this.#waiting.size + this.#following };
   }
@@ -100,7 +108,7 @@ export class QueryPool {
     signal: AbortSignal | undefined,
     onTurn?: () => void,
   ): Promise<unknown> {
-    const jobKey = job.kind === 'query' ? job.request.sql : job.task.name;
+    const jobKey = job.kind === 'query' ? job.request.sql : job.kind === 'task' ? job.task.name : job.kind;
     await this.#waitForTurn(jobKey, signal);
     let disarm: (() => void) | undefined;
     let child: QueryProcess | undefined;

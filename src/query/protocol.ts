@@ -51,6 +51,8 @@ export interface EncodedRow {
   /** Each cell's JSON text. */
   cells: string[];
   values: ResultRow;
+  /** The cells in PostgreSQL's text format, as a line of its COPY without the line ending. */
+  postgres: string;
   /** A piece of the Parquet file, and not a row. */
   parquet: Uint8Array;
 }
@@ -61,6 +63,20 @@ export interface QueryRequest<E extends Encoding = Encoding> extends SqlStatemen
   encoding: E;
   /** Whether the result may come from, and serve, an equal query. */
   mayShare?: boolean;
+  /** Set for a client with the reader's token, which gives no rejects. */
+  isReader?: boolean | undefined;
+  /** Set for a query of PostgreSQL's catalog, with the connection's settings. */
+  postgresSettings?: Record<string, string> | undefined;
+  /** Asks only for the columns, and for the types of the parameters. Those that are given must be NULLs of their type. */
+  onlyDescribes?: boolean | undefined;
+}
+
+/** A table or a view. */
+export interface Relation {
+  name: string;
+  isView: boolean;
+  comment: string | null;
+  columns: (ResultColumn & { nullable: boolean; comment: string | null })[];
 }
 
 /**
@@ -88,6 +104,8 @@ export interface ResultSummary {
   tables: TableVersion[];
   /** This is worked out only for a request that `mayShare`. */
   volatility?: Volatility | undefined;
+  /** By the parameters' names, for a request that `onlyDescribes`. */
+  parameterTypes?: Map<string, string>;
   /** Set if the result is that of an equal query's run. */
   isShared?: true;
 }
@@ -97,7 +115,7 @@ export interface RowBatch<E extends Encoding = Encoding> {
   rows: EncodedRow[E][];
 }
 
-export type SentRows = Pick<ResultSummary, 'columns' | 'rowCount' | 'truncated'>;
+export type SentRows = Pick<ResultSummary, 'columns' | 'rowCount' | 'truncated' | 'parameterTypes'>;
 
 export type OnRows<E extends Encoding = Encoding> = (batch: RowBatch<E>) => void | Promise<void>;
 
@@ -111,7 +129,10 @@ export interface Task {
   input: unknown;
 }
 
-export type Job = { kind: 'query'; request: QueryRequest } | { kind: 'task'; task: Task };
+export type Job =
+  | { kind: 'query'; request: QueryRequest }
+  | { kind: 'relations'; isReader: boolean }
+  | { kind: 'task'; task: Task };
 
 /** `options` comes first. The process sends no batch until the one before is `taken`. */
 export type ToChild = { kind: 'options'; options: ChildOptions } | Job | { kind: 'taken' };

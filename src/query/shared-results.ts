@@ -42,8 +42,9 @@ export interface Runner {
   wait<T>(outcome: Promise<T>): Promise<T>;
 }
 
-function keyOf({ sql, parameters, encoding, maxRows, maxBytes }: QueryRequest): string {
-  const text = JSON.stringify([sql, [...parameters], encoding, maxRows, maxBytes]);
+/** A reader's query never shares with another's, so it gets only results for which its own access was checked. */
+function keyOf({ sql, parameters, encoding, maxRows, maxBytes, isReader }: QueryRequest): string {
+  const text = JSON.stringify([sql, [...parameters], encoding, maxRows, maxBytes, isReader]);
   return createHash('sha256').update(text).digest('base64');
 }
 

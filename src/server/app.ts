@@ -5,7 +5,7 @@ import { Registry } from 'prom-client';
 import { codeOf, messageOf } from '../model/errors.ts';
 import { mebibytes } from '../query/limits.ts';
 import { listTables } from '../tables/read.ts';
-import { checkAccess, type AccessOptions } from './access.ts';
+import { checkAccess, type AccessOptions, FOR_READERS, hasToken } from './access.ts';
 import type { ServerContext } from './context.ts';
 import { openApiDocument } from './openapi/document.ts';
 import { RequestError, sendProblem } from './problems.ts';
@@ -54,10 +54,13 @@ export function createApp(
   // Bodies stay bytes, because JSON.parse would round a large parameter.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+  app.decorateRequest('isReader', false);
   app.addHook('onRequest', (request, reply, done) => {
     reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
     const { access } = request.routeOptions.config;
-    if (access !== 'anyone') checkAccess(request.headers, options, access === 'page');
+    // A route that does not exist is no secret.
+    if (access !== 'anyone')
+      request.isReader = checkAccess(request.headers, options, request.is404 ? 'reader' : access);
     done();
   });
   app.addHook('onSend', (_request, reply, payload, done) => {
@@ -86,8 +89,8 @@ export function createApp(
     whyNotReady: () => options.ready?.() ?? whyUnreadable(context),
     success: (status) => ({ status }),
   });
-  app.get('/openapi.json', () =>
-    openApiDocument(describeSavedQueries(context.projectDir), options.token !== undefined),
+  app.get('/openapi.json', FOR_READERS, () =>
+    openApiDocument(describeSavedQueries(context.projectDir), hasToken(options)),
   );
   return app;
 }

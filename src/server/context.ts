@@ -20,7 +20,7 @@ export interface ServerContext extends ProjectLocation {
  * How long a task may go on after its client has left. The playground abandons a request at each keystroke, and
  * killing its task would cost a new process each time.
  */
-const TASK_GRACE_MS = 5000;
+export const TASK_GRACE_MS = 5000;
 
 /** A signal that is aborted when the client disconnects. */
 export function disconnectSignal(reply: FastifyReply, graceMs = 0): AbortSignal {

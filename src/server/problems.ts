@@ -30,6 +30,7 @@ const QUERY_STATUSES: Record<QueryErrorCode, number> = {
   'invalid-saved-query': 400,
   'out-of-memory': 400,
   'result-too-large': 400,
+  forbidden: 403,
   'unknown-query': 404,
   busy: 429,
   'unreadable-table': 500,

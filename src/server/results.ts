@@ -72,7 +72,13 @@ export async function sendResult(
   };
   try {
     const mayShare = !/\bno-(cache|store)\b/i.test(reply.request.headers['cache-control'] ?? '');
-    const request = { ...statement, ...resultLimits, encoding: format.encoding, mayShare };
+    const request = {
+      ...statement,
+      ...resultLimits,
+      encoding: format.encoding,
+      mayShare,
+      isReader: reply.request.isReader,
+    };
     const summary = await pool.run(request, onRows, signal);
     for (const [outcome, count] of Object.entries(summary.files)) metrics.files.inc({ outcome }, count);
     if (summary.isShared) metrics.sharedResults.inc();

@@ -5,6 +5,7 @@ import type { SavedQueryDescription } from '../server/routes/queries.ts';
 import type { TableDescription } from '../server/table-description.ts';
 import { setToken, TOKEN_NEEDED } from './api.ts';
 import { ErrorNote } from './controls.tsx';
+import type { Completable } from './editor/completion.ts';
 import { useJson } from './loading.ts';
 import { PlaygroundPage } from './pages/playground.tsx';
 import { SavedQueryPage } from './pages/saved-query.tsx';
@@ -14,22 +15,30 @@ import { useRoute, type PageProps } from './route.ts';
 import { Sidebar } from './sidebar.tsx';
 import { applyTheme } from './theme.ts';
 
-function Page({ route, tables }: PageProps): VNode {
+function Page({
+  route,
+  tables,
+  views,
+  isReader,
+}: PageProps & { views: Completable[]; isReader: boolean }): VNode {
   switch (route.page) {
     case 'tables':
-      return <TablePage name={route.name} />;
+      return <TablePage name={route.name} isReader={isReader} />;
     case 'queries':
       return <SavedQueryPage route={route} />;
     case 'playground':
+      if (isReader) return <ErrorNote error={{ message: "the reader's token does not give the mappings" }} />;
       return <PlaygroundPage route={route} tables={tables} />;
     default:
-      return <SqlPage route={route} tables={tables} />;
+      return <SqlPage route={route} tables={tables} views={views} />;
   }
 }
 
 function Workbench(): VNode {
   const route = useRoute();
-  const tables = useJson<{ tables: TableDescription[] }>('/v1/tables', [route]);
+  const tables = useJson<{ tables: TableDescription[]; isReader: boolean }>('/v1/tables', [route]);
+  const views = useJson<{ views: Completable[] }>('/v1/views', [route]).value?.views ?? [];
+  const isReader = tables.value?.isReader ?? false;
   const saved = useJson<{ queries: SavedQueryDescription[] }>('/v1/queries', [route]);
   const listed = tables.value?.tables ?? [];
   return (
@@ -37,10 +46,22 @@ function Workbench(): VNode {
       <button class="skip" onClick={() => document.querySelector('main')!.focus()}>
         Skip to the page
       </button>
-      <Sidebar route={route} tables={tables.value?.tables} queries={saved.value?.queries} />
+      <Sidebar
+        route={route}
+        tables={tables.value?.tables}
+        queries={saved.value?.queries}
+        views={views}
+        isReader={isReader}
+      />
       <main tabIndex={-1}>
         <ErrorNote error={tables.error} />
-        <Page key={route.visit} route={route} tables={listed.filter((table) => !('error' in table))} />
+        <Page
+          key={route.visit}
+          route={route}
+          tables={listed.filter((table) => !('error' in table))}
+          views={views}
+          isReader={isReader}
+        />
       </main>
     </>
   );

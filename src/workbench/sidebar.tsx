@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import type { SavedQueryDescription } from '../server/routes/queries.ts';
 import type { TableDescription } from '../server/table-description.ts';
 import { linkTo, type PageRoute } from './route.ts';
+import { sampleSql } from './sql-text.ts';
 import { toggleTheme, useTheme } from './theme.ts';
 
 interface Props {
@@ -9,9 +10,11 @@ interface Props {
   /** The tables and the queries are undefined until they have loaded. */
   tables: TableDescription[] | undefined;
   queries: SavedQueryDescription[] | undefined;
+  views: { name: string }[];
+  isReader: boolean;
 }
 
-export function Sidebar({ route, tables, queries }: Props): VNode {
+export function Sidebar({ route, tables, queries, views, isReader }: Props): VNode {
   const theme = useTheme();
   const item = (page: string, name: string, text = name, title?: string): VNode => (
     <a
@@ -30,10 +33,16 @@ export function Sidebar({ route, tables, queries }: Props): VNode {
         eventfold
       </div>
       {item('sql', '', 'SQL')}
-      {item('playground', '', 'Playground')}
+      {!isReader && item('playground', '', 'Playground')}
       <h2>Tables</h2>
       {mainTables?.map(({ name }) => item('tables', name))}
       {mainTables?.length === 0 && <p class="muted">None yet</p>}
+      {views.length > 0 && <h2>Views</h2>}
+      {views.map(({ name }) => (
+        <a href={linkTo('sql', '', { q: sampleSql(name) })} aria-label={`Query the view ${name}`}>
+          {name}
+        </a>
+      ))}
       <h2>Saved queries</h2>
       {queries?.map(({ name, description }) => item('queries', name, name, description))}
       {queries?.length === 0 && <p class="muted">Add one as queries/NAME.sql</p>}

@@ -6,13 +6,14 @@ import { avroSchemaOf } from '../../compiler/emit/avro.ts';
 import { ddlOf } from '../../compiler/emit/sql.ts';
 import { GENERATED_MARK, typeScriptFiles } from '../../compiler/emit/typescript/adapters.ts';
 import type { SupportSources } from '../../compiler/emit/typescript/support.ts';
+import { VIEW_MARK, viewFiles } from '../../compiler/emit/views.ts';
 import { GENERATED_MARK as JAVA_MARK } from '../../flink/emit/java.ts';
 import { JAVA_ROOT, mavenProject } from '../../flink/maven-project.ts';
 import { codeOf, messageOf, UserError } from '../../model/errors.ts';
 import type { Plan } from '../../model/plan.ts';
 import { FLINK_INPUTS } from './flink.ts';
 
-export type CompileTarget = 'ts' | 'avro' | 'sql' | 'flink';
+export type CompileTarget = 'ts' | 'avro' | 'sql' | 'views' | 'flink';
 
 /** A generated file has its mark within this many characters of its start. */
 const MARK_WITHIN_CHARS = 200;
@@ -31,6 +32,7 @@ function readSupport(): SupportSources {
 export function compiledFiles(plan: Plan, target: CompileTarget): Map<string, string> {
   if (target === 'ts') return typeScriptFiles(plan, readSupport());
   if (target === 'flink') return mavenProject(plan, FLINK_INPUTS, packagePath('src/flink/java'));
+  if (target === 'views') return viewFiles(plan);
   const [extension, textOf] = target === 'avro' ? ['avsc', avroSchemaOf] : ['sql', ddlOf];
   return new Map(plan.tables.map((table) => [`${table.name}.${extension}`, textOf(table)]));
 }
@@ -40,6 +42,7 @@ export function writeCompiled(plan: Plan, target: CompileTarget, dir: string): s
   const files = new Map([...compiledFiles(plan, target)].map(([path, text]) => [join(dir, path), text]));
   try {
     if (target === 'ts') prepareFolder(dir, ['tables', 'support'], GENERATED_MARK.trim(), files);
+    if (target === 'views') prepareFolder(dir, ['.'], VIEW_MARK, files);
     if (target === 'flink') prepareFolder(dir, [JAVA_ROOT], JAVA_MARK, files);
     for (const [path, text] of files) {
       mkdirSync(dirname(path), { recursive: true });

@@ -1,5 +1,6 @@
 // Runs today's saved queries over what each version has made of a sample, and compares their answers.
 import { createHash } from 'node:crypto';
+import { reachable } from '../../base/collections.ts';
 import type { Plan } from '../../model/plan.ts';
 import { QueryError } from '../../query/errors.ts';
 import { LOCAL_LIMITS, WHOLE_RESULT } from '../../query/limits.ts';
@@ -29,14 +30,18 @@ export function savedQueriesOf(projectDir: string): SavedQuery[] {
   });
 }
 
-/** A table that a query reads is named in its text. A false match only costs time. */
-const names = ({ sql }: SavedQuery, table: string): boolean =>
-  sql.toLowerCase().includes(table.toLowerCase());
+/** A table that a query reads is named in its text, or in that of a view which it names. A false match only costs time. */
+function names(query: SavedQuery, table: string, all: SavedQuery[]): boolean {
+  const has = ({ sql }: SavedQuery, name: string): boolean => sql.toLowerCase().includes(name.toLowerCase());
+  return reachable([query], (each) => all.filter(({ name }) => has(each, name))).some((each) =>
+    has(each, table),
+  );
+}
 
 export function tablesNamedIn(queries: SavedQuery[], { before, after }: Versions<Plan>): string[] {
   return [...before.tables, ...after.tables]
     .map(({ name }) => name)
-    .filter((name) => queries.some((query) => names(query, name)));
+    .filter((name) => queries.some((query) => names(query, name, queries)));
 }
 
 function rounded(_key: string, value: unknown): unknown {
@@ -74,7 +79,7 @@ export async function compareQueries(
 ): Promise<QueryChanges> {
   const changes: QueryChanges = { queries: [], uncomparedQueries: [] };
   const differing = trial.tables.filter(({ tally }) => tally.changed > 0);
-  const queries = all.filter((query) => differing.some(({ name }) => names(query, name)));
+  const queries = all.filter((query) => differing.some(({ name }) => names(query, name, all)));
   if (queries.length === 0) return changes;
 
   await warehouses.commit(trial);

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { CheckOptions } from '../../authoring/check/check.ts';
 import type { Report } from '../../authoring/check/report.ts';
+import { standInForSecrets } from '../../compiler/functions/support/secrets.ts';
 import { UserError } from '../../model/errors.ts';
 import { errorText } from '../output.ts';
 import { EXIT, formatOption, nameList, setting, settingsOf } from '../settings.ts';
@@ -44,6 +45,7 @@ export function register(command: Command): void {
     .addOption(formatOption('text', 'json', 'github', 'sarif'))
     .addHelpText('after', EXAMPLES)
     .action(async (options: Flags) => {
+      standInForSecrets();
       const { checkProject } = await import('../../authoring/check/check.ts');
       const { fails } = await import('../../authoring/check/report.ts');
       const wanted = checkOptionsOf(command);

@@ -8,13 +8,18 @@ Examples:
   eventfold compile --out src/generated           typed adapter functions for your own code
   eventfold compile --target avro --out schemas   each table as an Avro record
   eventfold compile --target sql --out ddl        each table as CREATE TABLE
+  eventfold compile --target views --out queries  a view for each event type, shaped like its own table
   eventfold compile --target flink --out job      a Maven project that builds the Flink job`;
 
 export function register(command: Command): void {
   command
-    .description('write the mappings as TypeScript or a Flink job, or the tables as Avro schemas or SQL')
+    .description(
+      'write the mappings as TypeScript or a Flink job, or the tables as Avro schemas, SQL or views',
+    )
     .addOption(
-      new Option('--target <target>', 'what to write').choices(['ts', 'avro', 'sql', 'flink']).default('ts'),
+      new Option('--target <target>', 'what to write')
+        .choices(['ts', 'avro', 'sql', 'views', 'flink'])
+        .default('ts'),
     )
     .requiredOption('--out <dir>', 'the folder to write to')
     .addHelpText('after', EXAMPLES)

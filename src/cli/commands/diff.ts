@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { DiffOptions } from '../../authoring/diff/diff.ts';
+import { standInForSecrets } from '../../compiler/functions/support/secrets.ts';
 import { UserError } from '../../model/errors.ts';
 import { warn } from '../output.ts';
 import { addTextOptions, EXIT, formatOption, setting, settingsOf, wholeNumber } from '../settings.ts';
@@ -40,6 +41,7 @@ export function register(command: Command): void {
     .addHelpText('after', EXAMPLE);
   addTextOptions(command);
   command.action(async (files: string[], { against, strict, format, ...flags }: Flags) => {
+    standInForSecrets();
     if (against === undefined)
       throw new UserError(
         'diff needs an earlier version',

@@ -1,4 +1,5 @@
 import { Option, type Command } from 'commander';
+import { standInForSecrets } from '../../compiler/functions/support/secrets.ts';
 
 const EXAMPLE = `
 An editor starts it, and talks to it over standard input and output.
@@ -15,6 +16,7 @@ export function register(command: Command): void {
     .addOption(new Option('--clientProcessId <pid>').hideHelp())
     .addHelpText('after', EXAMPLE)
     .action(async () => {
+      standInForSecrets();
       const { createConnection } = await import('vscode-languageserver/node');
       const { serve } = await import('../../authoring/editor/lsp/server.ts');
       serve(createConnection(process.stdin, process.stdout));

@@ -57,6 +57,7 @@ async function listen(
     const server = await startServer({ ...serveOptionsOf(command), metrics: runMetrics(monitor), ready });
     started.push(server);
     log.info(`listening on ${server.url}`);
+    if (server.postgresUrl) log.info(`and on ${server.postgresUrl}`);
   }
   if (metricsPort === undefined) return;
   const { startProbeServer } = await import('../../server/probe-server.ts');

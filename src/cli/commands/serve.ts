@@ -10,12 +10,15 @@ Examples:
 
 export function register(command: Command): void {
   addServeOptions(command);
-  command.description('answer SQL and saved queries over HTTP').addHelpText('after', EXAMPLE);
+  command
+    .description('answer SQL and saved queries over HTTP and the Postgres protocol')
+    .addHelpText('after', EXAMPLE);
   command.action(async () => {
     const stopped = once(stopSignal(), 'abort');
     const { startServer } = await import('../../server/server.ts');
     const server = await startServer(serveOptionsOf(command));
     console.error(`listening on ${server.url}`);
+    if (server.postgresUrl) console.error(`and on ${server.postgresUrl}`);
     await stopped;
     await server.close();
   });

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { standInForSecrets } from '../../compiler/functions/support/secrets.ts';
 import { isError } from '../../model/diagnostic.ts';
 import { EXIT, formatOption, settingsOf } from '../settings.ts';
 
@@ -8,6 +9,7 @@ export function register(command: Command): void {
     .addOption(formatOption('text', 'json'))
     .addHelpText('after', '\nExample:\n  eventfold test --format json')
     .action(async (options: { format: 'text' | 'json' }) => {
+      standInForSecrets();
       const { compileProject } = await import('../../compiler/project/compile-project.ts');
       const { wantsColour } = await import('../../compiler/diagnostics/render.ts');
       const { runTests } = await import('../../authoring/test/run.ts');

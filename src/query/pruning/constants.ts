@@ -52,7 +52,7 @@ export async function boundsOf(
       const isNumber =
         literal?.kind === 'INTEGER' ||
         parameter?.kind === 'number' ||
-        /^(INTEGER|BIGINT)$/.test(declared ?? '');
+        /^(SMALLINT|INTEGER|BIGINT)$/.test(declared ?? '');
       return isNumber && /^-?\d{1,19}$/.test(text ?? '') ? [BigInt(text!), BigInt(text!)] : undefined;
     }
     case 'date':

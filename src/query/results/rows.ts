@@ -1,6 +1,7 @@
 // Encodes the rows of one DuckDB data chunk.
 import type { DuckDBDataChunk, DuckDBType } from '@duckdb/node-api';
 import duckdb from '@duckdb/node-bindings';
+import { postgresReader } from '../postgres/text-format.ts';
 import type { EncodedRow, Encoding, ResultColumn, ResultRow } from '../protocol.ts';
 import { csvCell } from './formats.ts';
 import { JS_VALUES, JSON_TEXT, type ValueEncoder } from './value-encoders.ts';
@@ -27,6 +28,14 @@ export function rowEncoder(
       return rows(JSON_TEXT, (cells) => cells.map(csvCell).join(','));
     case 'cells':
       return rows(JSON_TEXT, (cells) => cells);
+    case 'postgres': {
+      const readers = types.map((type, index) =>
+        postgresReader(columns[index]!.type, (encoder) =>
+          vectorReader(duckdb.data_chunk_get_vector(chunk.chunk, index), chunk.rowCount, type, encoder),
+        ),
+      );
+      return (row) => readers.map((read) => read(row)).join('\t');
+    }
     case 'values':
       return rows(JS_VALUES, JS_VALUES.record(names)) as Reader<ResultRow>;
   }

@@ -6,9 +6,11 @@ import { warehouseText } from '../../model/warehouse.ts';
 import { listTables, localRoot, openTable } from '../../tables/read.ts';
 import { QueryError } from '../errors.ts';
 import type { ChildOptions } from '../protocol.ts';
+import { readSavedQuery, savedQueryFiles, type SavedQuery, type SavedQueryFile } from '../saved.ts';
 import type { SqlReads } from './allowlist.ts';
 import { openLockedDatabase } from './database.ts';
 import { declaredTables } from './declared-tables.ts';
+import { mayNameView } from './saved-views.ts';
 import { Session } from './session.ts';
 import { folded } from './tree.ts';
 import type { ViewSource } from './view.ts';
@@ -28,6 +30,8 @@ export class Sandbox {
   #written: string[] = [];
   /** Views belong to the database, and so outlast a session. */
   readonly #viewNames = new Set<string>();
+
+  #declaredNames: { version: string; names: string[] } | undefined;
 
   constructor(options: ChildOptions) {
     this.options = options;
@@ -58,6 +62,30 @@ export class Sandbox {
     }
     await this.#listTables();
     return this.#readSnapshots(reads);
+  }
+
+  /** Finds the saved query that a name stands for, for one query. A table of that name goes first, stored or declared. */
+  viewFinder(
+    projectVersion: () => string,
+    isListed: boolean,
+  ): (name: string) => Promise<SavedQuery | undefined> {
+    const { projectDir } = this.options;
+    let files: SavedQueryFile[] | undefined;
+    return async (name) => {
+      const isAmong = (names: string[]): boolean => names.some((each) => folded(each) === folded(name));
+      if (isAmong(this.#written)) return undefined;
+      const file = (files ??= savedQueryFiles(projectDir)).find((each) => folded(each.name) === folded(name));
+      if (!file) return undefined;
+      const version = projectVersion();
+      if (!isListed) await this.#listTables([name]);
+      if (this.#declaredNames?.version !== version) {
+        const declared = (await declaredTables(projectDir, this.options)) ?? [];
+        this.#declaredNames = { version, names: declared.map((table) => table.name) };
+      }
+      return isAmong([...this.#written, ...this.#declaredNames.names])
+        ? undefined
+        : readSavedQuery(projectDir, file);
+    };
   }
 
   get #isRemote(): boolean {
@@ -97,7 +125,10 @@ export class Sandbox {
       const misplaced =
         known.length === 0 && (await import('../../compiler/project/files.ts')).helpWithSubfolder(projectDir);
       const { name, position } = unknown;
-      const help = misplaced || unknownTableHelp(name, known, !declared, warehouseText(warehouse));
+      const views = savedQueryFiles(projectDir)
+        .map((each) => each.name)
+        .filter(mayNameView);
+      const help = misplaced || unknownTableHelp(name, known, views, !declared, warehouseText(warehouse));
       throw new QueryError({ code: 'unknown-table', message: `there is no table ${name}`, help, position });
     }
 
@@ -125,11 +156,17 @@ function firstMissing({ tables }: SqlReads, names: string[]): SqlReads['tables']
   return tables.find((table) => !names.some((name) => folded(name) === folded(table.name)));
 }
 
-function unknownTableHelp(name: string, known: string[], mappingsBroken: boolean, warehouse: string): string {
+function unknownTableHelp(
+  name: string,
+  known: string[],
+  views: string[],
+  mappingsBroken: boolean,
+  warehouse: string,
+): string {
   if (/[/\\]|\.(csv|tsv|json|jsonl|ndjson|parquet|gz)$/i.test(name)) {
     return 'SQL cannot read files here; `eventfold ingest` loads events into the tables';
   }
-  const nearest = spellingHelp(name, known);
+  const nearest = spellingHelp(name, [...known, ...views]);
   if (nearest) return nearest;
   const found =
     known.length > 0 ? `the tables are ${known.join(', ')}` : `nothing has been written to ${warehouse}`;

@@ -3,6 +3,7 @@ import { quoteName } from '../../base/duckdb-sql.ts';
 import { deletePairsOf, deletePairsSql, joinedFilesSql, schemaSql } from '../../tables/parquet-scan.ts';
 import type { SnapshotFile } from '../../tables/snapshot-files.ts';
 import { parseQuery, type ParsedQuery } from './parse.ts';
+import { folded } from './tree.ts';
 import {
   blankViewSql,
   createViewSql,
@@ -61,23 +62,27 @@ export class Session {
     }
     const schema = schemaSql(columns, fieldIds);
     await this.#setVariable(schemaVariable(name), schema);
-    await this.defineView(name, createViewSql(table, files), schema);
+    const sql = createViewSql(table, files);
+    await this.defineView(name, sql, sql + schema);
   }
 
-  /** DuckDB remembers a view's columns, so another `schema` takes a new view even where its SQL is the same. */
-  async defineView(name: string, sql: string, schema = ''): Promise<void> {
+  /** DuckDB remembers a view's columns, so `identity` must differ when they may, even where the SQL is the same. */
+  async defineView(name: string, sql: string, identity = sql): Promise<void> {
     this.#viewNames.add(name);
-    if (this.#views.get(name) !== sql + schema) await this.#changeCatalog(sql);
-    this.#views.set(name, sql + schema);
+    if (!this.hasView(name, identity)) await this.#changeCatalog(sql);
+    this.#views.set(folded(name), identity);
   }
 
-  /** A table that has left the mappings or the warehouse must leave the listing too. */
-  async dropViewsBut(tables: readonly ViewSource[]): Promise<void> {
+  hasView(name: string, identity: string): boolean {
+    return this.#views.get(folded(name)) === identity;
+  }
+
+  async dropViews(isUnwanted: (name: string) => boolean): Promise<void> {
     for (const name of this.#viewNames) {
-      if (tables.some((table) => table.name === name)) continue;
+      if (!isUnwanted(name)) continue;
       await this.#changeCatalog(`DROP VIEW IF EXISTS ${quoteName(name)}`);
       this.#viewNames.delete(name);
-      this.#views.delete(name);
+      this.#views.delete(folded(name));
     }
   }
 

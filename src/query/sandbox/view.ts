@@ -9,6 +9,7 @@ import type { FieldIds } from '../../parquet/file-writer.ts';
 /** What a view needs of a table's snapshot. */
 export interface ViewSource {
   name: string;
+  comment?: string | undefined;
   columns: readonly Field[];
   fieldIds: readonly FieldIds[];
   /** Both are absent for a table that nothing has written. */

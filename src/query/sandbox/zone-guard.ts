@@ -27,7 +27,6 @@ import {
   parameterOf,
   type Expression,
 } from './tree.ts';
-import type { ViewSource } from './view.ts';
 
 /** The abbreviations that DuckDB knows as zones, less those with one meaning. It refuses the rest by itself. */
 const GUESSED =
@@ -83,7 +82,8 @@ export async function guardTimeZones(
   connection: DuckDBConnection,
   parsed: ParsedQuery,
   parameters: MatchedParameters,
-  tables: readonly ViewSource[],
+  /** Changes when the columns of what the query reads may have. */
+  shape: string,
   makeViewsEmpty: () => Promise<void>,
 ): Promise<GuardedQuery | undefined> {
   const expressions = findAll(parsed.root, isExpression);
@@ -94,7 +94,7 @@ export async function guardTimeZones(
   if (!needsPlan && calls.length === 0) return undefined;
 
   const kinds = [...parameters.values()].map((each) => (each.kind === 'declared' ? each.type : each.kind));
-  const types = JSON.stringify([tables.map(({ columns }) => columns), kinds, calls.length]);
+  const types = JSON.stringify([shape, kinds, calls.length]);
   if (remembered.get(parsed)?.types !== types) {
     if (needsPlan) await makeViewsEmpty();
     const converted = needsPlan

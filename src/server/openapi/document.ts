@@ -42,7 +42,17 @@ const RESULT = {
   [MEDIA_TYPES.parquet]: { schema: { type: 'string', format: 'binary' } },
 };
 const QUERY_LIST = json(object({ queries: listOf(ref('SavedQuery')) }));
-const TABLE_LIST = json(object({ tables: listOf({ anyOf: [ref('Table'), ref('UnreadableTable')] }) }));
+const TABLE_LIST = json(
+  object({
+    tables: listOf({ anyOf: [ref('Table'), ref('UnreadableTable')] }),
+    isReader: { type: 'boolean' },
+  }),
+);
+const COMMENT: Schema = { type: ['string', 'null'] };
+const VIEW_COLUMN = object({ name: text(), type: text(), nullable: { type: 'boolean' }, comment: COMMENT });
+const VIEW_LIST = json(
+  object({ views: listOf(object({ name: text(), comment: COMMENT, columns: listOf(VIEW_COLUMN) })) }),
+);
 const REJECTS = json(ref('Rejects'));
 const PROBE = json(object({ status: text() }));
 
@@ -73,6 +83,7 @@ const PATHS = {
   '/v1/queries/{name}': get('runQuery', 'Runs a saved query', RESULT, {
     parameters: [NAME, ...RESULT_OPTIONS, freeFormParameters('params', 'Its parameters')],
   }),
+  '/v1/views': get('listViews', 'Lists the saved queries that can be read as views', VIEW_LIST),
   '/v1/tables': get('listTables', 'Lists the tables', TABLE_LIST),
   '/v1/tables/{name}': get('getTable', 'Describes a table, with its lineage', json(ref('Table')), {
     parameters: [NAME],

@@ -2,7 +2,8 @@
 import type { FastifyInstance } from 'fastify';
 import { QueryError } from '../../query/errors.ts';
 import { findSavedQuery, readSavedQuery, savedQueryFiles, withArguments } from '../../query/saved.ts';
-import type { ServerContext } from '../context.ts';
+import { FOR_READERS } from '../access.ts';
+import { disconnectSignal, TASK_GRACE_MS, type ServerContext } from '../context.ts';
 import { invalidRequest } from '../problems.ts';
 import { statementFrom } from '../query-body.ts';
 import { chooseFormat, sendResult } from '../results.ts';
@@ -20,7 +21,7 @@ export interface SavedQueryDescription {
 export function addQueryRoutes(app: FastifyInstance, context: ServerContext): void {
   const { projectDir } = context;
 
-  app.post<{ Body: Buffer | undefined }>('/v1/query', (request, reply) => {
+  app.post<{ Body: Buffer | undefined }>('/v1/query', FOR_READERS, (request, reply) => {
     const help = 'put parameters in the body, under "params"';
     const options = onlyUrlOptions(request, ['_format', '_limit'], help);
     const statement = statementFrom(request.body, request.headers['content-type']);
@@ -28,9 +29,18 @@ export function addQueryRoutes(app: FastifyInstance, context: ServerContext): vo
     return sendResult(reply, context, statement, format, documentLimit(options._limit, format));
   });
 
-  app.get('/v1/queries', () => ({ queries: describeSavedQueries(projectDir) }));
+  app.get('/v1/queries', FOR_READERS, () => ({ queries: describeSavedQueries(projectDir) }));
 
-  app.get<{ Params: { '*': string } }>('/v1/queries/*', (request, reply) => {
+  app.get('/v1/views', FOR_READERS, async ({ isReader }, reply) => {
+    const relations = await context.pool.listRelations(isReader, disconnectSignal(reply, TASK_GRACE_MS));
+    return {
+      views: relations
+        .filter(({ isView }) => isView)
+        .map(({ name, comment, columns }) => ({ name, comment, columns })),
+    };
+  });
+
+  app.get<{ Params: { '*': string } }>('/v1/queries/*', FOR_READERS, (request, reply) => {
     const saved = readSavedQuery(projectDir, findSavedQuery(projectDir, request.params['*']));
     const { options, others } = urlOptions(request, '_format', '_limit');
     const format = chooseFormat(options._format, request.headers.accept);

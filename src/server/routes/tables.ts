@@ -2,9 +2,11 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { UserError } from '../../model/errors.ts';
 import { findByName } from '../../model/names.ts';
 import { spellingHelp } from '../../base/nearest-name.ts';
-import { QueryError } from '../../query/errors.ts';
+import { REJECTS_SUFFIX } from '../../model/stored-columns.ts';
+import { QueryError, forbiddenToReaders } from '../../query/errors.ts';
 import { eventCounts } from '../../runtime/pipeline/count-report.ts';
 import { listTables, readCounts, readTable } from '../../tables/read.ts';
+import { FOR_READERS } from '../access.ts';
 import { runTask, type ServerContext } from '../context.ts';
 import { RequestError } from '../problems.ts';
 import { chooseFormat, sendResult } from '../results.ts';
@@ -16,6 +18,9 @@ export const DEFAULT_ROW_LIMIT = 100;
 
 export type TableRequest = FastifyRequest<{ Params: { name: string } }>;
 
+const mayRead = ({ isReader }: FastifyRequest, table: string): boolean =>
+  !isReader || !table.toLowerCase().endsWith(REJECTS_SUFFIX);
+
 /** Finds a stored table, or else one that the mappings declare. */
 export async function findTable(
   context: ServerContext,
@@ -23,6 +28,7 @@ export async function findTable(
   wanted: string,
 ): Promise<KnownTable> {
   const { warehouse, projectDir } = context;
+  if (!mayRead(reply.request, wanted)) throw forbiddenToReaders(wanted);
   const alike = await listTables(warehouse, {}, (each) => each.toLowerCase() === wanted.toLowerCase());
   const name = findByName(alike, wanted, (each) => each);
   const stored = name === undefined ? undefined : await readTable(warehouse, name);
@@ -49,22 +55,30 @@ export function addTableRoutes(app: FastifyInstance, context: ServerContext): vo
     }
   }
 
-  app.get('/v1/tables', async (_request, reply) => {
-    const written = await listTables(warehouse);
+  app.get('/v1/tables', FOR_READERS, async (request, reply) => {
+    const written = (await listTables(warehouse)).filter((name) => mayRead(request, name));
     const declared = (await runTask(context, reply, 'declaredTables', projectDir)) ?? [];
-    const unwritten = declared.filter(({ name }) => !findByName(written, name, (each) => each));
+    const unwritten = declared.filter(
+      ({ name }) => mayRead(request, name) && !findByName(written, name, (each) => each),
+    );
     return {
       tables: [...(await Promise.all(written.map(listEntries))).flat(), ...unwritten.map(describeTable)],
+      isReader: request.isReader,
     };
   });
 
-  app.get('/v1/tables/:name', async (request: TableRequest, reply) => {
+  app.get('/v1/tables/:name', FOR_READERS, async (request: TableRequest, reply) => {
     const table = await findTable(context, reply, request.params.name);
-    const lineage = await runTask(context, reply, 'lineage', { projectDir, table: table.name });
+    // The lineage quotes the mappings.
+    const lineage = request.isReader
+      ? null
+      : await runTask(context, reply, 'lineage', { projectDir, table: table.name });
     const description = describeTable(table);
     const counts = description.rejectsOf === null ? await readCounts(warehouse, table.name) : undefined;
     const rules =
-      counts && (await runTask(context, reply, 'ruleStatus', { projectDir, warehouse, table: table.name }));
+      counts && !request.isReader
+        ? await runTask(context, reply, 'ruleStatus', { projectDir, warehouse, table: table.name })
+        : undefined;
     const { otherRules = null, unreached = [], stoppedColumns = [] } = rules ?? {};
     return {
       ...description,
@@ -76,7 +90,7 @@ export function addTableRoutes(app: FastifyInstance, context: ServerContext): vo
     };
   });
 
-  app.get('/v1/tables/:name/rows', async (request: TableRequest, reply) => {
+  app.get('/v1/tables/:name/rows', FOR_READERS, async (request: TableRequest, reply) => {
     const { options, others: filters } = urlOptions(request, ...ROW_OPTIONS);
     const format = chooseFormat(options._format, request.headers.accept);
     const limit = countOption('_limit', options._limit);

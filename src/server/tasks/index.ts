@@ -1,5 +1,6 @@
 // The tasks that the server runs in a query process: whatever needs the compiler, or handles text from a client or a
 // producer.
+import { standInForSecrets } from '../../compiler/functions/support/secrets.ts';
 import type { RejectsOptions, RejectsSummary } from '../../runtime/rejects/rejects.ts';
 
 export { declaredTables } from '../../query/sandbox/declared-tables.ts';
@@ -15,3 +16,5 @@ export async function rejects(options: RejectsOptions): Promise<RejectsSummary &
   const [summary] = await summarizeRejects({ ...options, warn: (message) => void warnings.push(message) });
   return { ...summary!, warnings };
 }
+
+standInForSecrets();

@@ -4,6 +4,10 @@ import { quoteText } from '../../base/duckdb-sql.ts';
 import type { ColumnDescription, TableDescription } from '../../server/table-description.ts';
 import { sqlName } from '../sql-text.ts';
 
+/** A table, or a view, which has no `rejectsOf`. */
+export type Completable = Pick<TableDescription, 'name' | 'columns'> &
+  Partial<Pick<TableDescription, 'rejectsOf'>>;
+
 const NAME = String.raw`(?:[\p{L}_][\p{L}\p{N}_]*|"[^"]+")`;
 const WORD = /[\p{L}\p{N}_]*$/u;
 const WHOLE_WORD = /^[\p{L}\p{N}_]*$/u;
@@ -31,7 +35,7 @@ function columnOption({ name, type, role, fields, comment }: ColumnDescription):
   return { label: name, apply: sqlName(name), detail, info: comment ?? undefined, boost };
 }
 
-export function completeNames(tablesOf: () => TableDescription[]): CompletionSource {
+export function completeNames(tablesOf: () => Completable[]): CompletionSource {
   return (context) => {
     const { state, pos, explicit } = context;
     const before = textBefore(context);
@@ -39,7 +43,7 @@ export function completeNames(tablesOf: () => TableDescription[]): CompletionSou
     const text = state.doc.toString().toLowerCase();
     const words = new Set(text.split(/[^\p{L}\p{N}_]+/u));
     const named = tables.filter(({ name }) => words.has(name.toLowerCase()));
-    const columns = (named.length > 0 ? named : tables.filter(({ rejectsOf }) => !rejectsOf)).flatMap(
+    const columns = (named.length > 0 ? named : tables.filter(({ rejectsOf }) => rejectsOf === null)).flatMap(
       (table) => table.columns,
     );
     const columnsNamed = (name: string): ColumnDescription[] =>
@@ -74,7 +78,11 @@ export function completeNames(tablesOf: () => TableDescription[]): CompletionSou
       // A qualifier that is not a block is a table or its alias.
       options = (columnsNamed(qualifier).find(({ fields }) => fields)?.fields ?? columns).map(columnOption);
     } else if (AFTER_FROM.test(before)) {
-      options = tables.map(({ name }) => ({ label: name, apply: sqlName(name), detail: 'table' }));
+      options = tables.map(({ name, rejectsOf }) => ({
+        label: name,
+        apply: sqlName(name),
+        detail: rejectsOf === undefined ? 'view' : 'table',
+      }));
     } else if (word || explicit) options = columns.map(columnOption);
     else return null;
     return { from: pos - word.length, options, validFor: WHOLE_WORD };

@@ -1,8 +1,7 @@
 // Syntax colouring and keywords for the editors of SQL, mappings and JSON.
 import { keywordCompletionSource, SQLDialect } from '@codemirror/lang-sql';
 import type { Extension } from '@codemirror/state';
-import type { TableDescription } from '../../server/table-description.ts';
-import { completeNames, isAtKeyword } from './completion.ts';
+import { completeNames, isAtKeyword, type Completable } from './completion.ts';
 
 const TYPES =
   'bigint blob boolean bytes date decimal double float hugeint int integer interval json map string struct time timestamp timestamptz uuid varchar';
@@ -18,10 +17,10 @@ const DUCKDB = SQLDialect.define({
 
 const MAP = SQLDialect.define({
   types: `${TYPES} discriminator enum`,
-  keywords: `${EXPRESSIONS} archive cluster comment compatibility dropped emit event expect for format given headers ignore ignored into key lambda matching message owner partition payload record reject rejected retain schemas set source start table test topic type union unique was with`,
+  keywords: `${EXPRESSIONS} archive cluster comment compatibility dropped emit event expect for format given headers ignore ignored into key lambda matching message owner publish to partition payload record reject rejected retain schemas set source start table test topic type union unique was with`,
 });
 
-export function sqlLanguage(tables: () => TableDescription[]): Extension {
+export function sqlLanguage(tables: () => Completable[]): Extension {
   const keywords = keywordCompletionSource(DUCKDB, true);
   const { language } = DUCKDB;
   return [

@@ -3,6 +3,7 @@ import type { VNode } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { ApiError, type ApiCall } from '../api.ts';
 import { CopyLink, PageHeader } from '../controls.tsx';
+import type { Completable } from '../editor/completion.ts';
 import { Editor } from '../editor/editor.tsx';
 import { sqlLanguage } from '../editor/languages.ts';
 import { ResultPanel, useResult, viewOf, type ResultView } from '../result/result.tsx';
@@ -14,15 +15,15 @@ const RUN_KEYS = /Mac|iP/.test(navigator.platform) ? '⌘ Enter' : 'Ctrl Enter';
 
 const callOf = (sql: string): ApiCall & { body: { sql: string } } => ({ path: '/v1/query', body: { sql } });
 
-export function SqlPage({ route: { options }, tables }: PageProps): VNode {
+export function SqlPage({ route: { options }, tables, views }: PageProps & { views: Completable[] }): VNode {
   const [draft, setDraft] = useState(options.q ?? sessionStorage.getItem(DRAFT_KEY));
   const [call, setCall] = useState(options.q ? callOf(options.q) : undefined);
   const [view, setView] = useState(viewOf(options));
   const sql = draft ?? (tables[0] ? sampleSql(tables[0].name) : '');
   const loaded = useResult(call);
 
-  const known = useRef(tables);
-  known.current = tables;
+  const known = useRef<Completable[]>([]);
+  known.current = [...tables, ...views];
   const language = useMemo(() => sqlLanguage(() => known.current), []);
   const editor = useRef<EditorView | undefined>(undefined);
   useEffect(() => editor.current?.focus(), []);

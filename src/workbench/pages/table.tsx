@@ -17,7 +17,7 @@ const REFRESH_MS = 10_000;
 
 type DescribedTable = TableDescription & { lineage: TypeLineage[] | null };
 
-export function TablePage({ name }: { name: string }): VNode {
+export function TablePage({ name, isReader }: { name: string; isReader: boolean }): VNode {
   const path = `/v1/tables/${encodeURIComponent(name)}`;
   const [refreshCount, setRefreshCount] = useState(0);
   const { value: table, error, busy } = useJson<DescribedTable>(path, [refreshCount]);
@@ -37,7 +37,7 @@ export function TablePage({ name }: { name: string }): VNode {
           Query it
         </a>
       </PageHeader>
-      <ErrorNote error={error ?? status.error} />
+      <ErrorNote error={error ?? (isReader ? undefined : status.error)} />
       {[
         ...(tableStatus?.problems ?? []),
         ...(status.value?.unreadable.map(({ error }) => error) ?? []),
@@ -54,8 +54,8 @@ export function TablePage({ name }: { name: string }): VNode {
         <>
           <Figures table={table} status={tableStatus} />
           {table.rows > 0 && <Variants table={table} />}
-          {!table.rejectsOf && <Lineage table={table} types={table.lineage} />}
-          {table.written && !table.rejectsOf && <Rejects table={table} />}
+          {!table.rejectsOf && !isReader && <Lineage table={table} types={table.lineage} />}
+          {table.written && !table.rejectsOf && !isReader && <Rejects table={table} />}
           <Columns table={table} />
         </>
       )}

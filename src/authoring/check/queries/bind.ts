@@ -15,15 +15,29 @@ import { checkAllowed, type SqlReads } from '../../../query/sandbox/allowlist.ts
 import { bindParameters } from '../../../query/sandbox/bind.ts';
 import { openLockedDatabase } from '../../../query/sandbox/database.ts';
 import { failureOf } from '../../../query/sandbox/failures.ts';
-import { parseQuery, type ParsedQuery } from '../../../query/sandbox/parse.ts';
+import { parseQuery, type ParsedQuery, withoutSemicolons } from '../../../query/sandbox/parse.ts';
+import {
+  checkSymbolsOfViews,
+  expandViews,
+  inView,
+  savedViewSql,
+  withViews,
+  type SavedView,
+  type ViewFinder,
+} from '../../../query/sandbox/saved-views.ts';
 import { checkSymbols } from '../../../query/sandbox/symbols.ts';
 import { checkTimeZones } from '../../../query/sandbox/time-zones.ts';
 import { folded } from '../../../query/sandbox/tree.ts';
 import { blankViewSql } from '../../../query/sandbox/view.ts';
 import { parseHeader } from '../../../query/saved-header.ts';
-import type { SavedQuery, SavedQueryFile } from '../../../query/saved.ts';
+import {
+  readSavedQuery,
+  savedQueryFiles,
+  type SavedQuery,
+  type SavedQueryFile,
+} from '../../../query/saved.ts';
 import type { Finding } from '../finding.ts';
-import { readsOf, lineIn, spanIn } from './mentions.ts';
+import { readsOf, lineIn, spanIn, readsThrough } from './mentions.ts';
 import { checkUses, sampleArguments, usesOf } from './parameters.ts';
 import type { BoundQuery } from './process.ts';
 import type { QueryReads } from './readers.ts';
@@ -46,6 +60,17 @@ export async function queryBinder(
 ): Promise<(file: SavedQueryFile) => Promise<BoundQuery>> {
   const connection = await database.connect();
   const views = tables && (await createViews(connection, tables));
+  const files = savedQueryFiles(projectDir);
+  const finder: ViewFinder = {
+    find(name) {
+      const file = views?.has(folded(name))
+        ? undefined
+        : files.find((each) => folded(each.name) === folded(name));
+      return file && readSavedQuery(projectDir, file);
+    },
+    parse: (sql) => parseQuery(connection, sql),
+    failureOf: failureIn,
+  };
   return async ({ name, file }) => {
     const bound: BoundQuery = { file };
     let sql = '';
@@ -58,7 +83,12 @@ export async function queryBinder(
       sql = parsed.sql;
       const allowed = checkAllowed(parsed);
       bound.reads = readsOf(saved, parsed, allowed);
-      if (views) await limited(bind(connection, saved, parsed, requireTables(allowed, views, tables)));
+      if (!views) return bound;
+      const expanded = await limited(expandViews(allowed, finder, name));
+      bound.reads = readsThrough(saved, bound.reads, expanded);
+      requireTables(expanded.reads, views, tables);
+      await limited(defineViews(connection, expanded.views, views));
+      await limited(bind(connection, saved, parsed, views, expanded.views));
     } catch (error) {
       if (!saved && !(error instanceof UserError)) throw error;
       const failure = failureIn(error, sql);
@@ -83,9 +113,9 @@ async function createViews(connection: DuckDBConnection, tables: Table[]): Promi
   return new Map(views.map(({ name, columns }) => [folded(name), columns]));
 }
 
-function requireTables({ tables }: SqlReads, views: Views, declared: Table[]): Views {
+function requireTables({ tables }: SqlReads, views: Views, declared: Table[]): void {
   const unknown = tables.find(({ name }) => !views.has(folded(name)));
-  if (unknown === undefined) return views;
+  if (unknown === undefined) return;
   if (
     declared.some(({ sources }) =>
       sources.some((source) => folded(archiveName(source)) === folded(unknown.name)),
@@ -106,16 +136,27 @@ function requireTables({ tables }: SqlReads, views: Views, declared: Table[]): V
   });
 }
 
+async function defineViews(connection: DuckDBConnection, saved: SavedView[], tables: Views): Promise<void> {
+  checkSymbolsOfViews(saved, tables);
+  for (const view of saved) {
+    const sql = savedViewSql(view.name, await withoutSemicolons(connection, view.parsed.sql));
+    await connection.run(sql).catch((error: unknown) => {
+      throw inView(view, { ...failureIn(error, sql), position: undefined });
+    });
+  }
+}
+
 async function bind(
   connection: DuckDBConnection,
   saved: SavedQuery,
   parsed: ParsedQuery,
   views: Views,
+  savedViews: SavedView[],
 ): Promise<void> {
   const uses = usesOf(parsed, saved.parameters);
   const samples = sampleArguments(saved.parameters);
   const defaults = saved.parameters.filter(({ defaultValue }) => defaultValue !== undefined);
-  checkSymbols(parsed, views, sampleArguments(defaults));
+  checkSymbols(withViews(parsed, savedViews), views, sampleArguments(defaults));
   await checkTimeZones(connection, parsed, samples);
   try {
     await connection.prepare(parsed.text);

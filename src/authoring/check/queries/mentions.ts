@@ -3,6 +3,7 @@ import type { Span } from '../../../model/span.ts';
 import type { SqlPosition } from '../../../query/errors.ts';
 import type { SqlReads } from '../../../query/sandbox/allowlist.ts';
 import type { ParsedQuery } from '../../../query/sandbox/parse.ts';
+import type { Expanded } from '../../../query/sandbox/saved-views.ts';
 import { childrenOf, isExpression, positionOf, type Expression } from '../../../query/sandbox/tree.ts';
 import type { SavedQuery } from '../../../query/saved.ts';
 import type { QueryReads } from './readers.ts';
@@ -57,5 +58,25 @@ export function readsOf(saved: SavedQuery, { root, text }: ParsedQuery, { tables
       return typeof text === 'string' ? [{ text, at: at(node) }] : [];
     }),
     star: star && at(star),
+  };
+}
+
+/** Adds what the query's views mention, at the place where it names them. */
+export function readsThrough(saved: SavedQuery, own: QueryReads, { views, reads }: Expanded): QueryReads {
+  const inViews = views.map((view) => ({
+    ...readsOf(view.saved, view.parsed, reads),
+    at: spanIn(saved, view.position),
+  }));
+  return {
+    ...own,
+    tables: reads.tables.map(({ name, position }) => ({
+      name: name.toLowerCase(),
+      at: spanIn(saved, position),
+    })),
+    columns: [
+      ...own.columns,
+      ...inViews.flatMap(({ columns, at }) => columns.map(({ path }) => ({ path, at }))),
+    ],
+    texts: [...own.texts, ...inViews.flatMap(({ texts, at }) => texts.map(({ text }) => ({ text, at })))],
   };
 }

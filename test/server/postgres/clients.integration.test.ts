@@ -1,0 +1,61 @@
+import { execFile, spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { pythonCode } from '../../support/python.ts';
+import { rideServer } from '../rides.ts';
+
+const served = rideServer({ pgPort: 0, token: 'full', readerToken: 'read' });
+const urlWith = (password) => served.postgresUrl.replace('//', `//analyst:${password}@`);
+
+function psql(context, password, ...commands) {
+  if (process.env.CI !== 'true' && spawnSync('psql', ['--version']).error) context.skip('needs psql');
+  const args = [
+    '--no-psqlrc',
+    '--no-align',
+    urlWith(password),
+    ...commands.flatMap((command) => ['--command', command]),
+  ];
+  return new Promise((resolve) => execFile('psql', args, (_, stdout, stderr) => resolve({ stdout, stderr })));
+}
+
+test.for(['values', 'cursors', 'failures', 'reflection', 'described'])(
+  'from Python: %s',
+  async (name, context) => {
+    const code = readFileSync(new URL('clients.py', import.meta.url), 'utf8');
+    expect(await pythonCode(context, code, { args: [name, urlWith('full')] })).toBe('passed\n');
+  },
+);
+
+test('psql lists and describes tables and views', async (context) => {
+  const commands = [
+    '\\d',
+    '\\dt+',
+    '\\dv',
+    '\\dn',
+    '\\l',
+    '\\du',
+    '\\d+ driver_ride_activity',
+    '\\d ride_latest',
+    'show tables',
+  ];
+  const { stdout, stderr } = await psql(context, 'full', ...commands);
+  expect(stderr).toBe('');
+  for (const line of [
+    'main|driver_ride_activity|table|',
+    'main|ride_latest|view|',
+    'eventTime|timestamp with time zone||not null',
+    'state|text',
+    'NULL until the ride',
+  ])
+    expect(stdout).toContain(line);
+});
+
+test("a wrong password is refused, and a reader's gives no rejects", async (context) => {
+  expect((await psql(context, 'wrong', 'select 1')).stderr).toContain('the password is wrong');
+  const count = 'select count(*) from driver_ride_activity_rejects';
+  expect((await psql(context, 'full', count)).stdout).toContain('2');
+  const { stdout, stderr } = await psql(context, 'read', '\\d', 'show tables', count);
+  expect(stdout).toContain('ride_latest');
+  expect(stdout).not.toContain('rejects');
+  expect(stderr).toContain("the reader's token does not give driver_ride_activity_rejects");
+});

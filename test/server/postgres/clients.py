@@ -1,0 +1,142 @@
+"""Each function is one test with a real client. The arguments are its name and the server's address."""
+import asyncio, datetime as dt, math, sys, threading, uuid
+from decimal import Decimal
+
+import psycopg
+from psycopg import errors
+
+name, url = sys.argv[1:]
+TABLE = 'driver_ride_activity'
+UTC = dt.timezone.utc
+VALUES = {
+    'true': True,
+    '(-32768)::smallint': -32768,
+    '9223372036854775807': 2**63 - 1,
+    '170141183460469231731687303715884105727::hugeint': Decimal(2**127 - 1),
+    '-12345678901234567890.000100::decimal(38,6)': Decimal('-12345678901234567890.000100'),
+    '0.00005::decimal(9,5)': Decimal('0.00005'),
+    '0::decimal(9,2)': Decimal('0.00'),
+    '20000::decimal(9,0)': Decimal(20000),
+    '0.1::double + 0.2::double': 0.1 + 0.2,
+    "'-inf'::double": -math.inf,
+    '1.5::float': 1.5,
+    "e'tab\\there\\nline \\\\N é😀'": 'tab\there\nline \\N é😀',
+    "'\\N'": '\\N',
+    "''": '',
+    "'\\x00\\xFF'::blob": b'\0\xff',
+    "date '0001-02-03'": dt.date(1, 2, 3),
+    "time '10:00:00'": dt.time(10),
+    "time '23:59:59.000001'": dt.time(23, 59, 59, 1),
+    "timestamp '1969-12-31 23:59:59.5'": dt.datetime(1969, 12, 31, 23, 59, 59, 500000),
+    "timestamptz '2026-07-01 12:00:00+02'": dt.datetime(2026, 7, 1, 10, tzinfo=UTC),
+    "interval '2 days -90.25 seconds'": dt.timedelta(days=2, seconds=-90.25),
+    "interval '100 hours'": dt.timedelta(hours=100),
+    "'0f8fad5b-d9cb-469f-a165-70867728950e'::uuid": uuid.UUID('0f8fad5b-d9cb-469f-a165-70867728950e'),
+    "{'a': [9007199254740993, NULL], 'b': map {'k': 'v\tw'}}": {'a': [9007199254740993, None], 'b': {'k': 'v\tw'}},
+    'NULL::int': None,
+}
+
+
+def same(found, expected):
+    assert found == expected, f'{found!r} is not {expected!r}'
+
+
+def refusal(connection, sql):
+    try:
+        connection.execute(sql)
+    except psycopg.Error as error:
+        return error
+    raise AssertionError(f'{sql} has passed')
+
+
+def values():
+    connection = psycopg.connect(url, autocommit=True)
+    for binary in (False, True):
+        row = connection.execute('select ' + ', '.join(VALUES), binary=binary).fetchone()
+        same(list(row), list(VALUES.values()))
+        same(str(row[4]), '-12345678901234567890.000100')
+    plain = [value for value in VALUES.values() if not isinstance(value, dict) and value != 2**127 - 1]
+    for mark in ('%t', '%b'):
+        same(list(connection.execute('select ' + ', '.join([mark] * len(plain)), plain).fetchone()), plain)
+        same(connection.execute(f'select 2 = any({mark}), len({mark})', [[1, 2], [dt.date.min, None]]).fetchone(), (True, 2))
+
+
+def cursors():
+    connection = psycopg.connect(url)
+    for binary in (False, True):
+        with connection.cursor('numbers', binary=binary) as cursor:
+            cursor.execute("select i, repeat('x', i %% 50) from range(%s) t(i)", [30_000])
+            same(cursor.fetchmany(2), [(0, ''), (1, 'x')])
+            cursor.scroll(10)
+            same(sum(i for i, _ in cursor), sum(range(12, 30_000)))
+    # The sixth run is prepared.
+    for n in range(8):
+        same(connection.execute(f'select count(*) from {TABLE} where _offset < %s', [n]).fetchone(), (n,))
+    same(connection.execute(f'select count(*) from {TABLE} where eventTime > %s', ['2020-01-01']).fetchone(), (600,))
+
+
+def failures():
+    connection = psycopg.connect(url)
+    error = refusal(connection, f"select 'é😀',\n  fareAmont from {TABLE}")
+    same((error.sqlstate, error.diag.statement_position), ('42601', '16'))
+    assert isinstance(refusal(connection, 'select 1'), errors.InFailedSqlTransaction)
+    connection.rollback()
+    connection.autocommit = True
+    assert isinstance(refusal(connection, f'delete from {TABLE}'), errors.ReadOnlySqlTransaction)
+    assert isinstance(refusal(connection, "from read_text('/etc/hostname')"), errors.ReadOnlySqlTransaction)
+    assert isinstance(refusal(connection, "select * from pg_class, read_text('/etc/hostname')"), errors.ReadOnlySqlTransaction)
+    assert isinstance(refusal(connection, 'from nothing'), errors.UndefinedTable)
+    for sql in ("set time zone 'Asia/Tokyo'", 'begin isolation level repeatable read'):
+        assert isinstance(refusal(connection, sql), errors.FeatureNotSupported)
+
+    forever = 'select sum(hash(i)) from range(1000000000000000) t(i)'
+    ended = threading.Event()
+
+    def cancel():
+        while not ended.wait(0.1):
+            connection.cancel()
+
+    canceller = threading.Thread(target=cancel)
+    canceller.start()
+    assert isinstance(refusal(connection, forever), errors.QueryCanceled)
+    ended.set()
+    canceller.join()
+    connection.execute("set statement_timeout = '200ms'")
+    assert isinstance(refusal(connection, forever), errors.QueryCanceled)
+    connection.execute('reset statement_timeout')
+    same(connection.execute('select 1').fetchone(), (1,))
+
+
+def reflection():
+    import pandas, sqlalchemy
+
+    engine = sqlalchemy.create_engine(url.replace('postgresql:', 'postgresql+psycopg:'))
+    inspector = sqlalchemy.inspect(engine)
+    same(sorted(inspector.get_table_names()), [TABLE, f'{TABLE}_rejects'])
+    assert 'ride_latest' in inspector.get_view_names()
+    columns = {column['name']: column for column in inspector.get_columns(TABLE)}
+    same([str(columns[name]['type']) for name in ('driverId', 'durationMins', 'sharedRideAttributes')], ['TEXT', 'INTEGER', 'JSON'])
+    same((columns['driverId']['nullable'], columns['fareAmount']['comment']), (False, 'NULL until the ride is completed'))
+    frame = pandas.read_sql_table(TABLE, engine)
+    same((len(frame), str(frame.eventTime.dt.tz)), (600, 'UTC'))
+    assert 'passengerCount' in frame.sharedRideAttributes.dropna().iloc[0]
+    view = sqlalchemy.Table('ride_latest', sqlalchemy.MetaData(), autoload_with=engine)
+    same(len(pandas.read_sql(view.select().where(view.c.state == 'COMPLETED').limit(3), engine)), 3)
+
+
+def described():
+    """asyncpg asks for a statement's types before it has values, and then sends and takes only binary."""
+    import asyncpg
+
+    async def main():
+        connection = await asyncpg.connect(url)
+        sql = f'select count(*) as n from {TABLE} where _offset < $1 and eventTime > $2 and cityId <> $3'
+        same(await connection.fetchval(sql, 5, dt.datetime(2020, 1, 1, tzinfo=UTC), ''), 5)
+        async with connection.transaction():
+            same([row[0] async for row in connection.cursor('from range(5)', prefetch=2)], [0, 1, 2, 3, 4])
+
+    asyncio.run(main())
+
+
+globals()[name]()
+print('passed')
