@@ -142,7 +142,7 @@ test('it starts when declared, sends replayed rows late and rebuilt ones never, 
   expect(valuesOf(await consume())).toEqual(['3 STANDARD', '2 PREMIUM']);
   expect(valuesOf(await consume(readFileSync(join(dir, 'old/t.avsc'), 'utf8')))).toEqual([
     '3 STANDARD',
-    '2 UNKNOWN',
+    '2 _UNKNOWN',
   ]);
 }, 120_000);
 

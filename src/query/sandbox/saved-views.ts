@@ -52,7 +52,7 @@ export function inView(
 }
 
 function defaultSql({ duckdbType: type, defaultValue }: DeclaredParameter): string {
-  if (defaultValue == null) return `CAST(NULL AS ${type})`;
+  if (defaultValue === null || defaultValue === undefined) return `CAST(NULL AS ${type})`;
   if (type === 'VARCHAR') return quoteText(defaultValue);
   if (type === 'INTEGER' && /^\d{1,9}$/.test(defaultValue)) return defaultValue;
   // A direct cast would drop an offset such as +02:00.

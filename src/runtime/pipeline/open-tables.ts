@@ -10,7 +10,7 @@ import { type InspectedPair, inspect, openInCatalog } from '../../tables/open.ts
 import { declareTopic } from '../../tables/outbox/actions.ts';
 import { retainedDays } from '../../tables/period.ts';
 import { rulesOf } from '../../tables/rule-versions.ts';
-import { fingerprintsOf, recordSecrets } from '../../tables/secrets.ts';
+import { fingerprintsOf, recordSecrets } from './secrets.ts';
 import type { TableStore } from '../../tables/table-store.ts';
 import { uniqueKeyOf } from '../../tables/unique/key.ts';
 import { noticeOf } from './change-notice.ts';

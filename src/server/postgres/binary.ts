@@ -5,7 +5,7 @@ import { dateText, timestampText, timeText } from '../../query/results/times.ts'
 import { int16, int32 } from './wire.ts';
 
 interface Codec {
-  encode(text: string): Buffer;
+  encode: (text: string) => Buffer;
   decode(bytes: Buffer): string;
 }
 

@@ -30,6 +30,7 @@ describe("a producer's change", () => {
       'query queries/all.sql:1',
       'query queries/driver_activity.sql:4',
       'query queries/fares_by_ride_type.sql:5',
+      'query queries/ride_latest.sql:2',
     ]);
 
     write(dir, 'mappings/z.map', /FOR .*;/.exec(findings[0].help)[0]);
@@ -181,7 +182,7 @@ test('JSON, annotations and SARIF carry the finding, its owner and its chain', a
     artifactLocation: { uri: 'a%2Cb%20c/mappings/rides.map' },
     region: { startLine: 43 },
   });
-  expect(results[0].codeFlows[0].threadFlows[0].locations).toHaveLength(5);
+  expect(results[0].codeFlows[0].threadFlows[0].locations).toHaveLength(6);
 });
 
 test('the project itself is refused, and a mistyped branch gets a guess', async () => {

@@ -5,7 +5,9 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 
-/** Asks what a BI tool does, through PostgreSQL's own driver, and prints the answers as one line. */
+/**
+ * Asks what a BI tool does, through PostgreSQL's own driver, and prints the answers as one line.
+ */
 public class Jdbc {
   static List<String> all(ResultSet rows, String... columns) throws SQLException {
     List<String> found = new ArrayList<>();
@@ -25,8 +27,14 @@ public class Jdbc {
     List<Object> answers = new ArrayList<>();
     answers.add(all(metadata.getCatalogs(), "TABLE_CAT"));
     answers.add(all(metadata.getSchemas(), "TABLE_SCHEM"));
-    answers.add(all(metadata.getTables(null, "main", "%ride_%", kinds), "TABLE_NAME", "TABLE_TYPE"));
-    answers.add(all(metadata.getColumns(null, "main", table, "%Time"), "COLUMN_NAME", "TYPE_NAME", "IS_NULLABLE"));
+    answers.add(
+        all(metadata.getTables(null, "main", "%ride_%", kinds), "TABLE_NAME", "TABLE_TYPE"));
+    answers.add(
+        all(
+            metadata.getColumns(null, "main", table, "%Time"),
+            "COLUMN_NAME",
+            "TYPE_NAME",
+            "IS_NULLABLE"));
     answers.add(all(metadata.getPrimaryKeys(null, "main", table), "COLUMN_NAME"));
     answers.add(all(metadata.getImportedKeys(null, "main", table), "FK_NAME"));
     answers.add(all(metadata.getIndexInfo(null, "main", table, false, true), "INDEX_NAME"));
@@ -34,7 +42,11 @@ public class Jdbc {
 
     connection.setAutoCommit(false);
     connection.setReadOnly(true);
-    var statement = connection.prepareStatement("select _offset + ? as n from " + table + " where _offset < ? and eventTime > ? order by 1");
+    var statement =
+        connection.prepareStatement(
+            "select _offset + ? as n from "
+                + table
+                + " where _offset < ? and eventTime > ? order by 1");
     statement.setFetchSize(2);
     // After five runs the driver prepares the statement, and takes its results in binary.
     for (int run = 0; run < 7; run++) {

@@ -49,6 +49,7 @@ test('every rule that compares two versions has a fixture', () => {
       'unregistered-table',
       'nearby-registered-type',
       'not-deployed',
+      'publishing-changed',
     ],
   ]);
 });

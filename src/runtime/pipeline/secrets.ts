@@ -1,13 +1,13 @@
 // A table remembers a fingerprint of each secret that has keyed its hashes. Under another secret one person would silently become two.
 import { scryptSync } from 'node:crypto';
-import { MIN_SECRET_LENGTH, secretVariable } from '../compiler/functions/support/secrets.ts';
-import type { IcebergTable } from '../iceberg/table.ts';
-import { UserError } from '../model/errors.ts';
-import { childrenOf, type Expr } from '../model/expr.ts';
-import type { Table } from '../model/plan.ts';
-import { everyExpressionOf } from '../model/rules.ts';
-import { jsonProperty, PROPERTY } from './format.ts';
-import type { TablePair } from './table-pair.ts';
+import { MIN_SECRET_LENGTH, secretVariable } from '../../compiler/functions/support/secrets.ts';
+import type { IcebergTable } from '../../iceberg/table.ts';
+import { UserError } from '../../model/errors.ts';
+import { childrenOf, type Expr } from '../../model/expr.ts';
+import type { Table } from '../../model/plan.ts';
+import { everyExpressionOf } from '../../model/rules.ts';
+import { jsonProperty, PROPERTY } from '../../tables/format.ts';
+import type { TablePair } from '../../tables/table-pair.ts';
 
 function variablesIn(expr: Expr): string[] {
   const name = expr.op === 'call' && expr.name === 'keyed_hash' ? expr.args[1] : undefined;
