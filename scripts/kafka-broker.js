@@ -35,6 +35,7 @@ export async function startKafka({
   cluster: existing,
   listeners = {},
   formatArgs = [],
+  javaFlags = [],
 } = {}) {
   const missing = missingForKafka();
   if (missing) throw new Error(missing);
@@ -57,7 +58,7 @@ export async function startKafka({
   };
   writeFileSync(join(dir, 'server.properties'), joined(properties, '=', '\n'));
 
-  const args = [...JAVA_FLAGS, ...UNVERIFIED, ...program, dir, cluster.id, ...formatArgs];
+  const args = [...JAVA_FLAGS, ...javaFlags, ...UNVERIFIED, ...program, dir, cluster.id, ...formatArgs];
   let node;
   let onExit;
   const exited = new Promise((resolve) => (onExit = resolve)).finally(() =>

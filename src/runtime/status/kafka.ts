@@ -26,7 +26,8 @@ async function addLag(
   const topics = all.filter(({ id }) => table.partitions.some(({ topicId }) => topicId === id));
   for (const name of names.filter((each) => !topics.some((topic) => topic.name === each))) {
     const isThere = all.some((topic) => topic.name === name);
-    table.problems.push(isThere ? problemOf(recreated(name, table.name)) : `Kafka has no topic ${name}`);
+    const ids = table.partitions.map(({ topicId }) => topicId);
+    table.problems.push(isThere ? problemOf(recreated(name, table.name, ids)) : `Kafka has no topic ${name}`);
   }
   const progress = partitionsOf(stored);
   const continued = progress.filter(({ topicId }) => topics.some(({ id }) => id === topicId));

@@ -24,7 +24,12 @@ async function commitBatch(
   try {
     const topics = await kafka.topics(ranges.map(({ stream }) => stream.name));
     const gone = ranges.find(({ stream }) => !topics.some(({ id }) => id === stream.id));
-    if (gone) throw recreated(gone.stream.name, table);
+    if (gone)
+      throw recreated(
+        gone.stream.name,
+        table,
+        topics.some(({ name }) => name === gone.stream.name) ? [gone.stream.id] : [],
+      );
   } catch (error) {
     await removeFiles([...files, ...rejectFiles]);
     throw error;

@@ -6,6 +6,8 @@ import type { Source, Table } from '../../model/plan.ts';
 import { type KafkaClient, type Topic, streamsOf } from '../../sources/kafka/client.ts';
 import type { Advance, PartitionProgress } from '../../tables/store.ts';
 import type { SealedBatch } from '../pipeline/pipeline.ts';
+import { gainedIdError } from '../../sources/kafka/cluster.ts';
+import { idOfName } from '../../sources/kafka/protocol/metadata.ts';
 import { topicList } from '../pipeline/table-topics.ts';
 import { noCounts } from '../../tables/progress.ts';
 import { deletedOffsetsText } from '../status/reload-losses.ts';
@@ -20,7 +22,9 @@ export async function topicsOf(kafka: KafkaClient, sources: Source[]): Promise<T
   return all.filter((topic) => sources.some((source) => readsTopic(source, topic.name)));
 }
 
-export function recreated(topic: string, table: string): UserError {
+/** `ids` are those that the table has read the topic under. */
+export function recreated(topic: string, table: string, ids: string[]): UserError {
+  if (ids.includes(idOfName(topic))) return gainedIdError(topic);
   return new UserError(
     `topic ${topic} was deleted or created again since table ${table} began to read it, so its offsets mean something else now`,
     `check --brokers; to keep the table's rows and read the new topic from its beginning, start again with --accept-recreated ${topic}`,
@@ -91,7 +95,7 @@ export function topicsFeeding(
     hasReadAny = true;
     // Once the new topic's start is in the table, it has been accepted.
     if (!ids.includes(topic.id) && !acceptRecreated.includes(topic.name))
-      throw recreated(topic.name, table.name);
+      throw recreated(topic.name, table.name, ids);
   }
   if (hasReadAny || stored.length === 0 || feeding.length === 0 || acceptMoved.includes(table.name))
     return feeding;

@@ -3,17 +3,10 @@ import type { KafkaAccess } from '../../model/access.ts';
 import { codeOf, messageOf, UserError } from '../../model/errors.ts';
 import type { Stream, Position } from '../../model/message.ts';
 import { formatAddress, type Address } from './address.ts';
-import { Connection, type Request } from './connection.ts';
+import { Connection, type Negotiated } from './connection.ts';
 import { connectionFailure } from './failures.ts';
-import {
-  type FetchPosition,
-  FETCH_API_KEY,
-  fetchRequest,
-  type FetchLimits,
-  type FetchResponse,
-} from './protocol/fetch.ts';
-import { METADATA, metadataRequest, type Metadata, type TopicMetadata } from './protocol/metadata.ts';
-import { NO_TOPIC_ID } from './protocol/wire.ts';
+import { type FetchPosition, fetchRequest, type FetchLimits, type FetchResponse } from './protocol/fetch.ts';
+import { hasTopicId, metadataRequest, type Metadata, type TopicMetadata } from './protocol/metadata.ts';
 import { ERROR_CODE, Outage, brokerError } from './retry.ts';
 
 const RECHECK_EVERY_MS = 30_000;
@@ -62,7 +55,11 @@ export class Cluster {
     }
   }
 
-  send<T extends { throttleMs: number }>(address: Address, subject: string, request: Request<T>): Promise<T> {
+  send<T extends { throttleMs: number }>(
+    address: Address,
+    subject: string,
+    request: Negotiated<T>,
+  ): Promise<T> {
     return this.request(address, subject, (connection) => connection.send(request));
   }
 
@@ -93,7 +90,9 @@ export class Cluster {
    * cached metadata, as from a broker that is cut off from the controller, every broker is asked.
    */
   async refresh(names: string[] | undefined): Promise<TopicMetadata[]> {
-    const metadata = await this.requestAny('the cluster', (connection) => readMetadata(connection, names));
+    const metadata = await this.requestAny('the cluster', (connection) =>
+      connection.send(metadataRequest(names, this.#access.ignoresTopicIds)),
+    );
     const topics = metadata.topics.filter(exists);
     if (isBehind(topics, this.#known(names))) await this.refreshFromAll(names);
     else {
@@ -134,9 +133,7 @@ export class Cluster {
 
   /** Fetches partitions that all have this leader. */
   fetch(leader: Address, positions: FetchPosition[], limits: FetchLimits): Promise<FetchResponse> {
-    return this.request(leader, 'a fetch', (connection) =>
-      connection.send(fetchRequest(positions, limits, connection.maxVersion(FETCH_API_KEY))),
-    );
+    return this.send(leader, 'a fetch', fetchRequest(positions, limits));
   }
 
   /** Makes the next refresh ask this broker. */
@@ -145,7 +142,9 @@ export class Cluster {
   }
 
   #metadataFrom(address: Address, names: string[] | undefined): Promise<Metadata> {
-    return this.request(address, 'the cluster', (connection) => readMetadata(connection, names));
+    return this.request(address, 'the cluster', (connection) =>
+      connection.send(metadataRequest(names, this.#access.ignoresTopicIds)),
+    );
   }
 
   #known(names: string[] | undefined): TopicMetadata[] {
@@ -247,26 +246,22 @@ function newestOf(answers: TopicMetadata[][]): TopicMetadata[] {
   return [...newest.values()];
 }
 
-function readMetadata(connection: Connection, names: string[] | undefined): Promise<Metadata> {
-  if (connection.maxVersion(METADATA.apiKey) < METADATA.apiVersion) throw tooOld('this Kafka cluster');
-  return connection.send(metadataRequest(names));
-}
-
-function exists({ errorCode, name, id }: TopicMetadata): boolean {
+function exists({ errorCode, name }: TopicMetadata): boolean {
   if (errorCode === ERROR_CODE.unknownTopic || errorCode === ERROR_CODE.invalidTopic) return false;
   if (errorCode !== 0) throw brokerError(errorCode, `topic ${name}`);
-  if (id === NO_TOPIC_ID) throw tooOld(`topic ${name}`);
   return true;
 }
 
-function tooOld(subject: string): UserError {
+/** Reading such a topic from its beginning, as if it had been created again, would store each message twice. */
+export function gainedIdError(topic: string): UserError {
   return new UserError(
-    `${subject} gives no topic id, without which a re-created topic would go unnoticed`,
-    'use Kafka 2.8 or later, with inter.broker.protocol.version at 2.8 or later',
+    `topic ${topic} was first read without an id, and now has one, as after an upgrade of the brokers`,
+    'to go on where the table stands, set eventfold.topic.ids=false in --kafka-config',
   );
 }
 
 function missingTopicError(stream: Stream, topic: TopicMetadata | undefined): UserError {
+  if (topic && topic.id !== stream.id && !hasTopicId(stream)) return gainedIdError(stream.name);
   if (topic && topic.id !== stream.id) {
     return new UserError(
       `topic ${stream.name} was deleted and created again: its id was ${stream.id} and is now ${topic.id}`,

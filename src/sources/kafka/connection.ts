@@ -1,14 +1,18 @@
-// The only file that reaches into kafkajs, whose public API cannot hand over raw record batches.
+// A connection on kafkajs's internals, since its public API cannot hand over raw record batches.
 // test/sources/kafka/connection.integration.test.ts holds the pinned version to what is assumed here.
-import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
 import type { AssignerProtocol, ISocketFactory, Logger } from 'kafkajs';
 import { tlsOptions } from '../../base/tls-options.ts';
 import type { KafkaAccess } from '../../model/access.ts';
 import type { Address } from './address.ts';
+import { bearerMechanism } from './bearer.ts';
+import { internal } from './kafkajs.ts';
+import type { Versions } from './protocol/versions.ts';
 
 const CONNECT_TIMEOUT_MS = 8000;
 const REQUEST_TIMEOUT_MS = 30_000;
+/** With kafkajs's ten seconds, a short-lived token would be sent again before every request, which a broker refuses. */
+const REAUTHENTICATE_BEFORE_MS = 1000;
 
 /** A request in Kafka's flexible encoding, and how to read its response. Both start at the header's tags. */
 export interface Request<Response extends { throttleMs: number }> {
@@ -20,6 +24,9 @@ export interface Request<Response extends { throttleMs: number }> {
   waitMs: number;
   decode(bytes: Buffer): Response;
 }
+
+/** Makes a request in a version that this broker has. */
+export type Negotiated<Response extends { throttleMs: number }> = (broker: Versions) => Request<Response>;
 
 type ByTopic<Partition> = { topic: string; partitions: ({ partition: number } & Partition)[] }[];
 
@@ -91,19 +98,13 @@ interface KafkajsPool {
   send(request: object): Promise<unknown>;
 }
 
-const internal = (path: string): unknown => createRequire(import.meta.url)(`kafkajs/src/${path}`);
 const Broker = internal('broker') as new (options: object) => KafkajsBroker;
 const ConnectionPool = internal('network/connectionPool') as new (options: object) => KafkajsPool;
 const Encoder = internal('protocol/encoder') as new (size: number) => object;
 const openSocket = (internal('network/socketFactory') as () => ISocketFactory)();
 const { createLogger } = internal('loggers') as { createLogger: (options: object) => Logger };
-const { errorCodes } = internal('protocol/error') as { errorCodes: { code: number; type: string }[] };
 
 export const ASSIGNER_PROTOCOL = internal('consumer/assignerProtocol') as typeof AssignerProtocol;
-
-export function errorName(code: number): string {
-  return errorCodes.find((known) => known.code === code)?.type ?? `error ${code}`;
-}
 
 /**
  * The two sockets to one broker: fetches have their own, so that a long poll delays nothing else. A connection is never
@@ -131,7 +132,8 @@ export class Connection {
       clientId,
       ssl: tls && tlsOptions(tls),
       // kafkajs adds functions to the object that it is given.
-      sasl: sasl && { ...sasl },
+      sasl: sasl?.mechanism === 'OAUTHBEARER' ? bearerMechanism(sasl, host) : sasl && { ...sasl },
+      reauthenticationThreshold: REAUTHENTICATE_BEFORE_MS,
       connectionTimeout: REQUEST_TIMEOUT_MS,
       requestTimeout: REQUEST_TIMEOUT_MS,
     });
@@ -167,7 +169,8 @@ export class Connection {
     return this.#broker.versions[apiKey]?.maxVersion ?? -1;
   }
 
-  async send<Response extends { throttleMs: number }>(request: Request<Response>): Promise<Response> {
+  async send<Response extends { throttleMs: number }>(negotiated: Negotiated<Response>): Promise<Response> {
+    const request = negotiated(this);
     const { apiName, apiKey, apiVersion } = request;
     const sent = this.#pool.send({
       request: {

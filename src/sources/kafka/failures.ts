@@ -62,6 +62,8 @@ function authenticationError(
  * is starting may not know its users yet.
  */
 export function connectionFailure(error: unknown, broker: string, access: KafkaAccess): Outage | undefined {
+  // Getting a token may have failed.
+  if (error instanceof Outage) return error;
   const denied = authenticationError(error, broker, access);
   if (denied) return new Outage(denied.message, denied);
   const code = codeOf(error);
@@ -72,6 +74,8 @@ export function connectionFailure(error: unknown, broker: string, access: KafkaA
 }
 
 export function unreachable({ message }: Outage, { sasl, tls }: KafkaAccess): Unreachable {
+  if (message.startsWith('the token issuer'))
+    return new Unreachable(message, 'check sasl.oauthbearer.token.endpoint.url in --kafka-config');
   const protocol = `${sasl ? 'SASL_' : ''}${tls ? 'SSL' : 'PLAINTEXT'}`;
   return new Unreachable(
     message,

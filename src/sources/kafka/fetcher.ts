@@ -4,7 +4,14 @@ import { topicNames, type Cluster } from './cluster.ts';
 import { readSlice } from './log/segments.ts';
 import type { FetchLimits, FetchResponse } from './protocol/fetch.ts';
 import type { Backoff, FailureStreak } from './retry.ts';
-import { answerFor, explainRefusal, isRefused, UnrecordedEpoch } from './truncation.ts';
+import {
+  answerFor,
+  explainRefusal,
+  isRefused,
+  UnrecordedEpoch,
+  compareEpochs,
+  LogTruncated,
+} from './truncation.ts';
 
 /** A broker cuts a partition's last batch short at the limit, so a smaller limit would waste much of each response. */
 const MIN_PARTITION_BYTES = 2 ** 20;
@@ -151,6 +158,12 @@ export class Fetcher {
     }
 
     const { nextOffset, lastEpoch, segments } = await readSlice(stream, offset, partition);
+    // An older leader does not compare epochs. Its log can have changed only if its epoch has, or if a fetch has failed.
+    const isInDoubt = state.failures > 0 || (nextOffset > offset && lastEpoch !== position.leaderEpoch);
+    if (!response.hasComparedEpochs && position.leaderEpoch !== undefined && isInDoubt) {
+      const found = await compareEpochs(this.#cluster, position);
+      if (found instanceof LogTruncated) throw found;
+    }
     state.failures = state.fatalErrors = 0;
     state.endOffset = partition.lastStableOffset;
     if (nextOffset > offset) state.servedAt = this.#fetches;

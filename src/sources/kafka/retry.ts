@@ -1,7 +1,7 @@
 // Which failures are retried, and how long to wait between attempts.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../model/errors.ts';
-import { errorName } from './connection.ts';
+import { errorName } from './kafkajs.ts';
 
 const FIRST_DELAY_MS = 100;
 const MAX_DELAY_MS = 5000;
@@ -58,7 +58,7 @@ export function brokerError(code: number, subject: string): Outage | UserError {
         "give a --session-timeout within the brokers' limits, 6s to 30m by default",
       );
     case ERROR_CODE.unsupportedVersion:
-      return new UserError(message, 'use Kafka 2.8 or later');
+      return new UserError(message, 'use Kafka 1.0 or later');
     default:
       return new Outage(message);
   }

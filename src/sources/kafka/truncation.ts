@@ -32,14 +32,20 @@ export class LogTruncated extends UserError {
 /** The leader has no record of the position's epoch, and nothing is lost. The fetch succeeds without the epoch. */
 export class UnrecordedEpoch extends Outage {}
 
+type Probed = FetchedPartition & Pick<FetchResponse, 'hasComparedEpochs'>;
+
 /** Makes a fetch for as little data as possible. Each position must be in a different partition. */
-async function probe(cluster: Cluster, positions: Position[]): Promise<FetchedPartition[]> {
-  const answers = new Map<Position, FetchedPartition>();
+async function probe(cluster: Cluster, positions: Position[]): Promise<Probed[]> {
+  const answers = new Map<Position, Probed>();
   const byLeader = groupBy(positions, ({ stream }) => formatAddress(cluster.leaderOf(stream)));
   const requests = [...byLeader.values()].map(async (ofLeader) => {
     const asked = ofLeader.map((position) => cluster.withLeaderEpoch(position));
     const response = await cluster.fetch(cluster.leaderOf(ofLeader[0]!.stream), asked, NO_DATA);
-    for (const position of ofLeader) answers.set(position, answerFor(position, response));
+    for (const position of ofLeader)
+      answers.set(position, {
+        ...answerFor(position, response),
+        hasComparedEpochs: response.hasComparedEpochs,
+      });
   });
   await Promise.all(requests);
   return positions.map((position) => answers.get(position)!);
@@ -92,7 +98,7 @@ export async function explainRefusal(
 }
 
 /** Compaction too can leave a log with no trace of an epoch, so the batch itself decides. */
-async function compareEpochs(cluster: Cluster, position: Position): Promise<Error> {
+export async function compareEpochs(cluster: Cluster, position: Position): Promise<Error> {
   const found = await epochBefore(cluster, position);
   if (found === undefined || found === position.leaderEpoch)
     return new UnrecordedEpoch(`Kafka does not know the last epoch of ${describeStream(position.stream)}`);
@@ -149,9 +155,11 @@ export async function findLosses(
   while (byStream.some((left) => left.length > 0)) {
     const round = byStream.flatMap((left) => left.pop() ?? []);
     for (const [index, answer] of (await probe(cluster, round)).entries()) {
-      if (!isRefused(answer)) continue;
       const position = round[index]!;
-      const error = await explainRefusal(cluster, position, answer);
+      if (!isRefused(answer) && (answer.hasComparedEpochs || position.leaderEpoch === undefined)) continue;
+      const error = await (isRefused(answer)
+        ? explainRefusal(cluster, position, answer)
+        : compareEpochs(cluster, position));
       if (error instanceof LogTruncated || error instanceof OffsetsExpired) losses.set(position, error);
       else if (!(error instanceof UnrecordedEpoch)) throw error;
     }

@@ -6,7 +6,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { freePort } from '../../../scripts/free-ports.js';
 import { parseAddress } from '../../../src/sources/kafka/address.ts';
-import { Connection, errorName } from '../../../src/sources/kafka/connection.ts';
+import { Connection } from '../../../src/sources/kafka/connection.ts';
+import { errorName } from '../../../src/sources/kafka/kafkajs.ts';
 import { metadataRequest } from '../../../src/sources/kafka/protocol/metadata.ts';
 import { kafkaBrokers } from '../../support/kafka.ts';
 import { connect } from './reading.ts';
@@ -51,8 +52,12 @@ describe("what is assumed of kafkajs's insides", () => {
 
   test('it waits out a throttle', async (context) => {
     const { connection } = await open(context);
-    await connection.send({ ...metadataRequest([]), decode: () => ({ throttleMs: 50 }) });
-    await connection.send({ ...metadataRequest([]), decode: () => ({ throttleMs: 600_000 }) });
+    const throttled = (throttleMs) => (broker) => ({
+      ...metadataRequest([])(broker),
+      decode: () => ({ throttleMs }),
+    });
+    await connection.send(throttled(50));
+    await connection.send(throttled(600_000));
     expect(await Promise.race([connection.send(metadataRequest([])), sleep(200, 'held')])).toBe('held');
   });
 

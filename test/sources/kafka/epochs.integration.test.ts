@@ -10,8 +10,9 @@ import { connect, LIMITS, messagesOf, readToEnd, streamsOf, valued } from './rea
 /** Changes each fetch on its way to the real broker. */
 function alterFetches(alter) {
   const { send } = Connection.prototype;
-  const spy = vi.spyOn(Connection.prototype, 'send').mockImplementation(function (request) {
-    return send.call(this, request.apiName === 'Fetch' ? alter(request) : request);
+  const spy = vi.spyOn(Connection.prototype, 'send').mockImplementation(function (negotiated) {
+    const request = negotiated(this);
+    return send.call(this, () => (request.apiName === 'Fetch' ? alter(request) : request));
   });
   onTestFinished(() => spy.mockRestore());
 }
@@ -84,5 +85,7 @@ test('reports a cluster whose leader is older than what was read, as after a res
 });
 
 test('names a broker whose Fetch is too old', () => {
-  expect(() => fetchRequest([], { ...LIMITS, maxPartitionBytes: 1 }, 11)).toThrow(/version 12 is needed/);
+  expect(() => fetchRequest([], { ...LIMITS, maxPartitionBytes: 1 })({ maxVersion: () => 3 })).toThrow(
+    /version 4 is needed/,
+  );
 });

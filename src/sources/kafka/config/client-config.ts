@@ -1,6 +1,7 @@
 // A client.properties, as Java's client or librdkafka would read it. Keys that only tune those clients are passed over.
-import { SASL_MECHANISMS, type KafkaAccess, type RegistryAccess } from '../../../model/access.ts';
+import { type KafkaAccess, type RegistryAccess } from '../../../model/access.ts';
 import { Properties } from './properties.ts';
+import { readSasl, saslUser } from './sasl.ts';
 import { readTls } from './tls.ts';
 
 const PROTOCOLS = ['PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL'] as const;
@@ -10,27 +11,6 @@ export interface ClientConfig {
   kafkaAccess: KafkaAccess;
   registry: string | undefined;
   registryAccess: RegistryAccess;
-}
-
-/** An option of a JAAS login module, which may be in either kind of quotes or in none. */
-function jaasOption(jaas: string, name: string): string | undefined {
-  for (const [, key, double, single, bare] of jaas.matchAll(
-    /(?<![\w.])([\w.]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^\s;"']+))/g,
-  )) {
-    if (key === name) return bare ?? (double ?? single)!.replace(/\\(.)/g, '$1');
-  }
-  return undefined;
-}
-
-function saslUser(file: Properties): { username: string; password: string } {
-  const jaas = file.get('sasl.jaas.config') ?? '';
-  const username = file.get('sasl.username') ?? jaasOption(jaas, 'username');
-  const password = file.get('sasl.password') ?? jaasOption(jaas, 'password');
-  if (username !== undefined && password !== undefined) return { username, password };
-  throw file.error(
-    `SASL needs a ${username === undefined ? 'user name' : 'password'}`,
-    'set sasl.jaas.config to a login module with username="…" password="…"; or set sasl.username and sasl.password',
-  );
 }
 
 function kafkaAccess(file: Properties): KafkaAccess {
@@ -48,12 +28,10 @@ function kafkaAccess(file: Properties): KafkaAccess {
     );
   }
   const access: KafkaAccess = { clientId: file.get('client.id') };
+  if (file.choice('eventfold.topic.ids', ['true', 'false']) === 'false') access.ignoresTopicIds = true;
   if (protocol?.endsWith('SSL')) access.tls = readTls(file, 'ssl') ?? {};
   if (!protocol?.startsWith('SASL')) return access;
-  const mechanism =
-    file.choice('sasl.mechanism', SASL_MECHANISMS) ?? file.choice('sasl.mechanisms', SASL_MECHANISMS);
-  if (!mechanism) throw file.error('sasl.mechanism is missing', `use one of ${SASL_MECHANISMS.join(', ')}`);
-  return { ...access, sasl: { mechanism, ...saslUser(file) } };
+  return { ...access, sasl: readSasl(file) };
 }
 
 function oauthClient(file: Properties, get: (key: string) => string | undefined): RegistryAccess['oauth'] {

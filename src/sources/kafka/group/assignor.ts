@@ -1,6 +1,7 @@
 // The subscriptions that members send to the group's leader, and how the leader assigns partitions. Processes of
 // different versions meet in a rolling deploy, so a subscription may gain fields but never change one.
 import { addTo, groupBy } from '../../../base/collections.ts';
+import { EVERY_PROCESS } from '../../../model/warehouse.ts';
 import { ASSIGNER_PROTOCOL } from '../connection.ts';
 
 /** A member's partitions, by feed. */
@@ -77,7 +78,8 @@ type FeedPartition = AssignablePartition<Subscriber> & { feeds: string[] };
 
 /** A copy of a warehouse has the markers of the original's processes, so each member must have seen the other. */
 function arePeers({ presence: a }: Subscriber, { presence: b }: Subscriber): boolean {
-  return a !== undefined && b !== undefined && a.seen.includes(b.id) && b.seen.includes(a.id);
+  const sees = (seen: string[], id: string): boolean => seen.includes(id) || seen.includes(EVERY_PROCESS);
+  return a !== undefined && b !== undefined && sees(a.seen, b.id) && sees(b.seen, a.id);
 }
 
 /**

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../../model/errors.ts';
 import type { Address } from '../address.ts';
 import type { Cluster } from '../cluster.ts';
-import type { Request } from '../connection.ts';
+import type { Negotiated } from '../connection.ts';
 import {
   heartbeatRequest,
   joinRequest,
@@ -126,7 +126,7 @@ export class GroupMember {
     return false;
   }
 
-  #send<T extends { throttleMs: number }>(request: Request<T>): Promise<T> {
+  #send<T extends { throttleMs: number }>(request: Negotiated<T>): Promise<T> {
     return this.#cluster.send(this.#coordinator!, `group ${this.#membership.groupId}`, request);
   }
 }

@@ -1,12 +1,14 @@
 // The Fetch request and its response.
 import { runsOf } from '../../../base/collections.ts';
-import { UserError } from '../../../model/errors.ts';
 import type { Position, Stream } from '../../../model/message.ts';
-import type { Request } from '../connection.ts';
+import type { Negotiated } from '../connection.ts';
 import type { LogSlice } from '../log/segments.ts';
-import { array, int32, int64, int8, requestBody, string, struct, uuid, WireReader } from './wire.ts';
+import { hasTopicId } from './metadata.ts';
+import { negotiate } from './versions.ts';
+import { int32, int64, int8, uuid, type WireReader } from './wire.ts';
 
-export const FETCH_API_KEY = 1;
+/** Version 12 has the leader compare the last epoch read, 10 allows zstd and the current epoch, and 4 knows transactions. */
+const FETCH = { apiName: 'Fetch', apiKey: 1, versions: [13, 12, 10, 4], flexibleFrom: 12 };
 export const READ_COMMITTED = 1;
 const DIVERGING_EPOCH_TAG = 0;
 
@@ -31,6 +33,8 @@ export interface FetchedPartition extends LogSlice {
 export interface FetchResponse {
   throttleMs: number;
   errorCode: number;
+  /** Whether the leader has compared each position's epoch with its log. */
+  hasComparedEpochs: boolean;
   of(stream: Stream): FetchedPartition | undefined;
 }
 
@@ -38,78 +42,69 @@ export interface FetchResponse {
  * The broker fills its answer in the order of `positions`. Version 13 (Kafka 3.1) names a topic by its id,
  * so a re-created topic cannot be read by mistake; version 12 differs only in using the name.
  */
-export function fetchRequest(
-  positions: FetchPosition[],
-  limits: FetchLimits,
-  maxVersion: number,
-): Request<FetchResponse> {
-  if (maxVersion < 12) {
-    throw new UserError(
-      `this broker's newest Fetch request is version ${maxVersion}, and version 12 is needed`,
-      'use Kafka 2.8 or later, or a broker that has the same requests',
+export function fetchRequest(positions: FetchPosition[], limits: FetchLimits): Negotiated<FetchResponse> {
+  const api = positions.every(({ stream }) => hasTopicId(stream))
+    ? FETCH
+    : { ...FETCH, versions: FETCH.versions.slice(1) };
+  return (broker) => {
+    const { head, version, wire } = negotiate(api, broker);
+    const since = (first: number, ...fields: Buffer[]): Buffer[] => (version >= first ? fields : []);
+    const partitionOf = ({ stream, offset, leaderEpoch = -1, currentLeaderEpoch }: FetchPosition): Buffer =>
+      wire.struct(
+        int32(stream.partition),
+        ...since(10, int32(currentLeaderEpoch)),
+        int64(offset),
+        ...since(12, int32(leaderEpoch)), // last fetched epoch
+        ...since(10, int64(-1)), // a follower's log start
+        int32(limits.maxPartitionBytes),
+      );
+    const topics = runsOf(positions, ({ stream }) => stream.id).map((run) =>
+      wire.struct(
+        version >= 13 ? uuid(run[0]!.stream.id) : wire.string(run[0]!.stream.name),
+        wire.array(run.map(partitionOf)),
+      ),
     );
-  }
-  const byId = maxVersion >= 13;
-  const topics = runsOf(positions, ({ stream }) => stream.id).map((run) =>
-    struct(
-      byId ? uuid(run[0]!.stream.id) : string(run[0]!.stream.name),
-      array(run.map((position) => partitionRequest(position, limits.maxPartitionBytes))),
-    ),
-  );
-  const body = requestBody(
-    int32(-1), // not a replica
-    int32(limits.maxWaitMs),
-    int32(1), // bytes to wait for
-    int32(limits.maxBytes),
-    int8(READ_COMMITTED),
-    int32(0), // no fetch session,
-    int32(-1), // and none wanted
-    array(topics),
-    array([]), // topics to drop from the session
-    string(''), // rack
-  );
-  return {
-    apiName: 'Fetch',
-    apiKey: FETCH_API_KEY,
-    apiVersion: byId ? 13 : 12,
-    body,
-    waitMs: limits.maxWaitMs,
-    decode: (bytes) => decode(new WireReader(bytes), byId),
+    const body = wire.body(
+      int32(-1), // not a replica
+      int32(limits.maxWaitMs),
+      int32(1), // bytes to wait for
+      int32(limits.maxBytes),
+      int8(READ_COMMITTED),
+      ...since(10, int32(0), int32(-1)), // no fetch session, and none wanted
+      wire.array(topics),
+      ...since(10, wire.array([])), // topics to drop from the session
+      ...since(12, wire.string('')), // rack
+    );
+    return {
+      ...head,
+      body,
+      waitMs: limits.maxWaitMs,
+      decode: (bytes) => decode(wire.reader(bytes), version),
+    };
   };
 }
 
-function partitionRequest(position: FetchPosition, maxBytes: number): Buffer {
-  const { stream, offset, leaderEpoch = -1, currentLeaderEpoch } = position;
-  return struct(
-    int32(stream.partition),
-    int32(currentLeaderEpoch),
-    int64(offset),
-    int32(leaderEpoch), // last fetched epoch
-    int64(-1), // a follower's log start
-    int32(maxBytes),
-  );
-}
-
-function decode(reader: WireReader, byId: boolean): FetchResponse {
+function decode(reader: WireReader, version: number): FetchResponse {
+  const byId = version >= 13;
   const throttleMs = reader.int32();
-  const errorCode = reader.int16();
-  reader.int32(); // session id
+  const errorCode = version >= 10 ? reader.int16() : 0;
+  if (version >= 10) reader.int32(); // session id
   const partitions = new Map<string, FetchedPartition>();
   reader.structs(() => {
     const topic = byId ? reader.uuid() : reader.string();
-    reader.array(() => partitions.set(`${topic}/${reader.int32()}`, readPartition(reader)));
+    reader.array(() => partitions.set(`${topic}/${reader.int32()}`, readPartition(reader, version)));
   });
   const of = (stream: Stream) => partitions.get(`${byId ? stream.id : stream.name}/${stream.partition}`);
-  return { throttleMs, errorCode, of };
+  return { throttleMs, errorCode, hasComparedEpochs: version >= 12, of };
 }
 
-function readPartition(reader: WireReader): FetchedPartition {
+function readPartition(reader: WireReader, version: number): FetchedPartition {
   const errorCode = reader.int16();
   reader.int64(); // high watermark
   const lastStableOffset = Number(reader.int64());
-  reader.int64(); // log start
+  if (version >= 10) reader.int64(); // log start
   const aborted = reader.structs(() => ({ producerId: reader.int64(), firstOffset: Number(reader.int64()) }));
-  reader.int32(); // preferred replica
+  if (version >= 12) reader.int32(); // preferred replica
   const bytes = reader.bytes();
   // The tag holds an epoch in four bytes, then the offset at which that epoch ends.
   const diverging = reader.tags()?.get(DIVERGING_EPOCH_TAG);

@@ -1,12 +1,12 @@
-// The classic group protocol, in its first flexible versions (Kafka 2.4). kafkajs's own join hides the
+// The classic group protocol, in its first flexible versions (Kafka 2.4) or those of Kafka 0.11. kafkajs's own join hides the
 // member's id until it is over, so a process that exits meanwhile could not leave.
-import type { Request } from '../connection.ts';
-import { array, bytes, int32, int8, NULL, requestBody, string, struct, WireReader } from './wire.ts';
+import type { Negotiated } from '../connection.ts';
+import { negotiate } from './versions.ts';
+import { type Encoding, int32, int8, type WireReader } from './wire.ts';
 
 /** With this type, Kafka's tools show who has which partition. */
 const PROTOCOL_TYPE = 'consumer';
 const PROTOCOL_NAME = 'eventfold';
-const NO_INSTANCE_ID = NULL;
 
 export interface Membership {
   groupId: string;
@@ -30,42 +30,64 @@ interface DescribeResponse extends GroupResponse {
   members: { clientId: string; host: string; subscription: Buffer; assignment: Buffer }[];
 }
 
-function request<Rest>(
-  [apiName, apiKey, apiVersion]: [string, number, number],
-  fields: Buffer[],
+/** Only the flexible versions have a member's instance id, which is left null. */
+type Fields = (wire: Encoding, instanceId: Buffer[]) => Buffer[];
+
+function request<Response extends { throttleMs: number }>(
+  [apiName, apiKey, ...versions]: [name: string, key: number, flexible: number, earlier: number],
+  fields: Fields,
   waitMs: number,
-  readRest: (reader: WireReader) => Rest,
-): Request<GroupResponse & Rest> {
-  const decode = (response: Buffer): GroupResponse & Rest => {
-    const reader = new WireReader(response);
-    return { throttleMs: reader.int32(), errorCode: reader.int16(), ...readRest(reader) };
+  read: (reader: WireReader, isFlexible: boolean) => Response,
+): Negotiated<Response> {
+  return (broker) => {
+    const { head, version, wire } = negotiate(
+      { apiName, apiKey, versions, flexibleFrom: versions[0] },
+      broker,
+    );
+    const isFlexible = version === versions[0];
+    const body = wire.body(...fields(wire, isFlexible ? [wire.string(undefined)] : []));
+    return { ...head, body, waitMs, decode: (bytes) => read(wire.reader(bytes), isFlexible) };
   };
-  return { apiName, apiKey, apiVersion, body: requestBody(...fields), waitMs, decode };
 }
 
-function memberFields({ groupId, generation, memberId }: Membership): Buffer[] {
-  return [string(groupId), int32(generation), string(memberId), NO_INSTANCE_ID];
+const readOutcome = (reader: WireReader): GroupResponse => ({
+  throttleMs: reader.int32(),
+  errorCode: reader.int16(),
+});
+
+function memberFields({ groupId, generation, memberId }: Membership): Fields {
+  return (wire, instanceId) => [
+    wire.string(groupId),
+    int32(generation),
+    wire.string(memberId),
+    ...instanceId,
+  ];
 }
 
 export function joinRequest(
   { groupId, memberId }: Membership,
   { sessionMs, rebalanceMs }: { sessionMs: number; rebalanceMs: number },
   subscription: Buffer,
-): Request<JoinResponse> {
-  const fields = [
-    ...[string(groupId), int32(sessionMs), int32(rebalanceMs), string(memberId), NO_INSTANCE_ID],
-    ...[string(PROTOCOL_TYPE), array([struct(string(PROTOCOL_NAME), bytes(subscription))])],
+): Negotiated<JoinResponse> {
+  const fields: Fields = (wire, instanceId) => [
+    ...[wire.string(groupId), int32(sessionMs), int32(rebalanceMs), wire.string(memberId), ...instanceId],
+    ...[
+      wire.string(PROTOCOL_TYPE),
+      wire.array([wire.struct(wire.string(PROTOCOL_NAME), wire.bytes(subscription))]),
+    ],
   ];
-  return request(['JoinGroup', 11, 6], fields, rebalanceMs, (reader) => {
+  return request(['JoinGroup', 11, 6, 2], fields, rebalanceMs, (reader, isFlexible) => {
+    const outcome = readOutcome(reader);
     const generation = reader.int32();
     reader.string(); // protocol
     reader.string(); // leader
     return {
+      ...outcome,
       generation,
       memberId: reader.string(),
       members: reader.structs(() => {
         const id = reader.string();
-        reader.string(); // instance id
+        if (isFlexible) reader.string(); // instance id
         return { memberId: id, subscription: reader.bytes() };
       }),
     };
@@ -76,36 +98,52 @@ export function syncRequest(
   membership: Membership,
   assignments: Map<string, Buffer>,
   waitMs: number,
-): Request<GroupResponse & { assignment: Buffer }> {
-  const given = [...assignments].map(([memberId, assignment]) => struct(string(memberId), bytes(assignment)));
-  return request(['SyncGroup', 14, 4], [...memberFields(membership), array(given)], waitMs, (reader) => ({
+): Negotiated<GroupResponse & { assignment: Buffer }> {
+  const fields: Fields = (wire, instanceId) => [
+    ...memberFields(membership)(wire, instanceId),
+    wire.array(
+      [...assignments].map(([memberId, assignment]) =>
+        wire.struct(wire.string(memberId), wire.bytes(assignment)),
+      ),
+    ),
+  ];
+  return request(['SyncGroup', 14, 4, 1], fields, waitMs, (reader) => ({
+    ...readOutcome(reader),
     assignment: reader.bytes(),
   }));
 }
 
-export function heartbeatRequest(membership: Membership): Request<GroupResponse> {
-  return request(['Heartbeat', 12, 4], memberFields(membership), 0, () => ({}));
+export function heartbeatRequest(membership: Membership): Negotiated<GroupResponse> {
+  return request(['Heartbeat', 12, 4, 1], memberFields(membership), 0, readOutcome);
 }
 
-export function leaveRequest({ groupId, memberId }: Membership): Request<GroupResponse> {
-  const fields = [string(groupId), array([struct(string(memberId), NO_INSTANCE_ID)])];
-  return request(['LeaveGroup', 13, 4], fields, 0, () => ({}));
+export function leaveRequest({ groupId, memberId }: Membership): Negotiated<GroupResponse> {
+  const fields: Fields = (wire, instanceId) => [
+    wire.string(groupId),
+    instanceId.length > 0
+      ? wire.array([wire.struct(wire.string(memberId), ...instanceId)])
+      : wire.string(memberId),
+  ];
+  return request(['LeaveGroup', 13, 4, 1], fields, 0, readOutcome);
 }
 
-export function describeRequest(groupId: string): Request<DescribeResponse> {
-  const body = requestBody(array([string(groupId)]), int8(0));
-  return { apiName: 'DescribeGroups', apiKey: 15, apiVersion: 5, body, waitMs: 0, decode: decodeDescribe };
+export function describeRequest(groupId: string): Negotiated<DescribeResponse> {
+  // The flexible version also asks whether to list the operations allowed.
+  const fields: Fields = (wire, instanceId) => [
+    wire.array([wire.string(groupId)]),
+    ...instanceId.map(() => int8(0)),
+  ];
+  return request(['DescribeGroups', 15, 5, 1], fields, 0, decodeDescribe);
 }
 
-function decodeDescribe(response: Buffer): DescribeResponse {
-  const reader = new WireReader(response);
+function decodeDescribe(reader: WireReader, isFlexible: boolean): DescribeResponse {
   const throttleMs = reader.int32();
   const [group] = reader.structs(() => {
     const errorCode = reader.int16();
     for (let field = 0; field < 4; field++) reader.string(); // id, state, protocol type and protocol
     const members = reader.structs(() => {
       reader.string(); // member id
-      reader.string(); // instance id
+      if (isFlexible) reader.string(); // instance id
       return {
         clientId: reader.string(),
         host: reader.string(),
@@ -113,7 +151,7 @@ function decodeDescribe(response: Buffer): DescribeResponse {
         assignment: reader.bytes(),
       };
     });
-    reader.int32(); // allowed operations
+    if (isFlexible) reader.int32(); // allowed operations
     return { errorCode, members };
   });
   return { throttleMs, ...group! };

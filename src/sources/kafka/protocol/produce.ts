@@ -1,9 +1,12 @@
 // The Produce request for one record batch, and its response.
 import type { Stream } from '../../../model/message.ts';
-import type { Request } from '../connection.ts';
-import { int32, length, NO_TAGS, string, WireReader } from './wire.ts';
+import type { Negotiated } from '../connection.ts';
+import { negotiate } from './versions.ts';
+import { int16, int32, type WireReader } from './wire.ts';
 
-const ALL_REPLICAS = Buffer.of(0xff, 0xff);
+/** Version 3 is the first with transactions, and the later ones add nothing that is needed. */
+const PRODUCE = { apiName: 'Produce', apiKey: 0, versions: [3], flexibleFrom: 9 };
+const ALL_REPLICAS = -1;
 const TIMEOUT_MS = 20_000;
 
 interface Produced {
@@ -11,37 +14,39 @@ interface Produced {
   throttleMs: number;
 }
 
-/** Version 9, from Kafka 2.8, is the first in the compact encoding. */
 export function produceRequest(
   transactionalId: string,
   { name, partition }: Stream,
   batch: Buffer,
-): Request<Produced> {
-  // The helpers for arrays and structs would each copy the batch.
-  const head = [
-    NO_TAGS,
-    string(transactionalId),
-    ALL_REPLICAS,
-    int32(TIMEOUT_MS),
-    length(1),
-    string(name),
-    length(1),
-    int32(partition),
-  ];
-  const body = Buffer.concat([...head, length(batch.length), batch, NO_TAGS, NO_TAGS, NO_TAGS]);
-  return { apiName: 'Produce', apiKey: 0, apiVersion: 9, body, waitMs: TIMEOUT_MS, decode };
+): Negotiated<Produced> {
+  return (broker) => {
+    const { head, wire } = negotiate(PRODUCE, broker);
+    // The helpers for arrays would each copy the batch.
+    const onePartition = [
+      int32(1),
+      wire.string(name),
+      int32(1),
+      int32(partition),
+      int32(batch.length),
+      batch,
+    ];
+    const body = wire.body(
+      wire.string(transactionalId),
+      int16(ALL_REPLICAS),
+      int32(TIMEOUT_MS),
+      ...onePartition,
+    );
+    return { ...head, body, waitMs: TIMEOUT_MS, decode: (bytes) => decode(wire.reader(bytes)) };
+  };
 }
 
-function decode(response: Buffer): Produced {
-  const reader = new WireReader(response);
+function decode(reader: WireReader): Produced {
   const codes = reader.structs(() => {
     reader.string(); // topic
     return reader.structs(() => {
       reader.int32(); // partition
       const errorCode = reader.int16();
-      reader.skip(24); // the base offset, the time of the append and the log's start
-      reader.structs(() => [reader.int32(), reader.string()]); // the errors of single records
-      reader.string(); // message
+      reader.skip(16); // the base offset, and the time of the append
       return errorCode;
     });
   });

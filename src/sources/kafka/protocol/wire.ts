@@ -1,13 +1,16 @@
-// Kafka's "flexible" encoding: big-endian integers, lengths as an unsigned varint one too high (0 is null),
-// and a list of tagged fields at the end of every struct.
+// Kafka's encodings. Integers are big-endian. In "flexible" versions a length is an unsigned varint one too high (0 is null),
+// and every struct ends with a list of tagged fields. In earlier ones a length is an integer (-1 is null).
 
 export const NO_TOPIC_ID = 'AAAAAAAAAAAAAAAAAAAAAA';
 
-export const NO_TAGS = Buffer.of(0);
-export const NULL = Buffer.of(0);
+const NO_TAGS = Buffer.of(0);
 
 export function int8(value: number): Buffer {
   return Buffer.of(value);
+}
+
+export function int16(value: number): Buffer {
+  return int32(value).subarray(2);
 }
 
 export function int32(value: number): Buffer {
@@ -27,40 +30,63 @@ export function uuid(id: string): Buffer {
   return Buffer.from(id, 'base64url');
 }
 
-export function bytes(content: Buffer): Buffer {
-  return Buffer.concat([length(content.length), content]);
-}
-
-export function string(text: string): Buffer {
-  return bytes(Buffer.from(text));
-}
-
-export function array(items: Buffer[]): Buffer {
-  return Buffer.concat([length(items.length), ...items]);
-}
-
-export function struct(...fields: Buffer[]): Buffer {
-  return Buffer.concat([...fields, NO_TAGS]);
-}
-
-/** kafkajs writes the header up to the tags that flexible versions added. */
-export function requestBody(...fields: Buffer[]): Buffer {
-  return struct(NO_TAGS, ...fields);
-}
-
-export function length(count: number): Buffer {
+function varint(value: number): Buffer {
   const bytes: number[] = [];
-  let rest = count + 1;
+  let rest = value;
   for (; rest >= 0x80; rest >>>= 7) bytes.push(rest | 0x80);
   return Buffer.of(...bytes, rest);
+}
+
+/** Writes the fields whose form depends on the request's version. Undefined is null. */
+export class Encoding {
+  readonly #isFlexible: boolean;
+
+  constructor(isFlexible: boolean) {
+    this.#isFlexible = isFlexible;
+  }
+
+  #sized(length: number | undefined, content: Buffer[], fixed = int32): Buffer {
+    return Buffer.concat([this.#isFlexible ? varint((length ?? -1) + 1) : fixed(length ?? -1), ...content]);
+  }
+
+  bytes(content: Buffer): Buffer {
+    return this.#sized(content.length, [content]);
+  }
+
+  string(text: string | undefined): Buffer {
+    return this.#sized(
+      text === undefined ? undefined : Buffer.byteLength(text),
+      [Buffer.from(text ?? '')],
+      int16,
+    );
+  }
+
+  array(items: Buffer[] | undefined): Buffer {
+    return this.#sized(items?.length, items ?? []);
+  }
+
+  struct(...fields: Buffer[]): Buffer {
+    return Buffer.concat(this.#isFlexible ? [...fields, NO_TAGS] : fields);
+  }
+
+  /** kafkajs writes the header up to the tags that flexible versions added. */
+  body(...fields: Buffer[]): Buffer {
+    return this.#isFlexible ? this.struct(NO_TAGS, ...fields) : this.struct(...fields);
+  }
+
+  reader(response: Buffer): WireReader {
+    return new WireReader(response, this.#isFlexible);
+  }
 }
 
 /** Reads a response. Anything past its end throws. */
 export class WireReader {
   readonly #bytes: Buffer;
+  readonly #isFlexible: boolean;
   #at = 0;
 
-  constructor(bytes: Buffer) {
+  constructor(bytes: Buffer, isFlexible = true) {
+    this.#isFlexible = isFlexible;
     this.#bytes = bytes;
     this.tags();
   }
@@ -98,7 +124,11 @@ export class WireReader {
   }
 
   string(): string {
-    return this.bytes().toString();
+    return this.#bytes.toString(
+      'utf8',
+      this.skip(this.#isFlexible ? this.#length() : Math.max(this.int16(), 0)),
+      this.#at,
+    );
   }
 
   array<T>(readItem: () => T): T[] {
@@ -118,7 +148,7 @@ export class WireReader {
   /** The tagged fields that end a struct, by their numbers. Most structs have none. */
   tags(): Map<number, Buffer> | undefined {
     let tags: Map<number, Buffer> | undefined;
-    for (let left = this.#varint(); left > 0; left--) {
+    for (let left = this.#isFlexible ? this.#varint() : 0; left > 0; left--) {
       const tag = this.#varint();
       (tags ??= new Map()).set(tag, this.#bytes.subarray(this.skip(this.#varint()), this.#at));
     }
@@ -126,7 +156,7 @@ export class WireReader {
   }
 
   #length(): number {
-    return Math.max(this.#varint() - 1, 0);
+    return Math.max(this.#isFlexible ? this.#varint() - 1 : this.int32(), 0);
   }
 
   #varint(): number {
