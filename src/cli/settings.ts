@@ -4,7 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import type { KafkaAccess, RegistryAccess } from '../model/access.ts';
 import { UserError } from '../model/errors.ts';
-import { type Warehouse, warehouseOf } from '../model/warehouse.ts';
+import { type CatalogAddress, type Warehouse, warehouseOf } from '../model/warehouse.ts';
 import { readClientConfig, type ClientConfig } from '../sources/kafka/config/client-config.ts';
 
 export const EXIT = { fine: 0, findings: 1, couldNotRun: 2 } as const;
@@ -20,7 +20,9 @@ export interface Settings {
 
 type CatalogFlag = 'catalog' | 'namespace' | `catalog${'Token' | 'Credential' | 'OauthUrl' | 'OauthScope'}`;
 type OptionalFlag = 'warehouse' | 'brokers' | 'registry' | 'kafkaConfig' | CatalogFlag;
-type Flags = { project: string } & Partial<Record<OptionalFlag, string>>;
+type Flags = { project: string } & Partial<Record<OptionalFlag, string>> & {
+    catalogSigv4?: CatalogAddress['sigv4'];
+  };
 
 /** A flag that an EVENTFOLD_* variable can also set. An empty variable is unset. */
 export function setting(flags: string, description: string): Option {
@@ -92,6 +94,10 @@ export function addSettings(program: Command): void {
     setting('--catalog-credential <id:secret>', "the catalog's OAuth2 client credentials"),
     setting('--catalog-oauth-url <url>', "where to exchange them for a token (default: the catalog's own)"),
     setting('--catalog-oauth-scope <scope>', 'the scope to ask for'),
+    setting('--catalog-sigv4 <service>', "sign the catalog's requests with AWS's credentials").choices([
+      'glue',
+      's3tables',
+    ]),
   ]) {
     program.addOption(option.helpGroup('Settings, before or after any command:'));
   }
@@ -104,6 +110,7 @@ function givenWarehouse(given: Flags): Warehouse | undefined {
     credential: given.catalogCredential,
     oauthUrl: given.catalogOauthUrl,
     oauthScope: given.catalogOauthScope,
+    sigv4: given.catalogSigv4,
   };
   if (given.catalog) return { catalog: given.catalog, warehouse: given.warehouse, ...details };
   // Otherwise the tables would silently go to a local folder.

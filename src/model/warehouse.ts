@@ -11,6 +11,8 @@ export interface CatalogAddress {
   credential?: string | undefined;
   oauthUrl?: string | undefined;
   oauthScope?: string | undefined;
+  /** The name of the AWS service for which each request is signed. */
+  sigv4?: 'glue' | 's3tables' | undefined;
 }
 
 /**
@@ -30,3 +32,6 @@ export function warehouseText(warehouse: Warehouse): string {
   if (typeof warehouse === 'string') return warehouse;
   return `the catalog at ${URL.parse(warehouse.catalog)?.origin ?? '--catalog'}`;
 }
+
+/** Among the processes that one has seen in its warehouse, this stands for all. */
+export const EVERY_PROCESS = '*';

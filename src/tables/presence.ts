@@ -3,6 +3,7 @@
 // process keeps a marker file in its tables, and two processes are peers if each finds the other's marker.
 import { randomUUID } from 'node:crypto';
 import { discard, type IcebergTable, metadataPath } from '../iceberg/table.ts';
+import { EVERY_PROCESS } from '../model/warehouse.ts';
 
 const PREFIX = '_run-';
 const SUFFIX = '.stats';
@@ -63,6 +64,7 @@ export class Presence {
     const { live, lapsed } = await markersIn(table, this.id);
     const stale = lapsed.map((id) => markerPath(table, id));
     await discard(table, stale);
-    return live;
+    // A catalog's table is never a copy, so where markers cannot be listed, all who use the catalog are peers.
+    return table.storage.isManaged?.(metadataPath(table)) ? [...live, EVERY_PROCESS] : live;
   }
 }

@@ -1,8 +1,10 @@
 // Requests to an Iceberg REST catalog: its configuration, its tokens, and what its failures mean to a user.
+import { awsRegion, awsSigner, NoAwsCredentials, type AwsRequest, type AwsSigner } from '../../base/aws.ts';
 import { type OAuthClient, type TokenRequest, type TokenResponse, TokenSource } from '../../base/oauth.ts';
 import { warehouseText, type CatalogAddress } from '../../model/warehouse.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
 import { formatExactly, parseExactly } from '../spec/metadata.ts';
+import type { Signable } from '../storage/s3-settings.ts';
 import { SINGLE_TRY_SILENCE_MS, Unavailable, withRetries } from '../storage/storage.ts';
 
 export interface Reply {
@@ -49,17 +51,36 @@ function oauthClient(credential: string, scope = 'catalog'): OAuthClient {
   };
 }
 
+function signerOf({ catalog, sigv4: service, token, credential }: CatalogAddress): AwsSigner | undefined {
+  if (!service) return undefined;
+  if (token || credential)
+    throw new UserError(
+      '--catalog-sigv4 and a token for the catalog contradict each other',
+      'give one of them',
+    );
+  const region = awsRegion(new URL(catalog).hostname);
+  if (!region) throw new UserError('--catalog-sigv4 needs a region', 'set AWS_REGION');
+  return awsSigner({ service, region });
+}
+
+/** How Polaris, Lakekeeper and Glue say that they have no credentials to give, or none for this user. */
+const CANNOT_VEND = /vend|delegat|subscop|\bSTS\b|GetDataAccess/i;
+
 export class RestClient {
   readonly #address: CatalogAddress;
   #base: string;
   readonly #name: string;
   #config: Properties | undefined;
   readonly #tokens: TokenSource | undefined;
+  readonly #signer: AwsSigner | undefined;
+  /** With keys of its own, or after a catalog has refused to give any, the process asks for none. */
+  #wantsAccess = !process.env.AWS_ACCESS_KEY_ID && !process.env.AWS_PROFILE;
 
   constructor(address: CatalogAddress) {
     this.#address = address;
     this.#base = `${requireUrl(address.catalog, '--catalog')}/v1`;
     this.#name = warehouseText(address);
+    this.#signer = signerOf(address);
     if (address.credential) {
       const client = oauthClient(address.credential, address.oauthScope);
       this.#tokens = new TokenSource(client, (request) => this.#requestToken(request));
@@ -93,6 +114,24 @@ export class RestClient {
     });
   }
 
+  /** Has the catalog sign a request to a table's store, at the address that it gave with the table. */
+  async sign(request: Signable, properties: Properties): Promise<Pick<Signable, 'headers'>> {
+    const setting = (name: string): string | undefined =>
+      properties[`signer.${name}`] ?? properties[`s3.signer.${name}`];
+    const endpoint = setting('endpoint') ?? 'v1/aws/s3/sign';
+    const base = setting('uri') ?? this.#base.slice(0, -'/v1'.length);
+    const url = requireUrl(
+      URL.canParse(endpoint) ? endpoint : `${base.replace(/\/+$/, '')}/${endpoint.replace(/^\/+/, '')}`,
+      "the catalog's signer",
+    );
+    const reply = await this.#send(url, {
+      body: JSON.stringify(request),
+      token: properties.token,
+      silenceMs: SINGLE_TRY_SILENCE_MS,
+    });
+    return this.json(reply, 'a signature');
+  }
+
   /** Parses the body of a successful reply. `what` names the request in an error. */
   json<T>(reply: Reply, what: string): T {
     if (reply.status >= 300) throw this.failure(reply, what);
@@ -111,7 +150,16 @@ export class RestClient {
         message,
         'that is a redirect; give the address that it leads to, such as the https one',
       );
-    return new UserError(message, [401, 403, 419].includes(status) ? AUTHENTICATE : ADDRESS);
+    return new UserError(message, [401, 403, 419].includes(status) ? this.#helpWithRefusal(text) : ADDRESS);
+  }
+
+  #helpWithRefusal(text: string): string {
+    const { sigv4 } = this.#address;
+    if (sigv4)
+      return `check that --catalog-sigv4 ${sigv4} names the catalog's service, and that AWS's credentials may use the namespace there`;
+    return /Missing Authentication Token/i.test(text)
+      ? "this catalog is AWS's: give --catalog-sigv4 glue or s3tables"
+      : AUTHENTICATE;
   }
 
   /** The server's own message, with secrets masked, since a server may repeat what it was sent. */
@@ -138,23 +186,37 @@ export class RestClient {
   async #send(url: string, { token: given, ...sending }: Sending, renewed = false): Promise<Reply> {
     const { body, etag, silenceMs } = sending;
     const token = given ?? (await this.#bearer());
+    const asksAccess = this.#wantsAccess;
     const headers = {
       ...(token && { authorization: `Bearer ${token}` }),
       ...(etag && { 'if-none-match': etag }),
       ...(body !== undefined && { 'content-type': 'application/json' }),
-      ...(!process.env.AWS_ACCESS_KEY_ID &&
-        !process.env.AWS_PROFILE && { 'x-iceberg-access-delegation': 'vended-credentials' }),
+      ...(asksAccess && { 'x-iceberg-access-delegation': 'vended-credentials,remote-signing' }),
     };
+    const request = { method: body === undefined ? 'GET' : 'POST', headers, body };
     const reply = await this.#fetch(
       url,
-      { method: body === undefined ? 'GET' : 'POST', headers, body },
+      { ...request, headers: await this.#signed({ ...request, url }) },
       silenceMs,
     );
+    if (asksAccess && [400, 403, 422].includes(reply.status) && CANNOT_VEND.test(reply.text)) {
+      this.#wantsAccess = false;
+      return this.#send(url, { token: given, ...sending }, renewed);
+    }
     if (![401, 419].includes(reply.status)) return reply;
     if (given) return this.#send(url, sending);
     if (renewed || !this.#tokens) return reply;
     this.#tokens.invalidate();
     return this.#send(url, sending, true);
+  }
+
+  async #signed(request: AwsRequest): Promise<Record<string, string>> {
+    return (
+      (await this.#signer?.sign(request).catch((error: unknown) => {
+        if (!(error instanceof NoAwsCredentials) || !this.#config) throw error;
+        throw new Unavailable(error.message, error.help);
+      })) ?? request.headers
+    );
   }
 
   async #fetch(url: string, init: RequestInit, silenceMs: number): Promise<Reply> {
@@ -200,7 +262,9 @@ export class RestClient {
     if (reply.status >= 400 && !isTransient(reply.status)) {
       throw new UserError(
         `status ${reply.status} from ${new URL(url).origin} for an OAuth2 token${this.#quote(reply.text)}`,
-        'check --catalog-credential, --catalog-oauth-url and --catalog-oauth-scope',
+        /invalid_scope/.test(reply.text)
+          ? 'give the --catalog-oauth-scope that the catalog wants: for Polaris, PRINCIPAL_ROLE:ALL'
+          : 'check --catalog-credential, --catalog-oauth-url and --catalog-oauth-scope',
       );
     }
     const { access_token, expires_in } = this.json<Partial<TokenResponse>>(reply, 'an OAuth2 token');

@@ -4,7 +4,7 @@ import type { CatalogAddress } from '../../model/warehouse.ts';
 import { asMetadata, type NewTable } from '../spec/metadata.ts';
 import type { Requirement } from '../spec/requirements.ts';
 import type { Update } from '../spec/updates.ts';
-import type { S3Properties } from '../storage/s3-client.ts';
+import type { S3Properties } from '../storage/s3-settings.ts';
 import { S3Storage } from '../storage/s3.ts';
 import { type IcebergTable, unreadable, withoutScheme } from '../table.ts';
 import type { Catalog, CatalogOutcome } from './catalog.ts';
@@ -35,6 +35,8 @@ interface KnownTable {
   isAlone: boolean;
 }
 
+/** The properties that only tune other engines. A catalog that maintains its tables itself may refuse them. */
+const TUNING = /^(?:write\.metadata|history\.expire|commit\.manifest)\./;
 const DEFAULT_NAMESPACE = 'eventfold';
 
 /** The vended credentials whose prefix fits the table's location most closely. They replace all parts of any others. */
@@ -83,10 +85,13 @@ export class RestCatalog implements Catalog {
   readonly renumbers = true;
   readonly #client: RestClient;
   readonly #namespace: string[];
+  /** S3 Tables takes those properties, and then stops expiring the table's snapshots. */
+  readonly #keepsOwnHistory: boolean;
   readonly #known = new Map<string, KnownTable>();
 
   constructor(address: CatalogAddress) {
     this.#client = new RestClient(address);
+    this.#keepsOwnHistory = address.sigv4 === 's3tables';
     this.#namespace = (address.namespace || DEFAULT_NAMESPACE).split('.');
     if (this.#namespace.includes(''))
       throw new UserError('--namespace has an empty level', 'write it as in analytics or analytics.rides');
@@ -128,7 +133,10 @@ export class RestCatalog implements Catalog {
       table = this.#tableOf(name, loaded);
     }
     const properties = { ...(await this.#client.config()), ...loaded.config, ...vendedFor(table, loaded) };
-    this.storage.grant(table.root, properties, () => this.#renewCredentials(name));
+    this.storage.grant(table.root, properties, {
+      renew: () => this.#renewCredentials(name),
+      sign: (request, own) => this.#client.sign(request, own),
+    });
     const isOurs = isSame && known!.isOurs;
     this.#known.set(name, {
       ...knownFrom(reply, loaded, table),
@@ -146,13 +154,19 @@ export class RestCatalog implements Catalog {
 
   async create(name: string, { schema, spec, properties }: NewTable): Promise<void> {
     await this.#createNamespace(this.#namespace);
-    const body = {
-      name,
-      schema,
-      'partition-spec': spec,
-      properties: { ...properties, 'format-version': '2' },
+    const post = async (kept: [string, string][]): Promise<Reply> => {
+      const body = {
+        name,
+        schema,
+        'partition-spec': spec,
+        properties: { ...Object.fromEntries(kept), 'format-version': '2' },
+      };
+      return this.#client.post(`${await this.#pathOf()}/tables`, body);
     };
-    const reply = await this.#client.post(`${await this.#pathOf()}/tables`, body);
+    const all = Object.entries(properties);
+    const essential = all.filter(([key]) => !TUNING.test(key));
+    let reply = await post(this.#keepsOwnHistory ? essential : all);
+    if ([400, 403, 422].includes(reply.status) && !this.#keepsOwnHistory) reply = await post(essential);
     if (reply.status >= 300 && reply.status !== 409)
       throw this.#client.failure(reply, `making table ${name}`);
   }

@@ -3,10 +3,15 @@ import type { Agent } from 'node:http';
 import type * as Sdk from '@aws-sdk/client-s3';
 import { getOrCompute } from '../../base/collections.ts';
 import { codeOf, messageOf, UserError } from '../../model/errors.ts';
+import {
+  encryptionHeaders,
+  type RemoteSigner,
+  remoteSigning,
+  type S3Properties,
+  type Signable,
+  signsRemotely,
+} from './s3-settings.ts';
 import { SINGLE_TRY_SILENCE_MS, Unavailable, withRetries } from './storage.ts';
-
-/** Iceberg's properties, such as `s3.access-key-id`. They take precedence over the environment. */
-export type S3Properties = Record<string, string | undefined>;
 
 export type S3Call<T> = (client: Sdk.S3Client, sdk: typeof Sdk) => Promise<T>;
 
@@ -64,6 +69,7 @@ function explain(error: unknown, uri: string): unknown {
   if (status === 429 || error.name === 'RequestTimeout' || (status >= 500 && status !== 501))
     return new Unavailable(message, 'try again when the store is well');
   if (error.name === 'NoSuchBucket') return new UserError(message, 'make the bucket, or correct its name');
+  if (error.name === 'AccessDenied' || status === 405) return new AccessDenied(message, CREDENTIALS);
   return new UserError(message, status === 401 || status === 403 ? CREDENTIALS : ENDPOINT);
 }
 
@@ -77,17 +83,50 @@ function closeIdleSockets({ config }: Sdk.S3Client): void {
     for (const socket of Object.values(agent?.freeSockets ?? {}).flat()) socket?.destroy();
 }
 
+/** What a catalog does for the connection to one of its tables. */
+export interface Grantor {
+  /** Asks for new credentials, which arrive through `configure`. */
+  renew: () => Promise<unknown>;
+  sign: (request: Signable, properties: S3Properties) => ReturnType<RemoteSigner>;
+}
+
+/** S3 has refused the call for lack of a right. */
+export class AccessDenied extends UserError {}
+
+function clientOf(
+  sdk: typeof Sdk,
+  config: Sdk.S3ClientConfig & { region: string },
+  properties: S3Properties,
+  grantor: Grantor | undefined,
+): Sdk.S3Client {
+  const signing =
+    grantor &&
+    signsRemotely(properties) &&
+    remoteSigning((request) => grantor.sign(request, properties), config.region);
+  const client = new sdk.S3Client({ ...config, ...signing });
+  client.middlewareStack.add(
+    (next, { commandName }) =>
+      (args) => {
+        const request = args.request as { method: string; headers: Record<string, string> };
+        if (commandName !== 'ListObjectsV2Command')
+          Object.assign(request.headers, encryptionHeaders(properties, request.method));
+        return next(args);
+      },
+    { step: 'build' },
+  );
+  return client;
+}
+
 export class S3Connection {
   #properties: S3Properties = {};
-  readonly #renew: (() => Promise<unknown>) | undefined;
+  readonly #grantor: Grantor | undefined;
   /** The clients by region and time limit, which the SDK fixes for each client. */
   #clients = new Map<string, Sdk.S3Client>();
   /** The regions of the buckets that are not in the configured one. */
   readonly #regions = new Map<string, string>();
 
-  /** `renew` asks the catalog for new credentials, which arrive through `configure`. */
-  constructor(renew?: () => Promise<unknown>) {
-    this.#renew = renew;
+  constructor(grantor?: Grantor) {
+    this.#grantor = grantor;
   }
 
   configure(properties: S3Properties): void {
@@ -104,7 +143,7 @@ export class S3Connection {
         // A catalog's keys may expire while the process is idle. A refused call has had no effect, so it can be
         // repeated.
         if (!used['s3.access-key-id'] || ![400, 401, 403].includes(statusOf(error) ?? 0)) throw error;
-        if (this.#properties === used) await this.#renew?.();
+        if (this.#properties === used) await this.#grantor?.renew();
         if (this.#properties === used) throw error;
         return this.#send(uri, call, silenceMs);
       });
@@ -118,12 +157,15 @@ export class S3Connection {
 
   async #send<T>(uri: string, call: S3Call<T>, silenceMs: number): Promise<T> {
     const clients = this.#clients;
-    const config = configOf(this.#properties, silenceMs);
+    const properties = this.#properties;
+    const config = configOf(properties, silenceMs);
     process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
     // Only a warehouse on S3 pays for loading it.
     const sdk = await import('@aws-sdk/client-s3');
     const clientFor = (region: string): Sdk.S3Client =>
-      getOrCompute(clients, `${region} ${silenceMs}`, () => new sdk.S3Client({ ...config, region }));
+      getOrCompute(clients, `${region} ${silenceMs}`, () =>
+        clientOf(sdk, { ...config, region }, properties, this.#grantor),
+      );
     const bucket = uri.split('/')[2]!;
     const tried = this.#regions.get(bucket) ?? config.region;
     // The SDK's own redirects would ask twice every time, and resend a stream that is already spent.

@@ -13,7 +13,8 @@ import { cacheFailure, FileCache, PARTS_SUFFIX } from './cache.ts';
 import { temporaryBeside } from './local.ts';
 import { inParallel } from './parallel.ts';
 import { copySelections } from './partial-copies.ts';
-import { S3Connection, type S3Properties, statusOf } from './s3-client.ts';
+import { S3Connection, statusOf, AccessDenied, type Grantor } from './s3-client.ts';
+import type { S3Properties } from './s3-settings.ts';
 import {
   type CacheCheck,
   MissingObject,
@@ -33,6 +34,8 @@ export class S3Storage implements Storage {
   readonly #ordinary = new S3Connection();
   /** The connections that use a catalog's credentials, by the table's folder. */
   readonly #granted = new Map<string, S3Connection>();
+  /** The tables' connections that may not list, or may not delete. */
+  readonly #managed = new WeakSet<S3Connection>();
   #obeysIfNoneMatch = false;
 
   get localRoot(): string {
@@ -52,9 +55,9 @@ export class S3Storage implements Storage {
     return `s3://${relative(this.localRoot, path).replaceAll(sep, '/')}`;
   }
 
-  /** Uses a catalog's settings for the files below this folder. `renew` asks the catalog for them again. */
-  grant(folder: string, properties: S3Properties, renew: () => Promise<unknown>): void {
-    getOrCompute(this.#granted, folder, () => new S3Connection(renew)).configure(properties);
+  /** Uses a catalog's settings for the files below this folder. */
+  grant(folder: string, properties: S3Properties, grantor: Grantor): void {
+    getOrCompute(this.#granted, folder, () => new S3Connection(grantor)).configure(properties);
   }
 
   read(path: string): Promise<Buffer | undefined> {
@@ -109,7 +112,24 @@ export class S3Storage implements Storage {
     const { connection, uri, object } = this.#locate(path);
     await rm(path, { force: true }).catch(cacheFailure);
     await rm(path + PARTS_SUFFIX, { force: true, recursive: true }).catch(cacheFailure);
-    await connection.retrying(uri, (client, sdk) => client.send(new sdk.DeleteObjectCommand(object)));
+    await this.#unlessManaged(connection, () =>
+      connection.retrying(uri, (client, sdk) => client.send(new sdk.DeleteObjectCommand(object))),
+    );
+  }
+
+  isManaged(path: string): boolean {
+    return this.#managed.has(this.#locate(path).connection);
+  }
+
+  /** A catalog that cleans up for itself may forbid listing and deleting, and its tables need neither. A folder's tables do. */
+  async #unlessManaged<T>(connection: S3Connection, call: () => Promise<T>): Promise<T | undefined> {
+    try {
+      return await call();
+    } catch (error) {
+      if (!(error instanceof AccessDenied) || connection === this.#ordinary) throw error;
+      this.#managed.add(connection);
+      return undefined;
+    }
   }
 
   async makeFolder(folder: string): Promise<void> {
@@ -226,9 +246,11 @@ export class S3Storage implements Storage {
     do {
       const ContinuationToken = pages.at(-1)?.NextContinuationToken;
       const input = { Bucket: object.Bucket, Prefix: start + prefix, Delimiter, ContinuationToken };
-      pages.push(
-        await connection.retrying(uri, (client, sdk) => client.send(new sdk.ListObjectsV2Command(input))),
+      const page = await this.#unlessManaged(connection, () =>
+        connection.retrying(uri, (client, sdk) => client.send(new sdk.ListObjectsV2Command(input))),
       );
+      if (!page) break;
+      pages.push(page);
     } while (pages.at(-1)!.IsTruncated);
     return { start, pages };
   }

@@ -93,6 +93,8 @@ export interface Storage {
   replace(path: string, bytes: Uint8Array): Promise<void>;
   /** A missing file is no error. */
   remove(path: string): Promise<void>;
+  /** Whether a catalog has refused to let this table's files be listed or deleted. Lists are then empty, and nothing is removed. */
+  isManaged?(path: string): boolean;
   makeFolder(folder: string): Promise<void>;
   /** Makes durable the names of files that others put in the folder. */
   syncFolder(folder: string): Promise<void>;

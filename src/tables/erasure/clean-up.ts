@@ -18,7 +18,7 @@ const MAX_LOG_LENGTH = 100;
 const COMMIT_MS = 60_000;
 
 function isFromBefore(erasure: LastErasure, file: StoredFile): boolean {
-  return /\.(parquet|avro|records|tmp)$/.test(basename(file.path)) && wasBegunBefore(erasure, file);
+  return /\.(parquet|avro|tmp)$/.test(basename(file.path)) && wasBegunBefore(erasure, file);
 }
 
 /** Whether any file that nothing names may hold erased values. One that was retired later has passed the erasure. */

@@ -25,6 +25,7 @@ export type KeeperKind =
   | 'query'
   | 'gc'
   | 'catalog'
+  | 'managed'
   | 'flink';
 
 export interface Keeper {
@@ -91,6 +92,8 @@ export async function obstaclesOf(table: IcebergTable, erasure: LastErasure): Pr
     ['history', hasLongHistory(table, erasure)],
     ['query', holds.some(({ path }) => (begunAtMs(path) ?? 0) - HOLD_MARGIN_MS <= erasure.atMs)],
     ['catalog', await keepsOldMetadata(table, erasure)],
+    // The listings above have found this out.
+    ['managed', table.storage.isManaged?.(metadataPath(table)) === true],
   ];
   const found = kinds.filter(([, applies]) => applies).map(([keptBy]) => ({ table: table.name, keptBy }));
   return [...refKeepers(table, erasure), ...found];
@@ -146,6 +149,8 @@ export function keeperText({ table, keptBy, name, dueAt }: Keeper): string {
       return `${old}, and gc.enabled=false keeps them; set it to true, or clean up with the catalog's own tool`;
     case 'flink':
       return `files that the Flink job has not committed to ${table} may hold erased values; eventfold maintain deletes them once the job has run on for a minute and three commits`;
+    case 'managed':
+      return `${old}, and only the catalog may delete them; have it expire snapshots and remove unreferenced files`;
     case 'catalog':
       return `old metadata files of ${table} may hold erased values, and the catalog keeps them; set ${DELETES_OLD_METADATA} to true, or remove its orphan files with another tool`;
   }

@@ -78,6 +78,7 @@ async function remove(
     // After a failure, no removal may outlive the sweep.
     await Promise.allSettled(removals);
     await Promise.all(removals);
+    if (storage.isManaged?.(files[at]!.path)) return [];
   }
   return files;
 }
@@ -93,7 +94,7 @@ export async function sweep(pair: TablePair, retainMs: number): Promise<StoredFi
   const { retired, notes, orphans, witnesses } = await garbageOf(pair, stored, retainMs);
   const deleted = await remove(main, retired, witnesses);
   await remove(main, notes, witnesses);
-  if (orphans.length === 0) return deleted;
+  if (orphans.length === 0 || main.storage.isManaged?.(orphans[0]!.path)) return deleted;
 
   await fenceOrphans(pair, orphans);
   const fenced = await garbageOf(pair, stored, retainMs);

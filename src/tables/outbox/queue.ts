@@ -83,7 +83,7 @@ export class OutboxChange {
     const last = entries.slice(-PAGE_ENTRIES);
     if (last.length < PAGE_ENTRIES || last.some(({ depth }) => depth !== entry.depth)) return;
     entries.length -= PAGE_ENTRIES;
-    const name = this.#write(outboxFileName('page'), Buffer.from(JSON.stringify(last)));
+    const name = this.#write(outboxFileName('outboxpage'), Buffer.from(JSON.stringify(last)));
     this.append({ name, records: sum(last, ({ records }) => records), depth: (entry.depth ?? 0) + 1 });
   }
 

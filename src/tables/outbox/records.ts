@@ -17,8 +17,11 @@ export interface OutboxFooter extends Publication {
 /** The places of a record's fixed fields. Its key follows them, and then its value. */
 export const RECORD = { size: 0, stream: 4, offset: 8, index: 16, keyLength: 20, key: 24 };
 
-/** Iceberg's own clean-up of orphans passes over a name that starts with an underscore. */
-export const outboxFileName = (extension = 'records'): string => `_outbox-${timedId()}.${extension}`;
+/**
+ * Iceberg's own clean-up of orphans passes over a name that starts with an underscore. The files are no Avro containers, but a
+ * table bucket allows only the endings of data files here.
+ */
+export const outboxFileName = (kind = 'outbox'): string => `_${kind}-${timedId()}.avro`;
 
 export function footerBytes(footer: OutboxFooter): Buffer {
   const bytes = Buffer.from(`${JSON.stringify(footer)}\0\0\0\0`);

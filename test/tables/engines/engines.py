@@ -1,4 +1,4 @@
-"""Answers one request for each line of JSON on standard input: engines.py ICEBERG_JAR.
+"""Answers one request for each line of JSON on standard input: engines.py CLASS_PATH.
 
 A request is [function, *arguments], and its answer is {"result": ...} or {"error": "..."}.
 """
@@ -42,6 +42,14 @@ def spark(folder, sql):
     for key, value in {**settings, ".warehouse": f"file://{warehouse}"}.items():
         session().conf.set(f"spark.sql.catalog.{name}{key}", value)
     session().sql(f"USE {name}")
+    return [list(row) for row in session().sql(sql).collect()]
+
+
+def spark_rest(uri, sql):
+    settings = {"": "org.apache.iceberg.spark.SparkCatalog", ".type": "rest", ".cache-enabled": "false", ".uri": uri}
+    for key, value in settings.items():
+        session().conf.set(f"spark.sql.catalog.rest{key}", value)
+    session().sql("USE rest.eventfold")
     return [list(row) for row in session().sql(sql).collect()]
 
 
@@ -99,7 +107,7 @@ def remove_orphans(folder):
     return [path.name for path in orphans]
 
 
-FUNCTIONS = {each.__name__: each for each in [spark, clickhouse, polars, pyiceberg, begin_rewrite, commit_rewrite, remove_orphans]}
+FUNCTIONS = {each.__name__: each for each in [spark, spark_rest, clickhouse, polars, pyiceberg, begin_rewrite, commit_rewrite, remove_orphans]}
 
 # The engines print to standard output too.
 answers = os.fdopen(os.dup(1), "w", buffering=1)

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { TestContext } from 'vitest';
 import {
@@ -22,17 +22,21 @@ export function needEngines(context: TestContext) {
 }
 
 /** The caller stops it. */
-export function startEngines() {
+export function startEngines(moreJars: string[] = []) {
   const dir = mkdtempSync(join(tmpdir(), 'eventfold-engines-'));
-  const child = spawn(ENGINES_PYTHON, [join(import.meta.dirname, 'engines.py'), ICEBERG_JAR], {
-    // ClickHouse reads local tables only below its working folder.
-    cwd: tmpdir(),
-    env: {
-      ...process.env,
-      ...{ SPARK_LOCAL_IP: '127.0.0.1', SPARK_LOCAL_HOSTNAME: 'localhost', SPARK_LOCAL_DIRS: dir },
-      ...{ SPARK_HOME: undefined, PYSPARK_PYTHON: ENGINES_PYTHON, PYTHONUTF8: '1', DO_NOT_TRACK: '1' },
+  const child = spawn(
+    ENGINES_PYTHON,
+    [join(import.meta.dirname, 'engines.py'), [ICEBERG_JAR, ...moreJars].join(delimiter)],
+    {
+      // ClickHouse reads local tables only below its working folder.
+      cwd: tmpdir(),
+      env: {
+        ...process.env,
+        ...{ SPARK_LOCAL_IP: '127.0.0.1', SPARK_LOCAL_HOSTNAME: 'localhost', SPARK_LOCAL_DIRS: dir },
+        ...{ SPARK_HOME: undefined, PYSPARK_PYTHON: ENGINES_PYTHON, PYTHONUTF8: '1', DO_NOT_TRACK: '1' },
+      },
     },
-  });
+  );
   const closed = once(child, 'close');
   const answers = createInterface(child.stdout)[Symbol.asyncIterator]();
   let log = '';
