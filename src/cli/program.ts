@@ -37,6 +37,7 @@ const COMMANDS: Record<string, Record<string, string[]>> = {
     serve: [...TABLES, ...KAFKA, ...REGISTRY],
   },
   'Look after the tables:': {
+    doctor: [...TABLES, ...KAFKA, ...REGISTRY],
     status: [...TABLES, ...KAFKA],
     rejects: [...TABLES, ...REGISTRY],
     replay: [...TABLES, ...REGISTRY],
