@@ -2,7 +2,7 @@
 import { execFile, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
@@ -12,7 +12,9 @@ import { missingForKafka } from '../../scripts/kafka-broker.js';
 import { forbidInUnitTier } from '../support/tier.ts';
 
 /** As in the configuration that Flink ships. */
-const OPENS = ['java.lang', 'java.util'].map((name) => `--add-opens=java.base/${name}=ALL-UNNAMED`);
+export const OPENS = ['java.lang', 'java.util'].map((name) => `--add-opens=java.base/${name}=ALL-UNNAMED`);
+/** What the job's jar brings along, and a Flink installation therefore lacks. */
+const NOT_FLINKS = /iceberg|kafka|amazon|jose4j|hadoop|parquet|avro|fasterxml|re2j/;
 const LIST_JARS = 'org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath';
 
 /** Skips the test without a JDK and Maven; with CI=true, fails it. */
@@ -34,6 +36,12 @@ export async function run(command: string, args: string[], cwd?: string) {
 export async function maven(dir: string, ...goals: string[]) {
   await run('mvn', ['--batch-mode', '--quiet', ...goals, LIST_JARS, '-Dmdep.outputFile=jars.txt'], dir);
   return readFileSync(join(dir, 'jars.txt'), 'utf8');
+}
+
+/** Builds the job's jar, and gives the class path of a Flink installation. */
+export async function packageJob(dir: string) {
+  const jars = (await maven(dir, 'package')).split(delimiter);
+  return jars.filter((path) => !NOT_FLINKS.test(path)).join(delimiter);
 }
 
 /** Starts one of this folder's single-file programs. */

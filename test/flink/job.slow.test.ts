@@ -1,7 +1,7 @@
 // The job's jar, submitted with Flink's own command line to a mini-cluster, against the Node runtime on the same topics.
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { startRegistryDouble } from '../support/registry-double/server.js';
@@ -20,7 +20,7 @@ import { framed } from '../support/registry.ts';
 import { ACCESS, needSeaweed, startSeaweed } from '../support/seaweed.ts';
 import { duckdb } from '../tables/parquet.ts';
 import { functionsMapping } from './functions.ts';
-import { maven, needJava, startJava } from './java.ts';
+import { needJava, packageJob, startJava } from './java.ts';
 
 const RIDES = 'driver_ride_activity';
 const ARCHIVE = 'rides_archive';
@@ -29,8 +29,6 @@ const SECRET = 'ada-lovelace';
 const DAY_MS = 86_400_000;
 const PARTITIONS = 3;
 const WAIT = { timeout: 400_000, interval: 250 };
-/** What the job's jar brings along, and a Flink installation therefore lacks. */
-const NOT_FLINKS = /iceberg|kafka|awssdk|hadoop|parquet|avro|fasterxml|re2j/;
 
 const dir = mkdtempSync(join(tmpdir(), 'eventfold-flink-'));
 const jar = join(dir, 'job/target/eventfold-job.jar');
@@ -112,10 +110,7 @@ async function setUp() {
   writeFileSync(join(dir, 'mappings/stops.map'), stopsMap());
   writeFileSync(join(dir, 'mappings/probes/probe.avsc'), JSON.stringify(PROBE_SCHEMA));
   await eventfold(['compile', '--target', 'flink', '--out', 'job']);
-  const flink = (await maven(join(dir, 'job'), 'package'))
-    .split(delimiter)
-    .filter((path) => !NOT_FLINKS.test(path));
-  cluster = startJava('Cluster.java', flink.join(delimiter), [dir], {
+  cluster = startJava('Cluster.java', await packageJob(join(dir, 'job')), [dir], {
     AWS_ACCESS_KEY_ID: ACCESS.accessKeyId,
     AWS_SECRET_ACCESS_KEY: ACCESS.secretAccessKey,
   });

@@ -61,6 +61,7 @@ public final class Job {
   /** Adds the job's operators to the environment, without writing anything. */
   public void build() throws IOException {
     configure();
+    SaslProvider.install();
     // Check the registry's settings at submission, so that a mistake does not fail a task later.
     settings.registry();
     try (AdminClient admin = AdminClient.create(settings.kafka)) {

@@ -32,6 +32,7 @@ public final class Settings implements Serializable {
           "--catalog-credential",
           "--catalog-oauth-url",
           "--catalog-oauth-scope",
+          "--catalog-sigv4",
           "--iceberg",
           "--parallelism",
           "--checkpoint-interval",
@@ -66,6 +67,8 @@ public final class Settings implements Serializable {
     if (get("--brokers") != null) kafka.setProperty("bootstrap.servers", get("--brokers"));
     if (!kafka.containsKey("bootstrap.servers"))
       throw new UserError("Give --brokers host:port,host:port.");
+    if (!List.of("glue", "s3tables").contains(given.getOrDefault("--catalog-sigv4", "glue")))
+      throw new UserError("Give --catalog-sigv4 glue or s3tables.");
     if (get("--warehouse") == null && get("--catalog") == null) {
       throw new UserError(
           "Give the --warehouse or the --catalog that eventfold handover was given.");

@@ -22,6 +22,11 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /** A source's topics: those it names, or those that its RE2 pattern matches. */
 record Topics(List<String> names, String matching) implements KafkaSubscriber {
+  // Each process that reaches Kafka loads this class first, as a part of the source.
+  static {
+    SaslProvider.install();
+  }
+
   static Topics of(Plan.Source source) {
     return new Topics(source.topics(), source.topicsMatching());
   }

@@ -7,6 +7,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
@@ -30,7 +32,11 @@ final class WarehouseLoader implements TableLoader {
           "--catalog-token", "token",
           "--catalog-credential", "credential",
           "--catalog-oauth-url", "oauth2-server-uri",
-          "--catalog-oauth-scope", "scope");
+          "--catalog-oauth-scope", "scope",
+          "--catalog-sigv4", "rest.signing-name");
+
+  private static final Pattern AWS_REGION =
+      Pattern.compile("\\.([a-z]{2}(?:-[a-z]+)+-\\d+)\\.(?:vpce\\.)?(?:amazonaws\\.com|api\\.aws)");
 
   private final Settings settings;
   private final String name;
@@ -65,6 +71,7 @@ final class WarehouseLoader implements TableLoader {
       properties.putIfAbsent("io-impl", S3FileIO.class.getName());
       CATALOG_FLAGS.forEach(
           (flag, key) -> properties.computeIfAbsent(key, absent -> settings.get(flag)));
+      if (settings.get("--catalog-sigv4") != null) signWithAws(properties);
       RESTCatalog catalog = new RESTCatalog();
       catalog.initialize("eventfold", properties);
       opened = catalog;
@@ -75,6 +82,14 @@ final class WarehouseLoader implements TableLoader {
     } else {
       opened = new LocalFiles();
     }
+  }
+
+  /** The region in the catalog's address goes before the environment's, as for eventfold run. */
+  private static void signWithAws(Map<String, String> properties) {
+    properties.putIfAbsent("rest.auth.type", "sigv4");
+    properties.putIfAbsent("rest.auth.sigv4.delegate-auth-type", "none");
+    Matcher region = AWS_REGION.matcher(properties.get("uri"));
+    if (region.find()) properties.putIfAbsent("rest.signing-region", region.group(1));
   }
 
   @Override
