@@ -26,3 +26,12 @@ export function printable(text: string): string {
 export function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
+
+/** How to write a parameter of each type of time. */
+export const TIME_EXAMPLES: Record<string, string> = {
+  DATE: '2026-01-31',
+  TIMESTAMP: '2026-01-31 18:00',
+  TIMESTAMPTZ: '2026-01-31 18:00',
+  TIME: '18:00',
+  INTERVAL: '2 hours',
+};

@@ -6,6 +6,7 @@ import { parseTimestampTz, timestampTzText } from '../../compiler/functions/supp
 import { abbreviationProblem } from '../../compiler/functions/support/zone-abbreviations.ts';
 import { quoteText } from '../../base/duckdb-sql.ts';
 import { spellingHelp } from '../../base/nearest-name.ts';
+import { TIME_EXAMPLES } from '../../base/wording.ts';
 import { invalidParameter } from '../parameters.ts';
 import type { MatchedParameters, Parameter } from '../protocol.ts';
 import { folded } from './tree.ts';
@@ -120,7 +121,9 @@ async function castToDeclaredType(
   if (text !== null && (value === null || wouldRound(text, type))) {
     throw invalidParameter(
       `${name} must be of type ${type}, which ${quoteText(text)} is not`,
-      /T\S+ \d/.test(text) ? 'in a URL, write + as %2B' : undefined,
+      /T\S+ \d/.test(text)
+        ? 'in a URL, write + as %2B'
+        : TIME_EXAMPLES[type] && `write it like ${TIME_EXAMPLES[type]}`,
     );
   }
   return [value, result.columnType(0)];

@@ -1,6 +1,7 @@
 // The steps of one query in its process: parse, check, prune, set up the views, run, and send the rows.
 import { sum } from '../../base/collections.ts';
 import { MissingFile } from '../../iceberg/table.ts';
+import type { Field } from '../../model/types.ts';
 import { QueryError } from '../errors.ts';
 import type { QueryRequest, ResultSummary, OnRows } from '../protocol.ts';
 import { prune, type TableNeeds } from '../pruning/prune.ts';
@@ -13,6 +14,7 @@ import type { Sandbox } from './sandbox.ts';
 import { sendParquet } from './parquet.ts';
 import { withViews } from './saved-views.ts';
 import { sendResult } from './send-rows.ts';
+import { withNameAdvice } from './name-advice.ts';
 import { checkSymbols } from './symbols.ts';
 import { checkTimeZones } from './time-zones.ts';
 import { folded } from './tree.ts';
@@ -30,12 +32,14 @@ export async function execute(
   let { sql } = request;
   let guarded: GuardedQuery | undefined;
   let guardOfView: GuardedQuery | undefined;
+  let columns: Field[] = [];
   let session = await sandbox.session();
   try {
     const parsed = await session.parse(sql);
     sql = parsed.sql;
     const relations = await openRelations(sandbox, checkAllowed(parsed), request.isReader);
     const { reads, tables, unwritten, views } = relations;
+    columns = tables.flatMap((table) => table.columns);
     guardOfView = relations.guard;
     // PIVOT makes types, and EXPLAIN ANALYZE keeps a profile.
     const leavesState = reads.seeds || parsed.text !== sql || encoding === 'parquet';
@@ -77,7 +81,7 @@ export async function execute(
     // A later commit may have cleaned up since the table was loaded. If the newest one misses it too, that is damage.
     if (error instanceof MissingFile && error.message !== missed?.message)
       return await execute(sandbox, request, sendRows, error);
-    const failure = failureOf(error, sql, sandbox.options);
+    const failure = withNameAdvice(failureOf(error, sql, sandbox.options), sql, columns);
     throw new QueryError(
       guarded?.restate(failure) ?? guardOfView?.restate({ ...failure, position: undefined }) ?? failure,
     );

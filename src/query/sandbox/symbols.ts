@@ -52,7 +52,10 @@ export function checkSymbols(
     const relations = node.from_table ? relationsOf(node.from_table, lookup) : [];
     const selected = node.select_list ?? [];
     // In some clauses an alias hides the column of the same name.
-    const aliases = new Set(selected.map(({ alias }) => folded(alias)));
+    const renamed = selected.filter(
+      ({ alias, column_names: path }) => path?.length !== 1 || folded(path[0]!) !== folded(alias),
+    );
+    const aliases = new Set(renamed.map(({ alias }) => folded(alias)));
     const typeOf = (path: string[]): SqlType | undefined =>
       aliases.has(folded(path[0]!)) ? undefined : resolve(path, relations);
     for (const child of childrenOf(node)) {
@@ -67,6 +70,16 @@ export function checkSymbols(
       const relations = [...relationsOf(from.left, lookup), ...relationsOf(from.right, lookup)];
       if (from.condition) visit(from.condition, (path) => resolve(path, relations), lookup);
       return relations;
+    }
+    if (from.source && from.pivots) {
+      const relations = relationsOf(from.source, lookup);
+      for (const { pivot_expressions: on, entries } of from.pivots) {
+        const path = on.length === 1 ? on[0]!.column_names : undefined;
+        const type = path && resolve(path, relations);
+        if (type?.kind !== 'enum') continue;
+        for (const { star_expr: value } of entries) if (value) checkValue(path!.at(-1)!, type.symbols, value);
+      }
+      return [{ alias: folded(from.alias), columns: undefined }];
     }
     const path = from.type === 'BASE_TABLE' ? (from.qualified_name?.path ?? []) : [];
     const name = folded(path.at(-1) ?? '');
@@ -139,12 +152,16 @@ function columnsOf(item: Expression, relations: Relation[]): Columns {
     // Without a name it may be many columns, as from unnest() or COLUMNS().
     return name === undefined ? undefined : [{ name, type: path && resolve(path, relations) }];
   }
-  const changes = [item.exclude_list, item.qualified_exclude_list, item.replace_list, item.rename_list];
+  const changes = [item.qualified_exclude_list, item.rename_list];
   if (item.columns || item.expr || changes.some((list) => list?.length)) return undefined;
   const starred = relations.filter(
     ({ alias }) => !item.relation_name || alias === folded(item.relation_name),
   );
-  return starred.length === 1 ? starred[0]!.columns : undefined;
+  const excluded = new Set(item.exclude_list?.map(folded));
+  const replaced = new Set(item.replace_list?.map(({ key }) => folded(key)));
+  return (starred.length === 1 ? starred[0]!.columns : undefined)
+    ?.filter(({ name }) => !excluded.has(folded(name)))
+    .map(({ name, type }) => ({ name, type: replaced.has(folded(name)) ? undefined : type }));
 }
 
 /** The type of `column`, `relation.column` or a field below either, where only one reading is possible. */

@@ -54,6 +54,9 @@ export interface TableReference extends Located {
   join_type?: string;
   ref_type?: string;
   using_columns?: string[];
+  // The fields of PIVOT.
+  source?: TableReference;
+  pivots?: { pivot_expressions: Expression[]; entries: { star_expr: Expression | null }[] }[];
   aggregates?: Expression[];
   sample: object | null;
 }
