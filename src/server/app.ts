@@ -82,7 +82,7 @@ export function createApp(
   addQueryRoutes(app, context);
   addTableRoutes(app, context);
   addOperationRoutes(app, context, options);
-  addPlaygroundRoutes(app, context);
+  addPlaygroundRoutes(app, context, options);
   addWorkbenchRoutes(app);
   addProbeRoutes(app, {
     metrics: Registry.merge([context.metrics.registry, ...(options.metrics ? [options.metrics] : [])]),

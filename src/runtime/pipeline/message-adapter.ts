@@ -85,7 +85,7 @@ function adapterOf({ source, tables, givenType, json }: PreparedSource): Adapt {
   };
 }
 
-function outcomeReader(
+export function outcomeReader(
   source: Source,
   table: Table,
   givenType: EventType | undefined,

@@ -1,11 +1,15 @@
 // Reads the rows of a rejects table.
+import { quoteText } from '../../base/duckdb-sql.ts';
+import type { Catalog } from '../../iceberg/catalog/catalog.ts';
 import { currentSchema } from '../../iceberg/spec/metadata.ts';
 import type { IcebergTable } from '../../iceberg/table.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
 import { fieldIdsOf, readDefinition } from '../../tables/definition.ts';
 import { type Deletes, pathsToRead, remainingSql } from '../../tables/parquet-scan.ts';
-import type { StoredData } from '../../tables/maintenance/stored-data.ts';
+import { REJECTS_MEMORY, StoredData } from '../../tables/maintenance/stored-data.ts';
 import { READING_HEADER } from '../../model/record-file.ts';
+import { REJECTS_SUFFIX } from '../../model/stored-columns.ts';
+import { WarehouseReader } from '../../tables/read.ts';
 import type { StoredReject } from '../pipeline/reject-row.ts';
 
 /**
@@ -43,6 +47,35 @@ export function rejectReader(data: StoredData): RejectReader {
       throw unreadableRejects(table.name, cause);
     }
   };
+}
+
+/** Names a reject as its sample does. Two files may have one name, and the time tells their rejects apart. */
+export interface RejectAddress {
+  table: string;
+  source: string;
+  partition: number;
+  offset: number;
+  rejectedAt: string;
+}
+
+export async function findReject(
+  catalog: Catalog,
+  { table, source, partition, offset, rejectedAt }: RejectAddress,
+): Promise<StoredReject | undefined> {
+  const snapshot = await new WarehouseReader(catalog).read(table + REJECTS_SUFFIX);
+  if (!snapshot?.files.length) return undefined;
+  await catalog.storage.fetch(pathsToRead(snapshot.files));
+  const sql = `SELECT ${REJECT_SQL} FROM (FROM ${remainingSql(snapshot.columns, snapshot.fieldIds, snapshot.files)}
+    WHERE _source = ${quoteText(source)} AND _sourcePartition = $1 AND _offset = $2::DOUBLE AND epoch_ms(rejectedAt) = $3::DOUBLE LIMIT 1)`;
+  const data = new StoredData(REJECTS_MEMORY);
+  try {
+    const result = await (
+      await data.connection()
+    ).runAndReadAll(sql, [partition, offset, Date.parse(rejectedAt)].map(String));
+    return result.getRowObjectsJS()[0] as unknown as StoredReject | undefined;
+  } finally {
+    await data.close();
+  }
 }
 
 export function unreadableRejects(table: string, cause: unknown): UserError {

@@ -239,6 +239,7 @@ export const SCHEMAS: Record<string, Schema> = {
       'topic?': TEXT,
       'headers?': TEXTS,
     }),
+    'reject?': object({ table: TEXT, source: TEXT, partition: COUNT, offset: COUNT, rejectedAt: TEXT }),
   }),
   TrialResult: object({
     diagnostics: objects({

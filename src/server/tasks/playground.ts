@@ -20,6 +20,9 @@ import { invalidParameter } from '../../query/parameters.ts';
 import { JSON_TEXT } from '../../query/results/value-encoders.ts';
 import { messageAdapter } from '../../runtime/pipeline/message-adapter.ts';
 import { READING_HEADER } from '../../model/record-file.ts';
+import type { Outcome } from '../../model/library.ts';
+import type { RejectAddress } from '../../runtime/rejects/stored-rejects.ts';
+import type { RejectPlace } from './try-reject.ts';
 import { mapPaths } from './project.ts';
 import { valueJson } from './value-json.ts';
 
@@ -38,6 +41,8 @@ export interface Trial {
   /** Map files by path. Each replaces the project's file of that path, or is added to the project. */
   maps: Record<string, string>;
   event?: TrialEvent | undefined;
+  /** A stored reject, in place of an event. */
+  reject?: RejectAddress | undefined;
 }
 
 const isInMappings = (path: string): boolean =>
@@ -95,8 +100,10 @@ export function compileEdits(projectDir: string, edits: Trial['maps']): ReturnTy
 }
 
 /** Gives the answer's JSON text, in which numbers have every digit. */
-export function tryMappings(trial: Trial & ResultLimits & { projectDir: string }): string {
-  const { projectDir, event, maxBytes } = trial;
+export async function tryMappings(
+  trial: Trial & ResultLimits & RejectPlace & { projectDir: string },
+): Promise<string> {
+  const { projectDir, event, reject, maxBytes } = trial;
   const { plan, diagnostics } = compileEdits(projectDir, trial.maps);
   const compiles = !diagnostics.some(isError);
   const sources = plan.sources.map(({ name, types }) => ({
@@ -106,7 +113,11 @@ export function tryMappings(trial: Trial & ResultLimits & { projectDir: string }
   let outcomes = 'null';
   let eventError = 'null';
   try {
-    if (event && compiles) outcomes = outcomesOf(plan, event);
+    if (event && compiles) outcomes = outcomesJson(plan, outcomesOf(plan, event));
+    if (reject && compiles) {
+      const { outcomeOfReject } = await import('./try-reject.ts');
+      outcomes = outcomesJson(plan, [await outcomeOfReject(plan, reject, trial)]);
+    }
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     eventError = JSON.stringify({ message: error.message, help: error.help ?? null });
@@ -122,7 +133,7 @@ export function tryMappings(trial: Trial & ResultLimits & { projectDir: string }
   throw new QueryError({ code: 'result-too-large', message });
 }
 
-function outcomesOf(plan: Plan, event: TrialEvent): string {
+function outcomesOf(plan: Plan, event: TrialEvent): Outcome[] {
   const { value, type, topic, headers = {} } = event;
   const source = chooseSource(plan, event.source);
   // Kafka stamps every message, and a mapping may rely on that. A file's records have no timestamp.
@@ -130,7 +141,10 @@ function outcomesOf(plan: Plan, event: TrialEvent): string {
   const timestamp = isFromFile ? undefined : new Date();
   const key = event.key === undefined ? undefined : keyJson(source, event.key, event.keyEncoding);
   const adapt = messageAdapter(plan, source.name);
-  const outcomes = adapt({ value, type, topic, key, headers: Object.entries(headers), timestamp });
+  return adapt({ value, type, topic, key, headers: Object.entries(headers), timestamp });
+}
+
+function outcomesJson(plan: Plan, outcomes: Outcome[]): string {
   return JSON_TEXT.list(
     outcomes.map((outcome) => {
       const head = { ...outcome, type: outcome.type ?? null };

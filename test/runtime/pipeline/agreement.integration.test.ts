@@ -149,13 +149,15 @@ test.for([
   expect(await storedOutcomes(options.warehouse, replayed, MESSAGES.length)).toEqual(stored);
 
   const adapt = messageAdapter(plan);
-  const tests = MESSAGES.map(({ type, event, hasNoKey, expected }, offset) => {
-    const message = { value: JSON.stringify(event), key: hasNoKey ? undefined : key.json };
-    expect(firstOutcome(adapt({ ...message, headers: [['type', type]] }))).toEqual(stored[offset]);
-    expectPlaygroundToShow(dir, direct, { ...message, headers: { type } }, stored[offset]);
-    const withKey = hasNoKey ? '' : `WITH KEY ${key.json.replace(/^"(.*)"$/, "'$1'")}`;
-    const keyCondition = offset === 0 ? `, key = '${key.text}'` : '';
-    return `GIVEN MESSAGE ${message.value} WITH HEADERS {"type": "${type}"} ${withKey} EXPECT ${expected}${keyCondition}`;
-  });
+  const tests = await Promise.all(
+    MESSAGES.map(async ({ type, event, hasNoKey, expected }, offset) => {
+      const message = { value: JSON.stringify(event), key: hasNoKey ? undefined : key.json };
+      expect(firstOutcome(adapt({ ...message, headers: [['type', type]] }))).toEqual(stored[offset]);
+      await expectPlaygroundToShow(dir, direct, { ...message, headers: { type } }, stored[offset]);
+      const withKey = hasNoKey ? '' : `WITH KEY ${key.json.replace(/^"(.*)"$/, "'$1'")}`;
+      const keyCondition = offset === 0 ? `, key = '${key.text}'` : '';
+      return `GIVEN MESSAGE ${message.value} WITH HEADERS {"type": "${type}"} ${withKey} EXPECT ${expected}${keyCondition}`;
+    }),
+  );
   expect(testFailures(dir, mappings, tests)).toEqual([]);
 });

@@ -68,7 +68,7 @@ test.for(['csv', 'json', 'avro', 'parquet'])('the records and the rejects of a %
   for (const sample of groups[0].samples) {
     const outcomes = adapt({ value: sample.value.text, headers: [['eventfold.file', sample.reading]] });
     expect(firstOutcome(outcomes)).toEqual(stored[sample.offset]);
-    expectPlaygroundToShow(
+    await expectPlaygroundToShow(
       dir,
       direct,
       trialEventOf(eventOfReject(groups[0], sample)),

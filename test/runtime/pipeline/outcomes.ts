@@ -44,8 +44,8 @@ export async function storedOutcomes(warehouse: string, table, count: number) {
 /** The outcome in the first table, without the names of the table and the type. */
 export const firstOutcome = ([outcome]) => ({ ...outcome, table: undefined, type: undefined });
 
-export function expectPlaygroundToShow(projectDir: string, table, event, stored) {
-  const { outcomes } = JSON.parse(tryMappings({ projectDir, maps: {}, event, maxBytes: 2 ** 20 }));
+export async function expectPlaygroundToShow(projectDir: string, table, event, stored) {
+  const { outcomes } = JSON.parse(await tryMappings({ projectDir, maps: {}, event, maxBytes: 2 ** 20 }));
   const rowType = { kind: 'struct', fields: table.columns };
   const rows = stored.rows?.map((row) => JSON.parse(valueJson(row, rowType)));
   expect(firstOutcome(outcomes)).toEqual({ ...stored, rows });
