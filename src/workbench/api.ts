@@ -30,6 +30,8 @@ export function setToken(token: string): void {
   sessionStorage.setItem(TOKEN_KEY, token);
 }
 
+export const hasToken = (): boolean => sessionStorage.getItem(TOKEN_KEY) !== null;
+
 export async function send({ path, options, body }: ApiCall, signal?: AbortSignal): Promise<Response> {
   const token = sessionStorage.getItem(TOKEN_KEY);
   const search = new URLSearchParams(options).toString();
@@ -64,12 +66,16 @@ export async function getRows<T>(call: ApiCall, signal: AbortSignal): Promise<T>
   return parse(await (await send(call, signal)).text(), undefined, { onDuplicateKey: () => undefined }) as T;
 }
 
-export async function download(call: ApiCall, name: string, format: string): Promise<void> {
-  const response = await send({ ...call, options: { ...call.options, _format: format } });
-  const blob = await response.blob().catch(() => {
-    throw new ApiError({ detail: 'the download was broken off', help: "the server's log says why" });
+export async function download(call: ApiCall, fileName: string, signal?: AbortSignal): Promise<void> {
+  const startMs = performance.now();
+  const blob = await (await send(call, signal)).blob().catch(() => {
+    const seconds = Math.round((performance.now() - startMs) / 1000);
+    throw new ApiError({
+      detail: `the download was broken off after ${seconds} s, so nothing was saved`,
+      help: "a query that passes the server's time limit or its limit of size ends so; ask for fewer rows, or see the server's log",
+    });
   });
   const href = URL.createObjectURL(blob);
-  Object.assign(document.createElement('a'), { href, download: `${name}.${format}` }).click();
+  Object.assign(document.createElement('a'), { href, download: fileName }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

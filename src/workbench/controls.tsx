@@ -5,13 +5,17 @@ import { useState } from 'preact/hooks';
 export interface Failure {
   message: string;
   help?: string | null;
+  position?: { line: number };
 }
 
 export function ErrorNote({ error }: { error: Failure | undefined }): VNode | null {
   if (!error) return null;
   return (
     <div class="error" role="alert">
-      <p>{error.message}</p>
+      <p>
+        {error.position && `Line ${error.position.line}: `}
+        {error.message}
+      </p>
       {error.help && <p class="help">{error.help}</p>}
     </div>
   );
@@ -37,6 +41,32 @@ export function Choice({ label, value, choices, onChoose }: ChoiceProps): VNode 
       </select>
     </label>
   );
+}
+
+export function Filter({
+  label,
+  value,
+  onEdit,
+}: {
+  label: string;
+  value: string;
+  onEdit: (text: string) => void;
+}): VNode {
+  const hint = `Filter ${label.toLowerCase()}`;
+  return (
+    <input
+      class="filter"
+      type="search"
+      aria-label={hint}
+      placeholder={hint}
+      value={value}
+      onInput={({ currentTarget }) => onEdit(currentTarget.value)}
+    />
+  );
+}
+
+export function Warning({ children }: { children: ComponentChildren }): VNode {
+  return <p class="error warning">{children}</p>;
 }
 
 /** Copies the page's address. `prepare` is called first, to bring the address up to date. */

@@ -4,7 +4,10 @@ import { getJson } from './api.ts';
 export interface Loaded<T> {
   /** The previous value stays while the next one loads. */
   value?: T;
+  /** The last value, even after a later load has failed or been cancelled. */
+  last?: T;
   error?: Error;
+  isCancelled?: boolean;
   busy: boolean;
   cancel: () => void;
 }
@@ -21,11 +24,12 @@ export function useLoaded<T>(
     if (!load) return setState({ busy: false });
     const controller = (running.current = new AbortController());
     const { signal } = controller;
-    const settle = (outcome: object): void => void (signal.aborted || setState({ ...outcome, busy: false }));
-    setState(({ value }) => ({ value, busy: true }));
+    const settle = (outcome: object): void =>
+      void (signal.aborted || setState(({ last }) => ({ last, ...outcome, busy: false })));
+    setState(({ value, last }) => ({ value, last, busy: true }));
     const timer = setTimeout(() => {
       load(signal).then(
-        (value) => settle({ value }),
+        (value) => settle({ value, last: value }),
         (error: unknown) => settle({ error }),
       );
     }, delayMs);
@@ -36,12 +40,26 @@ export function useLoaded<T>(
   }, inputs);
   function cancel(): void {
     running.current?.abort();
-    setState({ busy: false });
+    setState(({ last }) => ({ last, isCancelled: true, busy: false }));
   }
   return { ...state, cancel };
 }
 
-/** Loads a path of the API, again whenever an input changes. */
-export function useJson<T>(path: string, inputs: unknown[] = []): Loaded<T> {
-  return useLoaded((signal) => getJson<T>(path, signal), inputs);
+const REFRESH_MS = 10_000;
+
+/** Calls `refresh` after a pause, unless it is held or the tab is hidden. */
+export function useRefresh(refresh: () => void, isHeld: boolean): void {
+  useEffect(() => {
+    if (isHeld) return undefined;
+    const timer = setInterval(() => document.hidden || refresh(), REFRESH_MS);
+    return () => clearInterval(timer);
+  }, [isHeld]);
+}
+
+/** Loads a path of the API, again whenever an input changes, and after a failure. With `staysFresh`, also after a success. */
+export function useJson<T>(path: string, inputs: unknown[] = [], staysFresh = false): Loaded<T> {
+  const [round, setRound] = useState(0);
+  const loaded = useLoaded((signal) => getJson<T>(path, signal), [...inputs, round]);
+  useRefresh(() => setRound((each) => each + 1), loaded.busy || !(loaded.error ?? staysFresh));
+  return { ...loaded, value: loaded.last };
 }

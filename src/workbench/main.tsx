@@ -76,7 +76,12 @@ function App(): VNode {
   if (refusal === undefined) return <Workbench />;
   function signIn(event: Event): void {
     event.preventDefault();
-    setToken(document.querySelector('input')!.value.trim());
+    const token = document
+      .querySelector('input')!
+      .value.trim()
+      .replace(/^Bearer\s+/i, '');
+    if (!/^[!-~]+$/.test(token)) return setRefusal('a token has no spaces, and only ASCII characters');
+    setToken(token);
     setRefusal(undefined);
   }
   return (
@@ -84,7 +89,7 @@ function App(): VNode {
       <h1>This server needs a token</h1>
       <label class="field">
         <span>Token</span>
-        <input type="password" required pattern="\s*[!-~]+\s*" ref={(input) => input?.focus()} />
+        <input type="password" required ref={(input) => input?.focus()} />
       </label>
       <ErrorNote error={refusal ? { message: refusal } : undefined} />
       <button class="primary">Continue</button>

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import type { SavedQueryDescription } from '../server/routes/queries.ts';
 import type { TableDescription } from '../server/table-description.ts';
+import { download, hasToken } from './api.ts';
 import { linkTo, type PageRoute } from './route.ts';
 import { sampleSql } from './sql-text.ts';
 import { toggleTheme, useTheme } from './theme.ts';
@@ -12,6 +13,13 @@ interface Props {
   queries: SavedQueryDescription[] | undefined;
   views: { name: string }[];
   isReader: boolean;
+}
+
+/** A link cannot carry the token. */
+function saveOpenApi(event: Event): void {
+  if (!hasToken()) return;
+  event.preventDefault();
+  void download({ path: '/openapi.json' }, 'openapi.json');
 }
 
 export function Sidebar({ route, tables, queries, views, isReader }: Props): VNode {
@@ -47,7 +55,9 @@ export function Sidebar({ route, tables, queries, views, isReader }: Props): VNo
       {queries?.map(({ name, description }) => item('queries', name, name, description))}
       {queries?.length === 0 && <p class="muted">Add one as queries/NAME.sql</p>}
       <footer>
-        <a href="openapi.json">OpenAPI</a>
+        <a href="openapi.json" onClick={saveOpenApi}>
+          OpenAPI
+        </a>
         <button onClick={toggleTheme}>{theme === 'dark' ? 'Light' : 'Dark'} theme</button>
       </footer>
     </nav>

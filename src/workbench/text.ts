@@ -27,3 +27,6 @@ export function ageText(instant: string): string {
 /** Shows one of the server's UTC timestamps without its trailing zeros. */
 export const instantText = (instant: string): string =>
   instant.replace('T', ' ').replace(/(\.0+|000)?Z$/, '');
+
+export const matches = (name: string, filter: string): boolean =>
+  name.toLowerCase().includes(filter.trim().toLowerCase());

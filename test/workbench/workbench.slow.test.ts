@@ -1,55 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Browser, Page } from 'playwright-core';
-import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { startServer } from '../../src/server/server.ts';
 import { EVENT_COUNT, rideServer, UNKNOWN_EVENT } from '../server/rides.ts';
-import { BROWSER_REMEDY, findBrowser, launchBrowser } from '../support/browser.ts';
+import { cells, replaceText, sees, sqlLink, useBrowser } from './pages.ts';
 
 // With no time limit, only a cancel can end a query, however slow the machine.
 const served = rideServer({ limits: { timeoutMs: Infinity } });
-let browser: Browser | undefined;
-afterAll(() => browser?.close());
-beforeEach(async ({ skip }) => {
-  if (!findBrowser() && process.env.CI === 'true') throw new Error(BROWSER_REMEDY);
-  if (!findBrowser()) skip(BROWSER_REMEDY);
-  browser ??= await launchBrowser();
-});
-
-/** The test fails if the page throws, opens a dialog, breaks its policy or asks another server for anything. */
-async function open(address: string, options = {}) {
-  const page = await browser.newPage(options);
-  page.setDefaultTimeout(60_000);
-  const url = new URL(address, served.url);
-  const faults: string[] = [];
-  page.on('pageerror', (error) => faults.push(error.message));
-  page.on('dialog', (dialog) => faults.push(dialog.message()));
-  page.on('console', (line) => /Content Security Policy/i.test(line.text()) && faults.push(line.text()));
-  page.on(
-    'request',
-    (request) => [url.origin, 'null'].includes(new URL(request.url()).origin) || faults.push(request.url()),
-  );
-  onTestFinished(async () => {
-    await page.close();
-    expect(faults).toEqual([]);
-  });
-  await page.goto(url.href);
-  return page;
-}
-
-const sqlLink = (q: string, more = {}) => `/#/sql?${new URLSearchParams({ q, ...more })}`;
-const sees = (page: Page, text: string | RegExp) => page.getByText(text).first().waitFor();
-
-async function cells(page: Page) {
-  await page.locator('.result[aria-busy=false] td').first().waitFor();
-  return page.locator('.result td').allTextContents();
-}
-
-async function replaceText(page: Page, editor: string, text: string) {
-  await page.getByRole('textbox', { name: editor, exact: true }).focus();
-  await page.keyboard.press('ControlOrMeta+a');
-  await page.keyboard.insertText(text);
-}
+const open = useBrowser(served);
 
 test('a query is written with the keyboard alone, and its address is a link to it', async () => {
   const page = await open('/');
@@ -137,11 +95,12 @@ test("a table's page leads from a reject to a mapping that takes it", async () =
   await page.locator('.reject[open]').getByText('Try in the playground').click();
   await sees(page, 'The mappings compile');
   await sees(page, /has no event type 'DriverRidePausedEvent'/);
+  await replaceText(page, 'Event', JSON.stringify(UNKNOWN_EVENT));
 
   const saved = () => readFileSync(join(served.projectDir, 'mappings/rides.map'), 'utf8');
   const before = saved();
   const map =
-    'SOURCE s; EVENT DriverRidePausedEvent (driverId STRING); TABLE t (who STRING); FROM * EMIT who = upper(driverId);';
+    'SOURCE rides; EVENT DriverRidePausedEvent (driverId STRING); TABLE t (who STRING); FROM * EMIT who = upper(driverId);';
   await replaceText(page, 'Mappings', map.replace('(driverId);', '(drivrId);'));
   await sees(page, 'did you mean driverId?');
   expect(await page.locator('.cm-lintRange-error').textContent()).toBe('drivrId');
@@ -154,7 +113,7 @@ test("a table's page leads from a reject to a mapping that takes it", async () =
   await page.getByRole('button', { name: 'Discard edits' }).click();
   await page
     .getByLabel('Start from')
-    .selectOption({ label: `Reject: schema_mismatch at events.jsonl ${EVENT_COUNT + 1}` });
+    .selectOption({ label: `Reject: schema_mismatch at events.jsonl, record ${EVENT_COUNT + 2}` });
   await sees(page, /fareAmount is the string '12,50'/);
   expect(saved()).toBe(before);
 });
@@ -165,12 +124,14 @@ test('it asks for the token, and follows the system theme until told otherwise',
   onTestFinished(() => server.close());
   const page = await open(server.url + sqlLink('SELECT 42'), { colorScheme: 'dark' });
   for (const token of ['sesam', 'sesame']) {
-    await page.getByLabel('Token').fill(token);
+    await page.getByLabel('Token').fill(`Bearer ${token}`);
     await page.keyboard.press('Enter');
     if (token === 'sesam') await sees(page, 'the token is wrong');
   }
   expect(await cells(page)).toEqual(['42']);
   expect(page.url()).not.toContain('sesame');
+  const [download] = await Promise.all([page.waitForEvent('download'), page.getByText('OpenAPI').click()]);
+  expect(JSON.parse(readFileSync(await download.path(), 'utf8'))).toHaveProperty('openapi');
 
   const scheme = () => page.evaluate('getComputedStyle(document.body).colorScheme');
   expect(await scheme()).toBe('dark');

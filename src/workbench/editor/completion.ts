@@ -10,7 +10,6 @@ export type Completable = Pick<TableDescription, 'name' | 'columns'> &
 
 const NAME = String.raw`(?:[\p{L}_][\p{L}\p{N}_]*|"[^"]+")`;
 const WORD = /[\p{L}\p{N}_]*$/u;
-const WHOLE_WORD = /^[\p{L}\p{N}_]*$/u;
 const COMPARED = new RegExp(
   String.raw`(${NAME})\s*(?:=|<>|!=|(?:not\s+)?in\s*\((?:\s*'[^']*'\s*,)*)\s*('?\w*)$`,
   'iu',
@@ -19,6 +18,24 @@ const QUALIFIER = new RegExp(String.raw`(${NAME})\.[\p{L}\p{N}_]*$`, 'u');
 const AFTER_FROM = /\b(from|join|describe|summarize|pivot|unpivot)\s+[\p{L}\p{N}_]*$/iu;
 
 const textBefore = ({ state, pos }: CompletionContext): string => state.sliceDoc(Math.max(0, pos - 500), pos);
+
+/** The names that the text gives to columns, tables and CTEs. */
+const OWN_NAME = new RegExp(
+  String.raw`\bas\s+(${NAME})|(${NAME})\s+as\s*(?:not\s+)?(?:materialized\s*)?\(`,
+  'giu',
+);
+const AT_NEW_NAME = /(?:\b(?:as|with|recursive)\s+)[\p{L}\p{N}_]*$/iu;
+/** A word that follows a value, or a table's name, is a keyword or an alias. */
+const AFTER_VALUE = /(?:[)'"\d]|\b(?:from|join)\s+[\p{L}\p{N}_]+)\s+[\p{L}\p{N}_]*$/iu;
+
+/** Whether to offer nothing: the word is a new name, or is already one of `known` or of the text's own names. */
+export function isSettled(context: CompletionContext, known: string[]): boolean {
+  if (context.explicit) return false;
+  const before = textBefore(context);
+  const word = WORD.exec(before)![0].toLowerCase();
+  const own = [...context.state.doc.toString().matchAll(OWN_NAME)].map(([, alias, cte]) => (alias ?? cte)!);
+  return AT_NEW_NAME.test(before) || [...known, ...own].some((name) => name.toLowerCase() === word);
+}
 
 export function isAtKeyword(context: CompletionContext): boolean {
   const before = textBefore(context);
@@ -35,7 +52,7 @@ function columnOption({ name, type, role, fields, comment }: ColumnDescription):
   return { label: name, apply: sqlName(name), detail, info: comment ?? undefined, boost };
 }
 
-export function completeNames(tablesOf: () => Completable[]): CompletionSource {
+export function completeNames(tablesOf: () => Completable[], keywords: string[]): CompletionSource {
   return (context) => {
     const { state, pos, explicit } = context;
     const before = textBefore(context);
@@ -83,8 +100,11 @@ export function completeNames(tablesOf: () => Completable[]): CompletionSource {
         apply: sqlName(name),
         detail: rejectsOf === undefined ? 'view' : 'table',
       }));
-    } else if (word || explicit) options = columns.map(columnOption);
+    } else if (explicit || (word && !AFTER_VALUE.test(before))) options = columns.map(columnOption);
     else return null;
-    return { from: pos - word.length, options, validFor: WHOLE_WORD };
+    if (isSettled(context, [...keywords, ...options.map(({ label }) => label)])) return null;
+    // A name that only has the word's letters somewhere in it would replace a word that was meant.
+    const fitting = options.filter(({ label }) => label.toLowerCase().startsWith(word.toLowerCase()));
+    return { from: pos - word.length, options: explicit ? options : fitting };
   };
 }

@@ -1,5 +1,11 @@
 // A CodeMirror editor as a Preact component.
-import { acceptCompletion, autocompletion, closeBrackets } from '@codemirror/autocomplete';
+import {
+  acceptCompletion,
+  autocompletion,
+  closeBrackets,
+  completionKeymap,
+  selectedCompletion,
+} from '@codemirror/autocomplete';
 import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from '@codemirror/language';
 import { lintKeymap, setDiagnostics } from '@codemirror/lint';
@@ -21,7 +27,8 @@ interface Props {
   /** Only the first value is used. */
   language: Extension;
   marks?: Mark[] | undefined;
-  onEdit: (text: string) => void;
+  /** `isNew` says that nothing is left of the text before. */
+  onEdit: (text: string, isNew: boolean) => void;
   onRun?: (text: string) => void;
   viewRef?: RefObject<EditorView | undefined>;
 }
@@ -36,10 +43,19 @@ const COLOURS = HighlightStyle.define([
 ]);
 
 /** Clamps the position to the document, because the text may have changed since the position was found. */
-export function offsetOf(doc: Text, line: number, column: number): number {
+function offsetOf(doc: Text, line: number, column: number): number {
   const { from, to } = doc.line(Math.max(1, Math.min(line, doc.lines)));
   return Math.min(from + column - 1, to);
 }
+
+export function showPlace(view: EditorView, { line, column }: Pick<SqlPosition, 'line' | 'column'>): void {
+  const anchor = offsetOf(view.state.doc, line, column);
+  view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: 'center' }) });
+}
+
+/** Only names have no `type`. A word that merely begins like a keyword is more often an alias, so Tab alone takes those. */
+const acceptName = (view: EditorView): boolean =>
+  selectedCompletion(view.state)?.type === undefined && acceptCompletion(view);
 
 /** Tab completes only while the list is open. Otherwise it moves on, so the keyboard is never trapped. */
 export function Editor(props: Props): VNode {
@@ -58,16 +74,26 @@ export function Editor(props: Props): VNode {
         keymap.of([
           { key: 'Mod-Enter', run },
           { key: 'Tab', run: acceptCompletion },
+          { key: 'Enter', run: acceptName },
+          ...completionKeymap.filter(({ key }) => key !== 'Enter'),
           ...defaultKeymap,
           ...historyKeymap,
           ...lintKeymap,
         ]),
-        [lineNumbers(), history(), bracketMatching(), closeBrackets(), autocompletion({ icons: false })],
+        [
+          lineNumbers(),
+          history(),
+          bracketMatching(),
+          closeBrackets(),
+          autocompletion({ icons: false, defaultKeymap: false }),
+        ],
         [language, syntaxHighlighting(COLOURS), EditorView.lineWrapping],
         EditorView.contentAttributes.of({ 'aria-label': label }),
-        EditorView.updateListener.of(({ docChanged, state, transactions }) => {
-          if (docChanged && !transactions[0]!.isUserEvent('replace'))
-            latest.current.onEdit(state.doc.toString());
+        EditorView.updateListener.of(({ docChanged, changes, state, transactions }) => {
+          if (!docChanged || transactions[0]!.isUserEvent('replace')) return;
+          let keptLength = 0;
+          changes.iterGaps((_before, _after, length) => (keptLength += length));
+          latest.current.onEdit(state.doc.toString(), keptLength === 0);
         }),
       ],
     });

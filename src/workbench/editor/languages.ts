@@ -1,7 +1,8 @@
 // Syntax colouring and keywords for the editors of SQL, mappings and JSON.
+import type { CompletionResult, CompletionSource } from '@codemirror/autocomplete';
 import { keywordCompletionSource, SQLDialect } from '@codemirror/lang-sql';
 import type { Extension } from '@codemirror/state';
-import { completeNames, isAtKeyword, type Completable } from './completion.ts';
+import { completeNames, isAtKeyword, isSettled, type Completable } from './completion.ts';
 
 const TYPES =
   'bigint blob boolean bytes date decimal double float hugeint int integer interval json map string struct time timestamp timestamptz uuid varchar';
@@ -22,13 +23,18 @@ const MAP = SQLDialect.define({
 
 export function sqlLanguage(tables: () => Completable[]): Extension {
   const keywords = keywordCompletionSource(DUCKDB, true);
-  const { language } = DUCKDB;
+  const { language, spec } = DUCKDB;
+  const words = `${spec.keywords} ${spec.types} ${spec.builtin} true false null`.split(' ');
+  const completeKeywords: CompletionSource = (context) => {
+    const found =
+      isAtKeyword(context) && !isSettled(context, words) && (keywords(context) as CompletionResult | null);
+    // Each key may finish the word, so the list is made anew.
+    return found ? { ...found, validFor: undefined } : null;
+  };
   return [
     language,
-    language.data.of({ autocomplete: completeNames(tables) }),
-    language.data.of({
-      autocomplete: ((context) => (isAtKeyword(context) ? keywords(context) : null)) as typeof keywords,
-    }),
+    language.data.of({ autocomplete: completeNames(tables, words) }),
+    language.data.of({ autocomplete: completeKeywords }),
   ];
 }
 

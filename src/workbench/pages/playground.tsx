@@ -1,74 +1,107 @@
 import type { EditorView } from '@codemirror/view';
 import type { VNode } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Example } from '../../server/tasks/examples.ts';
-import { Choice, CopyLink, PageHeader, Panel, PendingPage } from '../controls.tsx';
-import { Editor, offsetOf } from '../editor/editor.tsx';
+import { Choice, CopyLink, PageHeader, Panel, PendingPage, Warning } from '../controls.tsx';
+import { useDraft } from '../drafts.ts';
+import { Editor, showPlace } from '../editor/editor.tsx';
 import { MAP_LANGUAGE } from '../editor/languages.ts';
 import { useJson, useLoaded } from '../loading.ts';
 import { EventPanel } from '../playground/event.tsx';
-import { OutcomePanel, tryMappings, type PlaygroundDiagnostic } from '../playground/outcome.tsx';
-import { linkTo, updateAddress, type PageProps, type PageRoute } from '../route.ts';
-import { NO_EVENT, trialEventOf, type EventFields } from '../playground/trial.ts';
+import { OutcomePanel, tryMappings, type Place } from '../playground/outcome.tsx';
+import { NO_EVENT, rejectOf, trialEventOf, type EventFields } from '../playground/trial.ts';
+import { linkTo, updateAddress, type PageProps } from '../route.ts';
 
 const TYPING_PAUSE_MS = 200;
-const EDITS_KEY = 'eventfold.edits';
 
 type Maps = Record<string, string>;
+
+/** By path: the edited text, and the saved one that the edit began from. */
+type Edits = Record<string, { text: string; base: string | undefined }>;
 
 interface SavedMappings {
   maps: Maps;
   examples: Example[];
 }
 
-/** The edits in the link, where each is under its file's path, or else those that were left in this tab. */
-function editsOf(options: PageRoute['options']): Maps {
-  const linked = Object.entries(options).filter(([name]) => name.startsWith('mappings/'));
-  return linked.length > 0
-    ? Object.fromEntries(linked)
-    : (JSON.parse(sessionStorage.getItem(EDITS_KEY) ?? '{}') as Maps);
+const searchOf = (entries: [string, string][]): string => new URLSearchParams(entries.toSorted()).toString();
+
+function fileDeclaring(table: string | undefined, texts: Maps): string | undefined {
+  return Object.keys(texts).find((path) =>
+    [...texts[path]!.matchAll(/\bTABLE\s+"?([^\s"(]+)/gi)].some(([, name]) => name === table),
+  );
 }
 
 function Playground({ route: { options }, tables, maps, examples }: PageProps & SavedMappings): VNode {
-  const [edits, setEdits] = useState(() => editsOf(options));
-  const texts: Maps = { ...maps, ...edits };
-  const [path, setPath] = useState(Object.keys(edits)[0] ?? Object.keys(maps)[0] ?? 'mappings/new.map');
-  const [event, setEvent] = useState<EventFields>(() => {
-    if (options.value === undefined) return { ...NO_EVENT, ...examples[0] };
-    const linked = Object.entries(options).filter(([name]) => Object.hasOwn(NO_EVENT, name));
-    return { ...NO_EVENT, ...Object.fromEntries(linked) };
-  });
-  const link = linkTo('playground', '', { ...event, ...edits });
+  const linkedMaps = Object.entries(options).filter(([name]) => name.startsWith('mappings/'));
+  const linkedEvent = Object.entries(options).filter(([name]) => Object.hasOwn(NO_EVENT, name));
+  const [edits, setEdits, adoptEdits] = useDraft<Edits>('edits', searchOf(linkedMaps), () =>
+    Object.fromEntries(linkedMaps.map(([path, text]) => [path, { text, base: maps[path] }])),
+  );
+  const [event, setEvent, adoptEvent] = useDraft<EventFields>('event', searchOf(linkedEvent), () => ({
+    ...NO_EVENT,
+    ...(options.value === undefined ? examples[0] : Object.fromEntries(linkedEvent)),
+  }));
+  const edited = useMemo(
+    () => Object.fromEntries(Object.entries(edits).map(([path, { text }]) => [path, text])),
+    [edits],
+  );
+  const texts: Maps = { ...maps, ...edited };
+  const reject = rejectOf(event);
+  const [path, setPath] = useState(
+    options.file ??
+      fileDeclaring(reject?.table, texts) ??
+      Object.keys(edits)[0] ??
+      Object.keys(maps)[0] ??
+      'mappings/new.map',
+  );
   const trial = useLoaded(
-    (signal) => tryMappings({ maps: edits, event: trialEventOf(event) }, signal),
-    [edits, event],
+    (signal) =>
+      tryMappings({ maps: edited, ...(reject ? { reject } : { event: trialEventOf(event) }) }, signal),
+    [edited, event, JSON.stringify(maps)],
     TYPING_PAUSE_MS,
   );
-  useEffect(() => sessionStorage.setItem(EDITS_KEY, JSON.stringify(edits)), [edits]);
 
   const editor = useRef<EditorView | undefined>(undefined);
-  const [jumpTarget, setJumpTarget] = useState<PlaygroundDiagnostic>();
+  const [jumpTarget, setJumpTarget] = useState<Place>();
   useEffect(() => {
     if (jumpTarget?.file !== path) return;
-    const view = editor.current!;
-    view.dispatch({
-      selection: { anchor: offsetOf(view.state.doc, jumpTarget.line, jumpTarget.column) },
-      scrollIntoView: true,
-    });
-    view.focus();
+    showPlace(editor.current!, jumpTarget);
+    editor.current!.focus();
   }, [jumpTarget]);
-  function jumpTo(diagnostic: PlaygroundDiagnostic): void {
-    if (diagnostic.file in texts) setPath(diagnostic.file);
-    setJumpTarget({ ...diagnostic });
+  function jumpTo(place: Place): void {
+    if (place.file in texts) setPath(place.file);
+    setJumpTarget({ ...place });
+  }
+  function changeEvent(next: EventFields): void {
+    setPath(fileDeclaring(rejectOf(next)?.table, texts) ?? path);
+    setEvent(next);
+  }
+  function putInAddress(): void {
+    adoptEdits(searchOf(Object.entries(edited)));
+    adoptEvent(searchOf(Object.entries(event)));
+    updateAddress(linkTo('playground', '', { ...event, ...edited, file: path }));
   }
 
-  const marks = trial.value?.diagnostics.filter(({ file }) => file === path);
-  const paths = [...new Set([...Object.keys(texts), path])];
+  const [discarded, setDiscarded] = useState<Edits>({});
+  const { [path]: edit, ...otherEdits } = edits;
+  const undone = !edit && discarded[path];
+  function discard(): void {
+    setDiscarded({ ...discarded, [path]: edit! });
+    setEdits(otherEdits);
+  }
+  const paths = [...new Set([...Object.keys(texts), path])].map((each): [string, string] => [
+    each,
+    each in edits ? `${each} (edited)` : each,
+  ]);
   const tools = (
     <>
       <Choice label="File" value={path} choices={paths} onChoose={setPath} />
-      <button disabled={Object.keys(edits).length === 0} onClick={() => setEdits({})}>
-        Discard edits
+      <button
+        disabled={!edit && !undone}
+        onClick={undone ? () => setEdits({ ...edits, [path]: undone }) : discard}
+      >
+        {undone ? 'Bring my edits back' : 'Discard edits'}
       </button>
     </>
   );
@@ -78,28 +111,37 @@ function Playground({ route: { options }, tables, maps, examples }: PageProps & 
         title="Playground"
         note="Edit the mappings and see what becomes of an event. Nothing is saved."
       >
-        <CopyLink prepare={() => updateAddress(link)} />
+        <CopyLink prepare={putInAddress} />
       </PageHeader>
       <div class="playground">
         <Panel title="Mappings" tools={tools}>
+          {edit && edit.base !== maps[path] && edit.text !== maps[path] && (
+            <Warning>
+              {path} has changed on disk since you began this edit. Discard the edit to see the file.
+            </Warning>
+          )}
           <Editor
             key={path}
             label="Mappings"
             text={texts[path] ?? ''}
             language={MAP_LANGUAGE}
-            marks={marks}
-            onEdit={(text) => setEdits({ ...edits, [path]: text })}
+            marks={trial.value?.diagnostics.filter(({ file }) => file === path)}
+            onEdit={(text) => setEdits({ ...edits, [path]: { base: maps[path], ...edit, text } })}
             viewRef={editor}
           />
         </Panel>
-        <EventPanel {...{ event, examples, tables }} sources={trial.value?.sources ?? []} onEdit={setEvent} />
-        <OutcomePanel trial={trial} edits={edits} onJump={jumpTo} />
+        <EventPanel
+          {...{ event, examples, tables }}
+          sources={trial.value?.sources ?? []}
+          onEdit={changeEvent}
+        />
+        <OutcomePanel trial={trial} edits={edited} onJump={jumpTo} />
       </div>
     </div>
   );
 }
 
 export function PlaygroundPage(props: PageProps): VNode {
-  const { value, error } = useJson<SavedMappings>('/v1/mappings');
+  const { value, error } = useJson<SavedMappings>('/v1/mappings', [], true);
   return value ? <Playground {...props} {...value} /> : <PendingPage title="Playground" error={error} />;
 }

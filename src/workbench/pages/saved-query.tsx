@@ -1,20 +1,15 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { TIME_EXAMPLES } from '../../base/wording.ts';
 import type { SavedQueryDescription } from '../../server/routes/queries.ts';
 import type { ApiCall } from '../api.ts';
 import { CopyLink, PageHeader, PendingPage } from '../controls.tsx';
+import { useDraft } from '../drafts.ts';
 import { useJson } from '../loading.ts';
-import { ResultPanel, useResult, viewOf, type ResultView } from '../result/result.tsx';
+import { ResultPanel, startsByItself, useResult, viewOf, type ResultView } from '../result/result.tsx';
 import { linkTo, updateAddress, type PageRoute } from '../route.ts';
 
 type Parameter = NonNullable<SavedQueryDescription['params']>[number];
-
-const EXAMPLES: Record<string, string> = {
-  TIMESTAMP: '2026-01-31 18:00',
-  TIMESTAMPTZ: '2026-01-31 18:00',
-  TIME: '18:00',
-  INTERVAL: '2 hours',
-};
 
 function Input(props: { parameter: Parameter; value: string; onEdit: (text: string) => void }): VNode {
   const { parameter, value, onEdit } = props;
@@ -30,13 +25,14 @@ function Input(props: { parameter: Parameter; value: string; onEdit: (text: stri
       {type.startsWith('BOOL') ? (
         <select {...shared}>
           <option value="">{fallback && `default: ${fallback}`}</option>
-          <option>true</option>
-          <option>false</option>
+          {[...new Set(['true', 'false', value || 'true'])].map((text) => (
+            <option>{text}</option>
+          ))}
         </select>
-      ) : type === 'DATE' ? (
+      ) : type === 'DATE' && /^(\d{4}-\d\d-\d\d)?$/.test(value) ? (
         <input {...shared} type="date" />
       ) : (
-        <input {...shared} placeholder={fallback ?? EXAMPLES[type]} spellcheck={false} />
+        <input {...shared} placeholder={fallback ?? TIME_EXAMPLES[type]} spellcheck={false} />
       )}
       {description && <small>{description}</small>}
     </label>
@@ -45,20 +41,35 @@ function Input(props: { parameter: Parameter; value: string; onEdit: (text: stri
 
 function Form({ saved, options }: { saved: SavedQueryDescription; options: PageRoute['options'] }): VNode {
   const { name, url: path, description, params = [], sql } = saved;
-  const [values, setValues] = useState(new Map(Object.entries(options)));
+  // The server reads a link's names in any letter case, and refuses those that it does not know.
+  const linked = Object.fromEntries(
+    Object.entries(options)
+      .filter(([key, text]) => text !== '' && !(key in viewOf(options)))
+      .map(([key, text]) => [
+        params.find((each) => each.name.toLowerCase() === key.toLowerCase())?.name ?? key,
+        text,
+      ]),
+  );
+  const linkOf = (parameters: Record<string, string>): string => linkTo('queries', name, parameters);
+  const [values, setValues, adopt] = useDraft('form', linkOf(linked), () => linked);
+  const callOf = (parameters: Record<string, string>): ApiCall => ({
+    path,
+    options: Object.fromEntries(Object.entries(parameters).sort()),
+  });
   // An empty field leaves its parameter at the default.
   const given = Object.fromEntries(
-    params.flatMap(({ name }) => (values.get(name) ? [[name, values.get(name)!]] : [])),
+    Object.entries(values).filter(([key, text]) => text && params.some((each) => each.name === key)),
   );
-  const isComplete = params.every((each) => !each.required || values.get(each.name));
-  const [call, setCall] = useState<ApiCall | undefined>(isComplete ? { path, options: given } : undefined);
+  const isComplete = params.every((each) => !each.required || linked[each.name]);
+  const [call, setCall] = useState(isComplete && startsByItself(callOf(linked)) ? callOf(linked) : undefined);
   const [view, setView] = useState(viewOf(options));
   const loaded = useResult(call);
 
   function run(event: Event): void {
     event.preventDefault();
     updateAddress(linkTo('queries', name, { ...given, ...view }), true);
-    setCall({ path, options: given });
+    adopt(linkOf(given));
+    setCall(callOf(given));
   }
   function show(next: ResultView): void {
     updateAddress(linkTo('queries', name, { ...call?.options, ...next }));
@@ -67,15 +78,20 @@ function Form({ saved, options }: { saved: SavedQueryDescription; options: PageR
   return (
     <div class="page fill">
       <PageHeader title={name} note={description}>
-        <CopyLink prepare={() => updateAddress(linkTo('queries', name, { ...given, ...view }))} />
+        <CopyLink
+          prepare={() => (
+            adopt(linkOf(given)),
+            updateAddress(linkTo('queries', name, { ...given, ...view }))
+          )}
+        />
       </PageHeader>
       <div class="panel">
         <form class="parameters" onSubmit={run}>
           {params.map((parameter) => (
             <Input
               parameter={parameter}
-              value={values.get(parameter.name) ?? ''}
-              onEdit={(text) => setValues(new Map(values).set(parameter.name, text))}
+              value={new Map(Object.entries(values)).get(parameter.name) ?? ''}
+              onEdit={(text) => setValues({ ...values, [parameter.name]: text })}
             />
           ))}
           <button class="primary">Run</button>
@@ -85,7 +101,12 @@ function Form({ saved, options }: { saved: SavedQueryDescription; options: PageR
           <pre>{sql}</pre>
         </details>
       </div>
-      <ResultPanel name={name.replaceAll('/', '-')} {...{ call, loaded, view }} onView={show} />
+      <ResultPanel
+        name={name.replaceAll('/', '-')}
+        current={callOf(given)}
+        {...{ call, loaded, view }}
+        onView={show}
+      />
     </div>
   );
 }

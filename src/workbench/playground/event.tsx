@@ -7,7 +7,7 @@ import { Editor } from '../editor/editor.tsx';
 import { JSON_LANGUAGE } from '../editor/languages.ts';
 import { useLoaded } from '../loading.ts';
 import { getRejects } from '../table/rejects.tsx';
-import { eventOfReject, NO_EVENT, type EventFields } from './trial.ts';
+import { eventOfReject, NO_EVENT, placeOf, type EventFields } from './trial.ts';
 
 interface Props {
   event: EventFields;
@@ -25,10 +25,10 @@ interface StartingPoint {
 async function rejectsOf(table: string, signal: AbortSignal): Promise<StartingPoint[]> {
   const { groups } = await getRejects(table, signal);
   return groups.flatMap((group) =>
-    group.samples.flatMap((sample) => {
-      const event = eventOfReject(group, sample);
-      return event ? [{ label: `Reject: ${group.reason} at ${sample.source} ${sample.offset}`, event }] : [];
-    }),
+    group.samples.map((sample) => ({
+      label: `Reject: ${group.reason} at ${placeOf(sample)}`,
+      event: eventOfReject(table, group, sample),
+    })),
   );
 }
 
@@ -42,7 +42,7 @@ export function EventPanel({ event, examples, tables, sources, onEdit }: Props):
     ...(rejects.value?.flat() ?? []),
     ...examples.map((example) => ({ label: `Example: ${example.type}`, event: { ...NO_EVENT, ...example } })),
   ];
-  const edit = (change: Partial<EventFields>): void => onEdit({ ...event, ...change });
+  const edit = (change: Partial<EventFields>): void => onEdit({ ...event, ...change, reject: '' });
   const field = (label: string, name: 'topic' | 'key'): VNode => (
     <label class="field">
       <span>{label}</span>
@@ -50,9 +50,6 @@ export function EventPanel({ event, examples, tables, sources, onEdit }: Props):
     </label>
   );
   const types = (sources.find(({ name }) => name === event.source) ?? sources[0])?.types ?? [];
-  // A pasted message that names its own type must not keep the type of the example that it replaces.
-  const namesItsType = (value: string): boolean =>
-    types.includes(/^\s*\{\s*"(?:[^"]*\.)?([^".]+)"\s*:\s*\{/.exec(value)?.[1] ?? '');
   const choices = starts.map(({ label }, index): [string, string] => [String(index), label]);
   const tools = (
     <Choice
@@ -80,11 +77,17 @@ export function EventPanel({ event, examples, tables, sources, onEdit }: Props):
           onChoose={(type) => edit({ type })}
         />
       </div>
+      {event.reject && (
+        <p class="bar plain muted">
+          The stored reject is tried whole, as replay reads it. An edit here makes it a pasted event.
+        </p>
+      )}
       <Editor
         label="Event"
         text={event.value}
         language={JSON_LANGUAGE}
-        onEdit={(value) => edit({ value, ...(namesItsType(value) && { type: '' }) })}
+        // A message that replaces an example must not keep that example's type.
+        onEdit={(value, isNew) => edit({ value, ...(isNew && { type: '' }) })}
       />
       <details class="source">
         <summary>Topic, key and headers</summary>

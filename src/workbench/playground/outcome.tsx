@@ -60,7 +60,33 @@ function linesOf(row: Row, depth: number): VNode[] {
   });
 }
 
-function OutcomeOf({ table, type, kind, rows = [], reason, message }: Outcome): VNode {
+export type Place = Pick<PlaygroundDiagnostic, 'file' | 'line' | 'column'>;
+
+function PlaceLink({ place, onJump }: { place: Place; onJump: (place: Place) => void }): VNode {
+  return (
+    <button class="link" onClick={() => onJump(place)}>
+      {place.file}:{place.line}
+    </button>
+  );
+}
+
+function OutcomeOf({
+  table,
+  type,
+  kind,
+  rows = [],
+  reason,
+  message,
+  onJump,
+}: Outcome & Pick<Props, 'onJump'>): VNode {
+  const parts = message?.split(/(mappings\/[^:]+\.map:\d+)/).map((part, index) => {
+    const [file, line] = part.split(':');
+    return index % 2 === 0 ? (
+      part
+    ) : (
+      <PlaceLink place={{ file: file!, line: Number(line), column: 1 }} onJump={onJump} />
+    );
+  });
   return (
     <>
       <div class="bar plain">
@@ -69,7 +95,7 @@ function OutcomeOf({ table, type, kind, rows = [], reason, message }: Outcome): 
         </span>
         <span class="muted gist">{type ? `${type} → ${table}` : table}</span>
       </div>
-      {message && <p class="reason">{message}</p>}
+      {message && <p class="reason">{parts}</p>}
       {rows.slice(0, MAX_ROWS).map((row) => (
         <div class="grid record">
           <table>
@@ -85,7 +111,7 @@ function OutcomeOf({ table, type, kind, rows = [], reason, message }: Outcome): 
 interface Props {
   trial: Loaded<TrialResult>;
   edits: Trial['maps'];
-  onJump: (diagnostic: PlaygroundDiagnostic) => void;
+  onJump: (place: Place) => void;
 }
 
 export function OutcomePanel({ trial, edits, onJump }: Props): VNode {
@@ -101,7 +127,7 @@ export function OutcomePanel({ trial, edits, onJump }: Props): VNode {
       title="Outcome"
       tools={
         <span class="muted" role="status">
-          {verdict}
+          {trial.busy ? 'Trying…' : verdict}
         </span>
       }
     >
@@ -111,14 +137,12 @@ export function OutcomePanel({ trial, edits, onJump }: Props): VNode {
           <div class={`error ${diagnostic.severity}`}>
             <p>{diagnostic.message}</p>
             {diagnostic.help && <p class="help">{diagnostic.help}</p>}
-            <button class="link" onClick={() => onJump(diagnostic)}>
-              {diagnostic.file}:{diagnostic.line}:{diagnostic.column}
-            </button>
+            <PlaceLink place={diagnostic} onJump={onJump} />
           </div>
         ))}
         {compiles && Object.keys(edits).length > 0 && <StoredTrial edits={edits} />}
         {outcomes?.map((outcome) => (
-          <OutcomeOf {...outcome} />
+          <OutcomeOf {...outcome} onJump={onJump} />
         ))}
         {compiles && !outcomes && !eventError && <p class="empty">Paste an event as JSON to see its row.</p>}
       </div>

@@ -1,6 +1,8 @@
 // Converts the playground's event between the form, a stored reject and the request to the server.
 import { parse, stringify } from 'lossless-json';
+import { tryParseJson } from '../../base/json.ts';
 import type { RejectGroup, RejectSample } from '../../runtime/rejects/rejects.ts';
+import type { RejectAddress } from '../../runtime/rejects/stored-rejects.ts';
 import type { TrialEvent } from '../../server/tasks/playground.ts';
 
 /** The event as the form and a link hold it. An empty field is not sent. */
@@ -15,6 +17,8 @@ export const NO_EVENT = {
   keyEncoding: 'json',
   /** One `name: value` on each line. */
   headers: '',
+  /** A RejectAddress as JSON, for as long as the other fields only show that reject. */
+  reject: '',
 };
 
 /** Text that is not JSON stays as it is. */
@@ -26,17 +30,24 @@ export function prettyJson(text: string): string {
   }
 }
 
-/** Returns undefined if the whole event is not available as text. */
-export function eventOfReject(
-  { type }: RejectGroup,
-  { kind, source, value, key, headers, reading }: RejectSample,
-): EventFields | undefined {
-  if (!value || value.encoding === 'base64' || value.truncated || key?.truncated) return undefined;
+export function placeOf({ kind, source, partition, offset }: RejectSample): string {
+  return kind === 'file'
+    ? `${source}, record ${offset + 1}`
+    : `${source}, partition ${partition}, offset ${offset}`;
+}
+
+export const rejectOf = ({ reject }: EventFields): RejectAddress | undefined =>
+  tryParseJson(reject) as RejectAddress | undefined;
+
+export function eventOfReject(table: string, { type }: RejectGroup, sample: RejectSample): EventFields {
+  const { kind, source, partition, offset, rejectedAt, value, key, headers, reading } = sample;
   return {
     ...NO_EVENT,
-    value: prettyJson(value.text),
+    reject: JSON.stringify({ table, source, partition, offset, rejectedAt }),
+    source: reading ? (JSON.parse(reading) as { source: string }).source : '',
+    value: prettyJson(value?.text ?? ''),
     // A text message names its own type, as it did when it was rejected. A binary message's type came from its schema.
-    type: (value.encoding === 'decoded' && type) || '',
+    type: (value?.encoding === 'decoded' && type) || '',
     topic: kind === 'partition' ? source : '',
     key: key?.text ?? '',
     keyEncoding: !key || key.encoding === 'decoded' ? 'json' : key.encoding,

@@ -3,10 +3,12 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import uPlot from 'uplot';
 import { instantText, shortNumber } from '../text.ts';
 import { useTheme } from '../theme.ts';
+import { WHOLE_STEPS, xScaleOf, xTicksOf } from './axis.ts';
 import type { Series } from './series.ts';
 
 const LEGEND_MARGIN_PIXELS = 10;
-const CHARACTER_PIXELS = 6.5;
+/** Room for an upright label. A narrow screen scrolls. */
+const LEAST_BAR_PIXELS = 18;
 /** The share of a category's width that its bars fill. */
 const BARS_SHARE = 0.72;
 
@@ -22,9 +24,11 @@ function barsOf(index: number, count: number): uPlot.Series.PathBuilder {
 }
 
 function optionsOf(
-  { kind, x, labels, lines, points }: Series,
+  series: Series,
   colour: (name: string) => string,
 ): Omit<uPlot.Options, 'width' | 'height'> {
+  const { kind, x, labels, lines, points } = series;
+  const isWhole = lines.every(({ values }) => values.every((value) => Number.isInteger(value ?? 0)));
   const isBars = kind === 'category';
   const rule = { stroke: colour('line'), width: 1 };
   const axis = {
@@ -33,16 +37,14 @@ function optionsOf(
     grid: rule,
     ticks: { show: false },
   };
-  const fitted = (plot: uPlot): string[] => {
-    const room = Math.max(2, Math.floor(plot.width / labels.length / CHARACTER_PIXELS) - 2);
-    return labels.map((label) => (label.length > room ? `${label.slice(0, room - 1)}…` : label));
-  };
   const pointText = (point: number): string => {
     if (isBars) return labels[point]!;
-    return kind === 'time' ? instantText(new Date(point * 1000).toISOString()) : String(point);
+    if (kind === 'number') return String(point);
+    const instant = new Date(point * 1000).toISOString();
+    return kind === 'date' ? instant.split('T')[0]! : instantText(instant);
   };
   return {
-    padding: [16, 28, 0, 0],
+    padding: [16, 40, 0, 0],
     tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), 'Etc/UTC'),
     fmtDate: (pattern) =>
       uPlot.fmtDate(
@@ -53,27 +55,34 @@ function optionsOf(
       ),
     cursor: { y: false, drag: { x: !isBars, y: false }, ...(isBars && { points: { show: false } }) },
     scales: {
-      x: { time: kind === 'time', ...(isBars && { range: [-0.5, labels.length - 0.5] }) },
+      x: xScaleOf(series),
       y: { range: (_plot, least, most) => uPlot.rangeNum(Math.min(0, least), Math.max(0, most), 0.1, true) },
     },
     axes: [
       {
         ...axis,
         grid: { show: false },
-        space: 80,
-        ...(isBars && { splits: () => points, values: fitted, size: 32 }),
+        ...xTicksOf(series),
       },
-      { ...axis, size: 60, values: (_plot, ticks) => ticks.map((tick) => shortNumber.format(tick)) },
+      {
+        ...axis,
+        size: 60,
+        ...(isWhole && { incrs: WHOLE_STEPS }),
+        values: (_plot, ticks) => ticks.map((tick) => shortNumber.format(tick)),
+      },
     ],
     series: [
       { label: x, value: (_plot, point: number | null) => (point === null ? '–' : pointText(point)) },
-      ...lines.map(({ name }, index): uPlot.Series => {
+      ...lines.map(({ name, values }, index): uPlot.Series => {
         const stroke = colour(`series-${index}`);
         const value = (_plot: uPlot, each: number | null): string =>
           each?.toLocaleString('en-US', { maximumSignificantDigits: 10 }) ?? '–';
         const shape = isBars
           ? { fill: stroke, width: 0, paths: barsOf(index, lines.length), points: { show: false } }
-          : { width: 2, spanGaps: true, points: { show: points.length <= 30, size: 5, fill: stroke } };
+          : {
+              width: 2,
+              points: { show: points.length <= 30 || values.includes(null), size: 5, fill: stroke },
+            };
         return { label: name, stroke, value, ...shape };
       }),
     ],
@@ -94,7 +103,7 @@ export function Chart({ series }: { series: Series }): VNode {
         (element.querySelector('.u-legend')?.clientHeight ?? 0) + LEGEND_MARGIN_PIXELS,
       );
     const size = (): { width: number; height: number } => ({
-      width: element.clientWidth,
+      width: Math.max(element.clientWidth, series.labels.length * LEAST_BAR_PIXELS),
       height: element.clientHeight - legendPixels(),
     });
     const options = { ...optionsOf(series, (name) => style.getPropertyValue(`--${name}`)), ...size() };

@@ -1,5 +1,6 @@
 // Turns a result's rows into the series that a chart draws.
 import { sum } from '../../base/collections.ts';
+import { matches } from '../text.ts';
 import { cellText, isNumeric, isTime, type Rows } from './values.ts';
 
 const MAX_SERIES = 8;
@@ -10,17 +11,23 @@ interface Axes {
   x: string;
   y: string;
   by: string;
+  /** Only the series, or else the bars, whose names hold this text are drawn. */
+  only?: string | undefined;
+  /** Whether values may be added. Nothing in a result tells a count from an average, so only the user can say. */
+  addsUp?: boolean;
 }
 
 export interface Series {
-  kind: 'time' | 'number' | 'category';
+  kind: 'time' | 'date' | 'number' | 'category';
   x: string;
   /** The x values: seconds since 1970, numbers, or indexes into `labels`. */
   points: number[];
   labels: string[];
   lines: { name: string; values: (number | null)[] }[];
-  /** What the chart left out or added up. */
+  /** What the chart left out. */
   notes: string[];
+  /** Whether several rows fall on one point. Unless they are added up, there are then no lines. */
+  hasRepeats: boolean;
 }
 
 /**
@@ -29,53 +36,87 @@ export interface Series {
  */
 export function axesOf({ columns }: Rows, wanted: Partial<Axes>): Axes | undefined {
   const plain = columns.filter(({ type }) => /^(VARCHAR|BOOLEAN|ENUM\(.*\))$/.test(type));
-  const x = columns.find(({ name }) => name === wanted.x) ?? columns.find(isTime) ?? plain[0] ?? columns[0];
+  // A first column of numbers with more after it is what the rows are grouped by, such as an hour.
+  const [firstNumber, otherNumber] = columns.filter(isNumeric);
+  const grouping = otherNumber && firstNumber === columns[0] ? firstNumber : plain[0];
+  const x = columns.find(({ name }) => name === wanted.x) ?? columns.find(isTime) ?? grouping ?? columns[0];
   const numbers = columns.filter((column) => column !== x && isNumeric(column));
   const y = numbers.find(({ name }) => name === wanted.y) ?? numbers[0];
   const others = plain.filter((column) => column !== x);
   const by = wanted.by === undefined ? others[0] : columns.find(({ name }) => name === wanted.by);
-  return x && y && { x: x.name, y: y.name, by: by?.name ?? '' };
+  return x && y && { x: x.name, y: y.name, by: by?.name ?? '', only: wanted.only, addsUp: wanted.addsUp };
 }
 
 export function seriesOf({ columns, rows }: Rows, axes: Axes): Series {
   const [x, y, by] = [axes.x, axes.y, axes.by].map((name) => columns.find((column) => column.name === name));
-  const kind = isTime(x!) ? 'time' : isNumeric(x!) ? 'number' : 'category';
+  const kind = x!.type === 'DATE' ? 'date' : isTime(x!) ? 'time' : isNumeric(x!) ? 'number' : 'category';
   const labels = new Map<string, number>();
   const lines = new Map<string, Map<number, number>>();
-  let isSummed = false;
+  let hasRepeats = false;
   for (const row of rows) {
     const label = cellText(row[axes.x], x!);
     const value = Number(cellText(row[axes.y], y!));
+    const name = by ? cellText(row[axes.by], by) : axes.y;
+    if (!matches(by ? name : label, axes.only ?? '')) continue;
     if (kind === 'category' && !labels.has(label)) labels.set(label, labels.size);
     const point =
-      labels.get(label) ?? (kind === 'time' ? Date.parse(row[axes.x] as string) / 1000 : Number(label));
+      labels.get(label) ?? (isTime(x!) ? Date.parse(row[axes.x] as string) / 1000 : Number(label));
     if (!Number.isFinite(point) || !Number.isFinite(value) || (kind === 'category' && point >= MAX_BARS))
       continue;
-    const name = by ? cellText(row[axes.by], by) : axes.y;
     const line = lines.get(name) ?? new Map<number, number>();
-    isSummed ||= line.has(point);
+    hasRepeats ||= line.has(point);
     lines.set(name, line.set(point, (line.get(point) ?? 0) + value));
   }
   const weightOf = (line: Map<number, number>): number => sum([...line.values()], Math.abs);
-  const drawn = [...lines]
-    .sort(([, a], [, b]) => weightOf(b) - weightOf(a))
-    .slice(0, MAX_SERIES)
+  const ranked =
+    hasRepeats && !axes.addsUp ? [] : [...lines].sort(([, a], [, b]) => weightOf(b) - weightOf(a));
+  const hasOthers = axes.addsUp && ranked.length > MAX_SERIES;
+  const drawn = ranked
+    .splice(0, hasOthers ? MAX_SERIES - 1 : MAX_SERIES)
     .sort(([a], [b]) => a.localeCompare(b));
+  if (hasOthers) {
+    const others = new Map<number, number>();
+    for (const [, line] of ranked)
+      for (const [point, value] of line) others.set(point, (others.get(point) ?? 0) + value);
+    drawn.push([`${ranked.length} others`, others]);
+  }
   const shownLabels = [...labels.keys()].slice(0, MAX_BARS);
   const seen =
     kind === 'category' ? shownLabels.keys() : new Set(drawn.flatMap(([, line]) => [...line.keys()]));
   const points = [...seen].sort((a, b) => a - b);
   const notes = [
-    isSummed && `Rows with the same ${axes.x} are added up.`,
     labels.size > MAX_BARS && `The first ${MAX_BARS} of ${labels.size} values of ${axes.x}.`,
-    lines.size > MAX_SERIES && `The largest ${MAX_SERIES} of ${lines.size} series.`,
+    !hasOthers && ranked.length > 0 && `The largest ${MAX_SERIES} of ${lines.size} series.`,
   ];
   return {
     kind,
     x: axes.x,
     points,
+    hasRepeats,
     labels: shownLabels,
     lines: drawn.map(([name, line]) => ({ name, values: points.map((point) => line.get(point) ?? null) })),
     notes: notes.filter((note) => note !== false),
+  };
+}
+
+/** Breaks the lines where the rows leave a gap: more than one step if they come in steps, or else ten times the usual distance. */
+export function withGaps(series: Series): Series {
+  const { points } = series;
+  const steps = points
+    .slice(1)
+    .map((point, index) => point - points[index]!)
+    .sort((a, b) => a - b);
+  if (series.kind === 'category' || steps.length < 2) return series;
+  const isStepped =
+    steps[0] === steps[(steps.length - 1) >> 1] && steps.every((step) => step % steps[0]! === 0);
+  const longest = isStepped ? steps[0]! : 10 * steps[steps.length >> 1]!;
+  const gapAfter = (index: number): boolean => points[index + 1]! - points[index]! > longest;
+  return {
+    ...series,
+    points: points.flatMap((point, index) => (gapAfter(index) ? [point, point + longest] : [point])),
+    lines: series.lines.map(({ name, values }) => ({
+      name,
+      values: values.flatMap((value, index) => (gapAfter(index) ? [value, null] : [value])),
+    })),
   };
 }

@@ -2,7 +2,8 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Feed, TypeLineage } from '../../authoring/explain/table-lineage.ts';
 import type { TableDescription } from '../../server/table-description.ts';
-import { Panel } from '../controls.tsx';
+import { Filter, Panel } from '../controls.tsx';
+import { matches } from '../text.ts';
 
 const KINDS: Feed['kind'][] = ['copied', 'computed', 'constant'];
 
@@ -41,6 +42,7 @@ function Rules({ type }: { type: TypeLineage }): VNode {
 /** Shows which columns each event type feeds. A type's row opens to show its rules. */
 export function Lineage({ table, types }: { table: TableDescription; types: TypeLineage[] | null }): VNode {
   const [open, setOpen] = useState<number>();
+  const [only, setOnly] = useState('');
   const columns = table.columns.filter(({ role }) => role !== 'origin');
   const legend = KINDS.map((kind) => (
     <span class="muted">
@@ -48,7 +50,10 @@ export function Lineage({ table, types }: { table: TableDescription; types: Type
     </span>
   ));
   return (
-    <Panel title="What feeds each column" tools={types && legend}>
+    <Panel
+      title="What feeds each column"
+      tools={types && [...legend, <Filter label="Types" value={only} onEdit={setOnly} />]}
+    >
       {!types && (
         <p class="empty">The mappings do not declare this table, or have errors: see eventfold check.</p>
       )}
@@ -66,27 +71,31 @@ export function Lineage({ table, types }: { table: TableDescription; types: Type
               </tr>
             </thead>
             <tbody>
-              {types.flatMap((type, index) => [
-                <tr>
-                  <th scope="row">
-                    <button
-                      class="link"
-                      aria-expanded={open === index}
-                      onClick={() => setOpen(open === index ? undefined : index)}
-                    >
-                      {type.type}
-                    </button>
-                  </th>
-                  {columns.map(({ name }) => mark(feedsOf(type, name)))}
-                </tr>,
-                open === index && (
-                  <tr>
-                    <td colSpan={columns.length + 1} class="rules">
-                      <Rules type={type} />
-                    </td>
-                  </tr>
-                ),
-              ])}
+              {types.flatMap((type, index) =>
+                !matches(type.type, only)
+                  ? []
+                  : [
+                      <tr>
+                        <th scope="row">
+                          <button
+                            class="link"
+                            aria-expanded={open === index}
+                            onClick={() => setOpen(open === index ? undefined : index)}
+                          >
+                            {type.type}
+                          </button>
+                        </th>
+                        {columns.map(({ name }) => mark(feedsOf(type, name)))}
+                      </tr>,
+                      open === index && (
+                        <tr>
+                          <td colSpan={columns.length + 1} class="rules">
+                            <Rules type={type} />
+                          </td>
+                        </tr>
+                      ),
+                    ],
+              )}
             </tbody>
           </table>
         </div>

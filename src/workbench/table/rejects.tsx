@@ -1,27 +1,31 @@
 import type { VNode } from 'preact';
 import { grouped } from '../../base/wording.ts';
 import type { RejectGroup, RejectSample, RejectsSummary } from '../../runtime/rejects/rejects.ts';
-import type { TableDescription } from '../../server/table-description.ts';
 import { getJson } from '../api.ts';
 import { ErrorNote, Panel } from '../controls.tsx';
-import { useLoaded } from '../loading.ts';
 import { linkTo } from '../route.ts';
 import { sampleSql } from '../sql-text.ts';
 import { ageText } from '../text.ts';
-import { eventOfReject, prettyJson } from '../playground/trial.ts';
+import { eventOfReject, placeOf, prettyJson } from '../playground/trial.ts';
 
-type Summary = RejectsSummary & { warnings: string[] };
+export type Summary = RejectsSummary & { warnings: string[] };
 
 export const getRejects = (table: string, signal: AbortSignal): Promise<Summary> =>
   getJson(`/v1/tables/${encodeURIComponent(table)}/rejects`, signal);
 
-function Sample({ group, sample }: { group: RejectGroup; sample: RejectSample }): VNode {
-  const { kind, message, source, partition, offset, key, value, headers } = sample;
-  const event = eventOfReject(group, sample);
+function Sample({
+  table,
+  group,
+  sample,
+}: {
+  table: string;
+  group: RejectGroup;
+  sample: RejectSample;
+}): VNode {
+  const { message, key, value, headers } = sample;
+  const event = eventOfReject(table, group, sample);
   const facts = [
-    kind === 'file'
-      ? `${source}, record ${offset + 1}`
-      : `${source}, partition ${partition}, offset ${offset}`,
+    placeOf(sample),
     key && `key ${key.text}`,
     ...headers.map((header) => `${header.key}: ${header.value?.text ?? 'NULL'}`),
     value?.encoding === 'base64' && 'shown as base64',
@@ -35,11 +39,9 @@ function Sample({ group, sample }: { group: RejectGroup; sample: RejectSample })
           <p class="muted">{facts.filter(Boolean).join(' · ')}</p>
         </div>
         <div class="actions">
-          {event && (
-            <a class="button" href={linkTo('playground', '', { ...event })}>
-              Try in the playground
-            </a>
-          )}
+          <a class="button" href={linkTo('playground', '', { ...event })}>
+            Try in the playground
+          </a>
         </div>
       </div>
       {value && <pre>{prettyJson(value.text)}</pre>}
@@ -47,10 +49,9 @@ function Sample({ group, sample }: { group: RejectGroup; sample: RejectSample })
   );
 }
 
-export function Rejects({ table }: { table: TableDescription }): VNode {
-  const { value, error } = useLoaded((signal) => getRejects(table.name, signal), []);
+export function Rejects({ table, value, error }: { table: string; value?: Summary; error?: Error }): VNode {
   const link = (
-    <a class="button" href={linkTo('sql', '', { q: sampleSql(`${table.name}_rejects`) })}>
+    <a class="button" href={linkTo('sql', '', { q: sampleSql(`${table}_rejects`) })}>
       Open as SQL
     </a>
   );
@@ -62,7 +63,7 @@ export function Rejects({ table }: { table: TableDescription }): VNode {
       ))}
       {value?.total === 0 && <p class="empty">No open rejects</p>}
       {value?.groups.map((group) => (
-        <details class="reject">
+        <details class="reject" key={`${group.reason} ${group.type}`}>
           <summary>
             <span class="tag bad">{group.reason}</span>
             <b>{grouped(group.count)}</b>
@@ -70,7 +71,7 @@ export function Rejects({ table }: { table: TableDescription }): VNode {
             <span class="muted">{ageText(group.lastAt)}</span>
           </summary>
           {group.samples.map((sample) => (
-            <Sample group={group} sample={sample} />
+            <Sample table={table} group={group} sample={sample} />
           ))}
         </details>
       ))}
