@@ -18,7 +18,7 @@ test('every command line in the manual is one that eventfold takes', async () =>
 
 test('the manual has every command and every flag', () => {
   for (const command of program.commands) expect(read('docs/commands.md')).toContain(`\`${command.name()}`);
-  const mentioned = new Set(pages.join().match(/--[a-z-]+/g));
+  const mentioned = new Set(pages.join().match(/--[a-z\d-]+/g));
   const flags = commandsOf(program).flatMap(({ options }) => options.filter(({ hidden }) => !hidden));
   expect(flags.map(({ long }) => long).filter((flag) => !mentioned.has(flag))).toEqual([]);
 });

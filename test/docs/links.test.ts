@@ -36,6 +36,7 @@ test.for(['README.md', 'CONTRIBUTING.md', 'CHANGELOG.md', ...DOCS])(
   },
 );
 
-test('the README lists every page', () => {
-  expect(linksOf('README.md')).toEqual(expect.arrayContaining(DOCS));
+test("the manual's index lists every page", () => {
+  const listed = ['README.md', ...linksOf('docs/README.md')].map((page) => `docs/${page}`);
+  expect(listed).toEqual(expect.arrayContaining(DOCS));
 });

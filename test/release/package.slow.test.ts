@@ -1,4 +1,4 @@
-// The package as a user gets it: packed, installed outside the checkout, and run with only Node and a shell on the PATH.
+// The package as a user gets it: packed, installed outside the checkout, and run with only Node, a shell and git on the PATH.
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import {
@@ -17,6 +17,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { followTutorial } from '../docs/tutorial.ts';
 import { ROOT, scratch } from '../support/cli.ts';
 import { createTopic, kafkaBrokers, produce } from '../support/kafka.ts';
 
@@ -52,7 +53,7 @@ beforeAll(async () => {
   home = mkdtempSync(join(tmpdir(), 'eventfold-'));
   mkdirSync(join(home, 'bin'));
   symlinkSync(process.execPath, join(home, 'bin/node'));
-  for (const name of ['npm', 'sh']) {
+  for (const name of ['npm', 'sh', 'cat', 'git']) {
     const found = process.env.PATH.split(delimiter)
       .map((dir) => join(dir, name))
       .find(existsSync);
@@ -132,6 +133,8 @@ test('init, check, test, ingest and serve, with the workbench', async () => {
   child.kill('SIGTERM');
   expect(await once(child, 'exit')).toEqual([0, null]);
 });
+
+test('the tutorial', () => followTutorial(env));
 
 test('run', async (context) => {
   const brokers = kafkaBrokers(context);
