@@ -1,13 +1,12 @@
-// Wrote fixtures/warehouse-1, and is the pattern for the next format's. See fixtures/README.md before you run it.
+// Wrote fixtures/warehouse-2, and is the pattern for the next format's. See fixtures/README.md before you run it.
 import { execFile } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { startKafka } from '../../scripts/kafka-broker.js';
 import { CLI, prepare, ROOT } from '../../scripts/prepare.js';
-import { startRegistryDouble } from '../support/registry-double/server.js';
 
-const FIXTURE = join(ROOT, 'test/release/fixtures/warehouse-1');
+const FIXTURE = join(ROOT, 'test/release/fixtures/warehouse-2');
 /** Iceberg records absolute paths, so the tables are written where the path says nothing of a machine. */
 const PLACE = '/var/tmp/eventfold';
 
@@ -21,6 +20,7 @@ if (existsSync(join(FIXTURE, 'warehouse')) && !process.argv.includes('--replace'
 if (existsSync(PLACE)) refuse(`${PLACE} is in the way`);
 
 prepare();
+process.env.EVENTFOLD_SECRET_PEOPLE = 'the secret of warehouse-2';
 process.env.KAFKAJS_NO_PARTITIONER_WARNING = '1';
 const { frozenTopic } = await import('./frozen-topic.js');
 
@@ -39,9 +39,7 @@ const copy = (from, to = from) => cpSync(join(FIXTURE, from), join(PLACE, to), {
 
 const kafka = process.env.EVENTFOLD_TEST_BROKERS ? undefined : await startKafka();
 const topic = await frozenTopic(kafka?.brokers ?? process.env.EVENTFOLD_TEST_BROKERS);
-// It stays empty, so the one Avro message is rejected.
-const registry = await startRegistryDouble();
-const run = ['run', '--brokers', topic.brokers, '--registry', registry.url, ...topic.runFlags];
+const run = ['run', '--brokers', topic.brokers, ...topic.runFlags];
 try {
   copy('project');
   copy('events');
@@ -49,17 +47,19 @@ try {
   await topic.produce('first');
   await eventfold(...run);
   await eventfold('ingest', 'events/march.jsonl');
-  await eventfold('maintain');
-
-  copy('project');
+  await eventfold('erase', 'orders', '--where', "orderId = 'f-2'", '--yes');
   await topic.produce('lost', 'second');
   await eventfold(...run, '--accept-gaps');
+
+  // Nothing runs after this, so April's records wait in the outbox, and only some rows have the new rule.
+  copy('project');
   await eventfold('ingest', 'events/april.jsonl');
-  await eventfold('replay', '--registry', registry.url);
+  await eventfold('rebuild', '--type', 'Shipped', '--yes');
+  await eventfold('maintain', '--retain', '0s');
   await eventfold('audit', '--brokers', topic.brokers);
 
   mkdirSync(join(FIXTURE, 'answers'), { recursive: true });
-  for (const query of ['rows', 'rejects', 'pruned'])
+  for (const query of ['all_rows', 'rejects'])
     writeFileSync(
       join(FIXTURE, `answers/${query}.json`),
       await eventfold('query', query, '--format', 'json'),
@@ -69,5 +69,5 @@ try {
 } finally {
   rmSync(PLACE, { recursive: true, force: true });
   topic.close();
-  await Promise.all([registry.stop(), kafka?.stop()]);
+  await kafka?.stop();
 }
