@@ -71,7 +71,7 @@ test.for(['csv', 'json', 'avro', 'parquet'])('the records and the rejects of a %
     await expectPlaygroundToShow(
       dir,
       direct,
-      trialEventOf(eventOfReject(groups[0], sample)),
+      trialEventOf(eventOfReject('replayed', groups[0], sample)),
       stored[sample.offset],
     );
   }
