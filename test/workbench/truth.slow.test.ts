@@ -119,14 +119,14 @@ test("a long framed reject from Kafka, and a CSV file's, give what replay gives"
     rule: string,
     type = 'BIGINT',
   ) => `SOURCE s TOPIC '${topic}'; EVENT E (note STRING); TABLE t (n ${type}, sentAt TIMESTAMPTZ NOT NULL) SOURCE s;
-    FROM E ${rule};`;
+    FROM E WHERE note = 'fine' IGNORE; FROM E ${rule};`;
   const dir = scratch({
     'mappings/a.map': 'SOURCE other; EVENT F (id INT); TABLE u (id INT) SOURCE other; FROM F EMIT id;',
-    'a.csv': 'note\nshort\n',
+    'a.csv': 'note\nshort\nfine\n',
   });
   writeFileSync(join(dir, 'mappings/t.map'), map("REJECT 'not yet'"));
   await succeed(dir, 'run', '--brokers', brokers, '--registry', registry.url, '--until-caught-up');
-  await cli(dir, 'ingest', 'a.csv', '--source', 's');
+  await succeed(dir, 'ingest', 'a.csv', '--source', 's');
 
   const page = await open(`${await serve(dir, { registry: registry.url })}/#/playground`);
   const startFrom = (place: string) =>

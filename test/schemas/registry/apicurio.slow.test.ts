@@ -25,7 +25,8 @@ test("a topic in each of Apicurio's framings goes from infer to rows, and its ta
     const topic = await createTopic(brokers);
     const messages = [];
     for (const settings of framings)
-      for (const format of ['avro', 'protobuf']) messages.push(await serialize(format, format, settings));
+      // An artifact has one format, so only the Avro goes under the topic's own name.
+      messages.push(await serialize('avro', topic, settings), await serialize('protobuf', 'other', settings));
     await produce(brokers, topic, messages);
     const dir = scratch({ 'client.properties': properties });
     const places = ['--brokers', brokers, '--registry', own, '--kafka-config', 'client.properties'];
@@ -53,8 +54,10 @@ test("a topic in each of Apicurio's framings goes from infer to rows, and its ta
     'apicurio.registry.use-id=contentId',
   );
 
-  for (const args of [['schemas', 'push'], ['schemas', 'push', '--dry-run'], ['check']])
-    expect(await cli(dir, ...args, '--registry', compatible)).toMatchObject({ status: 0 });
+  for (const args of [['schemas', 'push'], ['schemas', 'push', '--dry-run'], ['check']]) {
+    const { status, stdout, stderr } = await cli(dir, ...args, '--registry', compatible);
+    expect(status, `${args.join(' ')}\n${stdout}${stderr}`).toBe(0);
+  }
   const avro = (schema) => ({ schemaType: 'AVRO', schema: JSON.stringify(schema) });
   await client.register('placed', avro(PLACED));
   await client.setLevel('placed', 'BACKWARD');
