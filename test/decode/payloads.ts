@@ -12,7 +12,7 @@ export const record = (name, fields, more = {}) => ({
   fields: Object.entries(fields).map(([name, type]) => ({ name, type })),
   ...more,
 });
-const text = (value) => Buffer.from(typeof value === 'string' ? value : JSON.stringify(value));
+export const text = (value) => Buffer.from(typeof value === 'string' ? value : JSON.stringify(value));
 const inText = JSON.stringify;
 const headersOf = (headers) =>
   Object.entries(headers).map(([key, value]) => ({ key, value: Buffer.from(value) }));

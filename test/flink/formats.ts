@@ -18,17 +18,10 @@ import {
   PAYMENT_MAP,
   PAYMENT_PROTO,
 } from '../decode/json-encodings.ts';
+import { record, text } from '../decode/payloads.ts';
 import { encodeProto, hex, proto3, randomMessages } from '../decode/proto-writer.ts';
 import { framed } from '../support/registry.ts';
 
-const record = (name, fields, more = {}) => ({
-  type: 'record',
-  name,
-  namespace: 'shop',
-  fields: Object.entries(fields).map(([name, type]) => ({ name, type })),
-  ...more,
-});
-const text = (value) => Buffer.from(typeof value === 'string' ? value : JSON.stringify(value));
 const long = (value) => encodeAvro('long', value);
 const string = (value) => Buffer.concat([long(Buffer.from(value).length), Buffer.from(value)]);
 const join = (...parts) => Buffer.concat(parts);
