@@ -2,14 +2,18 @@
 import { cpSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { connectKafka, streamsOf } from '../../src/sources/kafka/client.ts';
+import { OutboxChange } from '../../src/tables/outbox/queue.ts';
+import { storedPairs } from '../../src/tables/stored-pairs.ts';
 import { cli, scratch, startCli } from '../support/cli.ts';
-import { createTopic, kafkaBrokers, produce, withAdmin } from '../support/kafka.ts';
+import { createTopic, kafkaBrokers, produce, withAdmin, deleteBefore } from '../support/kafka.ts';
 import { needPython, pythonCode } from '../support/python.ts';
 import { startRegistry } from '../support/registry.ts';
+import { catalogOf } from '../tables/batches.ts';
 
 const CONSUME = `
   import json, sys
-  from confluent_kafka import Consumer, KafkaError, TopicPartition
+  from confluent_kafka import Consumer, KafkaError, OFFSET_BEGINNING, TopicPartition
   from confluent_kafka.schema_registry import SchemaRegistryClient
   from confluent_kafka.schema_registry.avro import AvroDeserializer
   from confluent_kafka.serialization import MessageField, SerializationContext
@@ -17,7 +21,7 @@ const CONSUME = `
   read = AvroDeserializer(SchemaRegistryClient({'url': url}), reader_schema or None)
   consumer = Consumer({'bootstrap.servers': brokers, 'group.id': topic, 'isolation.level': 'read_committed', 'enable.partition.eof': True, 'enable.auto.commit': False})
   unread = set(consumer.list_topics(topic).topics[topic].partitions)
-  consumer.assign([TopicPartition(topic, partition, 0) for partition in unread])
+  consumer.assign([TopicPartition(topic, partition, OFFSET_BEGINNING) for partition in unread])
   records = []
   while unread:
       message = consumer.poll()
@@ -232,26 +236,100 @@ function groupBy(records) {
   return groups;
 }
 
-test('a process that dies after its transaction leaves a note, from which the next goes on', async (context) => {
+/** Leaves the warehouse and the topic as a process does that is killed after its transaction and before its commit. */
+async function dieAfterSending(context, { isSent = true } = {}) {
   const project = await setUp(
     context,
     (clause) => `EVENT E (id INT); TABLE t (id INT) ${clause}; FROM E EMIT ...;`,
   );
-  const { run, send, consume, dir, registry, brokers } = project;
-  await send([{ id: 1 }, { id: 2 }]);
-  await cli(dir, 'run', '--until-caught-up', '--brokers', brokers, '--registry', (await deadRegistry()).url);
-  expect(await publishingOf(project)).toMatchObject({ lag: 2 });
-  // A copy from before the sending is what such a death leaves behind.
+  const { run, send, dir, brokers } = project;
+  const loadOnly = async () =>
+    cli(dir, 'run', '--until-caught-up', '--brokers', brokers, '--registry', (await deadRegistry()).url);
+  await send([{ id: 1 }]);
+  await run();
+  for (const id of [2, 3]) await send([{ id }]).then(loadOnly);
+
   const warehouse = join(dir, '.eventfold/warehouse');
-  cpSync(warehouse, `${warehouse}-before`, { recursive: true });
+  const [pair] = await storedPairs(catalogOf(warehouse));
+  const kafka = await connectKafka({ brokers: [brokers], warn() {} });
+  const [topic] = await kafka.topics([project.topic]);
+  const from = await kafka.offsets(streamsOf(topic), 'latest').finally(() => kafka.close());
+  await pair.commit((main) => {
+    const change = new OutboxChange(main);
+    change.outbox.claim = { process: 'killed', topicId: topic.id, from };
+    return change.addedTo({});
+  });
+  if (isSent) {
+    cpSync(warehouse, `${warehouse}-before`, { recursive: true });
+    await run();
+    rmSync(warehouse, { recursive: true });
+    renameSync(`${warehouse}-before`, warehouse);
+  }
+  await send([{ id: 4 }]).then(loadOnly);
+  expect(await publishingOf(project)).toMatchObject({ sent: 1, lag: 3 });
+  const group = `eventfold-publish-${pair.opened.main.metadata['table-uuid']}`;
+  return {
+    ...project,
+    ids: async () => (await project.consume()).map(({ value }) => value.id),
+    expireNote: () => withAdmin(brokers, (admin) => admin.deleteGroups([group])),
+    expireRecords: () => deleteBefore(brokers, project.topic, -1),
+  };
+}
+
+test('a process that dies after its transaction leaves a note, from which the next goes on', async (context) => {
+  const project = await dieAfterSending(context);
+  await project.run();
+  expect(await project.ids()).toEqual([1, 2, 3, 4]);
+  expect(await publishingOf(project)).toMatchObject({ sent: 4, lag: 0 });
+  expect(project.registry.requests).toContainEqual(expect.objectContaining({ method: 'PUT' }));
+}, 120_000);
+
+test('once the note has expired, the topic shows what was sent', async (context) => {
+  const project = await dieAfterSending(context);
+  await project.expireNote();
+  await project.run();
+  expect(await project.ids()).toEqual([1, 2, 3, 4]);
+  expect((await project.eventfold('audit')).stdout).toContain('4 records, of which 4 were found in Kafka');
+}, 120_000);
+
+test('a topic that has not grown shows that nothing was sent, though its records have expired', async (context) => {
+  const project = await dieAfterSending(context, { isSent: false });
+  await project.expireNote();
+  await project.expireRecords();
+  await project.run();
+  expect(await project.ids()).toEqual([2, 3, 4]);
+}, 120_000);
+
+test('where nothing shows it any more, the records wait for --accept-resend', async (context) => {
+  const project = await dieAfterSending(context);
+  await project.expireNote();
+  await project.expireRecords();
+  expect((await project.run()).stderr).toContain('start once with --accept-resend');
+  expect(await project.ids()).toEqual([]);
+  await project.eventfold('run', '--until-caught-up', '--accept-resend');
+  expect(await project.ids()).toEqual([2, 3, 4]);
+}, 120_000);
+
+test('--containing finds an unsent record that has outlasted its row, and a handover will not strand one', async (context) => {
+  const mapOf = (clauses) =>
+    `EVENT E (name STRING, seen TIMESTAMPTZ NOT NULL); TABLE t (name STRING, seen TIMESTAMPTZ NOT NULL) PARTITION BY day(seen) ${clauses}; FROM E EMIT ...;`;
+  const { run, send, eventfold, write, dir, ...project } = await setUp(context, mapOf, { exists: false });
+  await send(['ann', 'to-be-erased'].map((name) => ({ name, seen: '2020-01-01T00:00:00Z' })));
   await run();
-  rmSync(warehouse, { recursive: true });
-  renameSync(`${warehouse}-before`, warehouse);
-  await send([{ id: 3 }]);
+  write(mapOf(''));
+  expect((await eventfold('handover', '--yes')).stderr).toContain('has records that wait to be published');
+  write(mapOf('RETAIN 1 DAY'));
   await run();
-  expect((await consume()).map(({ value }) => value.id)).toEqual([1, 2, 3]);
-  expect(await publishingOf(project)).toMatchObject({ sent: 3, lag: 0 });
-  expect(registry.requests).toContainEqual(expect.objectContaining({ method: 'PUT' }));
+  await cli(dir, 'maintain');
+  expect((await cli(dir, 'query', 'SELECT count(*) AS n FROM t', '--format', 'csv')).stdout).toMatch(
+    /^n\s+0/,
+  );
+
+  expect((await eventfold('erase', '--containing', 'to-be-erased', '--yes')).stdout).toContain(
+    't: 1 unsent record',
+  );
+  expect(await publishingOf({ ...project, eventfold })).toMatchObject({ lag: 1 });
+  expect(await eventfold('audit')).toMatchObject(OK);
 }, 120_000);
 
 async function deadRegistry() {

@@ -135,7 +135,7 @@ export function register(command: Command): void {
     )
     .option(
       '--containing <text>',
-      'erase the rejects and archived messages that hold this text',
+      'erase the rejects, archived messages and unsent records that hold this text',
       once('--containing'),
     )
     .option('--dry-run', 'say what would go, and change nothing')

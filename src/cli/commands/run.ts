@@ -32,6 +32,7 @@ interface Flags {
   acceptGaps?: boolean;
   acceptRecreated?: string[];
   acceptMoved?: string[];
+  acceptResend?: boolean;
   maintenance: boolean;
   metricsPort?: number;
   metricsHost: string;
@@ -85,6 +86,7 @@ async function stream(command: Command, monitor: Monitor, log: RunLog, signal: A
     const tallies = await run({
       ...{ ...settings, plan, signal, monitor },
       ...{ workers, untilCaughtUp, group, acceptGaps, acceptRecreated, acceptMoved, maintenance },
+      acceptResend: flags.acceptResend,
       commitIntervalMs: flags.commitInterval,
       sessionTimeoutMs: flags.sessionTimeout,
       log: log.info,
@@ -122,6 +124,7 @@ export function register(command: Command): void {
       'read these topics from their beginning if they were created again',
     ).argParser(nameList),
     acceptMovedOption(),
+    setting('--accept-resend', 'publish records although Kafka can no longer tell whether they were sent'),
     setting('--no-maintenance', 'leave compaction and clean-up to maintain'),
     setting('--log-format <format>', 'how to write to standard error')
       .choices(['text', 'json'])

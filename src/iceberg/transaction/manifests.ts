@@ -39,7 +39,7 @@ export interface Staging {
 /** A manifest of this many files is never merged. */
 const FULL_MANIFEST_FILES = 2048;
 const OUR_MANIFEST = /\/[\da-f-]{36}\.avro$/;
-const NO_METRICS = {
+export const NO_METRICS = {
   column_sizes: null,
   value_counts: null,
   null_value_counts: null,

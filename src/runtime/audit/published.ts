@@ -1,46 +1,37 @@
 // Checks a table's outbox, and compares its topics with what the table says that they were sent.
-import { bufferOf } from '../../base/buffer.ts';
 import { counted, grouped } from '../../base/wording.ts';
 import type { Catalog } from '../../iceberg/catalog/catalog.ts';
 import { type IcebergTable, readNewest } from '../../iceberg/table.ts';
 import { UserError } from '../../model/errors.ts';
-import { type KafkaClient, logsOf, readRange, streamsOf } from '../../sources/kafka/client.ts';
-import { OutboxChange, outboxOf, readRecords, unsentIn } from '../../tables/outbox/queue.ts';
+import { type KafkaClient, logsOf, streamsOf } from '../../sources/kafka/client.ts';
+import { outboxOf, readRecords, unsentIn, waitingFiles } from '../../tables/outbox/queue.ts';
 import { originHash } from '../../tables/outbox/records.ts';
-import { HEADERS, tableHeaderOf } from '../publish/kafka-records.ts';
+import { sentRecords } from '../publish/sent-records.ts';
 import type { PublishingAudit } from './report.ts';
 
 /** What a topic has of one table's records. It is not whole if Kafka has removed any, or may have. */
 async function recordsIn(
   kafka: KafkaClient,
   topic: string,
-  table: string,
+  main: IcebergTable,
 ): Promise<{ records: number; sum: number; isWhole: boolean }> {
   const streams = (await kafka.topics([topic])).flatMap(streamsOf);
+  const logs = await logsOf(kafka, streams);
   const found = {
     records: 0,
     sum: 0,
-    isWhole: streams.length > 0 && (await kafka.isCompacted(topic)) === false,
+    isWhole:
+      logs.length > 0 && logs.every(({ start }) => start === 0) && (await kafka.isCompacted(topic)) === false,
   };
-  for (const { stream, start, end } of await logsOf(kafka, streams)) {
-    found.isWhole &&= start === 0;
-    for await (const message of readRange(kafka, stream, start, end)) {
-      const headers = new Map(
-        message.headers().map(({ key, value }) => [key, value && bufferOf(value).toString()]),
-      );
-      if (headers.get(HEADERS.table) !== table) continue;
-      const [partition, offset, index] = [HEADERS.partition, HEADERS.offset, HEADERS.index].map((name) =>
-        Number(headers.get(name)),
-      );
-      found.records++;
-      found.sum = (found.sum + originHash(partition!, offset!, index!)) >>> 0;
-    }
+  for await (const { partition, offset, index } of sentRecords(kafka, main, logs)) {
+    found.records++;
+    found.sum = (found.sum + originHash(partition, offset, index)) >>> 0;
   }
   return found;
 }
 
 async function readEveryFile(main: IcebergTable | undefined): Promise<void> {
-  for (const entry of main ? await new OutboxChange(main).firstFiles() : []) await readRecords(main!, entry);
+  for (const file of main ? await waitingFiles(main) : []) await readRecords(main!, file);
 }
 
 /** Undefined for a table that has never published. */
@@ -51,10 +42,7 @@ export async function auditPublishing(
 ): Promise<PublishingAudit | undefined> {
   const main = await catalog.load(name);
   const before = main && outboxOf(main);
-  if (
-    !before ||
-    (before.topic === undefined && before.entries.length + Object.keys(before.sent).length === 0)
-  )
+  if (!before || (before.topic === undefined && before.pages.length + Object.keys(before.sent).length === 0))
     return undefined;
   const audit: PublishingAudit = {
     unsent: unsentIn(before),
@@ -73,11 +61,11 @@ export async function auditPublishing(
       audit.unverified.push(`topic ${topic}: no --brokers were given`);
       continue;
     }
-    const found = await recordsIn(kafka, topic, tableHeaderOf(main));
+    const found = await recordsIn(kafka, topic, main);
     const after = outboxOf((await catalog.load(name)) ?? main);
     const most = (after.sent[topic] ?? sent).records + unsentIn(after);
     // A transaction may have been committed, and its files not yet have left the outbox.
-    const isSettled = most === sent.records && before.entries.length === 0;
+    const isSettled = most === sent.records && before.pages.length === 0;
     const has = `topic ${topic} has ${counted(found.records, 'record')} of the table`;
     if (found.records > most) audit.problems.push(`${has}, and was sent at most ${grouped(most)}`);
     else if (!found.isWhole)

@@ -10,7 +10,7 @@ const ESCAPE = /\\(?:u[\da-fA-F]{4}|["\\/bfnrt])/g;
 /** JSON may lie in a string of other JSON, which escapes it again. */
 const MAX_NESTING = 4;
 
-function holds(bytes: Uint8Array | null, text: string): boolean {
+export function holds(bytes: Uint8Array | null, text: string): boolean {
   if (bytes === null) return false;
   if (bufferOf(bytes).includes(text)) return true;
   // Avro's JSON writes each byte of a text as one character.

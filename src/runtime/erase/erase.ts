@@ -33,6 +33,8 @@ import { archivedSource, isEventfoldTable, isRejectsTable } from '../../tables/f
 import { holdFiles } from '../../tables/maintenance/hold.ts';
 import { REJECTS_MEMORY, StoredData } from '../../tables/maintenance/stored-data.ts';
 import { rowsIn } from '../../tables/origins.ts';
+import { isAmong } from '../../tables/outbox/records.ts';
+import { findRecords } from '../../tables/outbox/search.ts';
 import { chooseTables, storedPairs } from '../../tables/stored-pairs.ts';
 import type { TablePair } from '../../tables/table-pair.ts';
 import { type RegistrySettings, schemasOf } from '../rejects/filter.ts';
@@ -59,10 +61,10 @@ export interface EraseOptions extends RegistrySettings, Pick<SearchOptions, 'onP
   onFound?: ((findings: Findings) => void) | undefined;
 }
 
-/** What one table, archive or rejects table loses. */
+/** What one table, archive, rejects table or outbox loses. */
 export interface TableLoss {
   table: string;
-  kind: 'rows' | 'archive' | 'rejects';
+  kind: 'rows' | 'archive' | 'rejects' | 'outbox';
   rows: number;
   /** How many of the rows the condition matches. The others go because their messages do. */
   matching: number;
@@ -71,7 +73,7 @@ export interface TableLoss {
 export interface Findings {
   messages: number;
   tables: TableLoss[];
-  /** How many of the messages are listed by their origin alone, since their bytes were not to be had. */
+  /** How many of the messages are listed by their origin alone, since their bytes could not be read. */
   withoutBytes: number;
   /** How many duplicates may have an erased key, and could not be read again to tell. */
   unreadDuplicates: number;
@@ -213,10 +215,14 @@ async function findAll(
   const holding = containing === undefined ? [] : await findContaining(context, containing);
   const found = await search(context, unite([...(matching?.origins ?? []), ...holding]));
 
-  const tables = [];
+  const tables: TableLoss[] = [];
   for (const files of stored) {
     const loss = await lossOf(data, files, found.origins);
     if (loss.rows > 0) tables.push({ ...loss, matching: loss.table === named ? matching!.rows : 0 });
+  }
+  for (const pair of found.origins.length > 0 ? pairs : []) {
+    const { length: rows } = await findRecords(pair, isAmong(found.origins));
+    if (rows > 0) tables.push({ table: pair.name, kind: 'outbox', rows, matching: 0 });
   }
   const findings = {
     messages: messagesIn(found.origins),

@@ -20,10 +20,11 @@ import {
   type StoredFiles,
 } from '../../tables/erasure/survey.ts';
 import type { StoredData } from '../../tables/maintenance/stored-data.ts';
+import { findRecords } from '../../tables/outbox/search.ts';
 import { partitionsOf } from '../../tables/progress.ts';
 import { readKafka } from '../history/kafka-messages.ts';
 import { topicsOf } from '../stream/subscriptions.ts';
-import { candidatesFor, holdsText } from './containing.ts';
+import { candidatesFor, holdsText, holds } from './containing.ts';
 import { type DuplicatesOptions, findDuplicates } from './duplicates.ts';
 
 export interface SearchOptions extends DuplicatesOptions {
@@ -38,9 +39,9 @@ export interface SearchOptions extends DuplicatesOptions {
 }
 
 export interface Found extends Erasures {
-  /** Those of the origins whose bytes were not to be had, so that there is no digest of them. */
+  /** Those of the origins whose bytes could not be read, so that there is no digest of them. */
   withoutBytes: StreamOffsets[];
-  /** Duplicates that may have an erased key, and are not to be had. */
+  /** Duplicates that may have an erased key, and cannot be read again. */
   unreadDuplicates: StreamOffsets[];
   /** By table: the duplicates that were looked at. */
   seenDuplicates: Map<string, StreamOffsets[]>;
@@ -85,11 +86,13 @@ async function* kafkaMessages(options: SearchOptions, wanted: StreamOffsets[]): 
   }
 }
 
-/** The rejects and archived messages that hold the text. */
+/** The rejects, archived messages and unsent records that hold the text. */
 export async function findContaining(options: SearchOptions, text: string): Promise<StreamOffsets[]> {
-  const found = [];
+  let found: Origin[] = [];
   for await (const message of storedMessages(options, candidatesFor(text)))
     if (holdsText(message, text)) found.push(originOf(message));
+  for (const { pair } of options.stored.filter(({ side }) => side === 'main'))
+    found = found.concat(await findRecords(pair, ({ content }) => holds(content, text)));
   return originsOf(found);
 }
 

@@ -11,7 +11,7 @@ export const OUT_OF_REACH = [
 ];
 
 function lossText({ table, kind, rows, matching }: TableLoss): string {
-  const noun = { rows: 'row', archive: 'archived message', rejects: 'reject' }[kind];
+  const noun = { rows: 'row', archive: 'archived message', rejects: 'reject', outbox: 'unsent record' }[kind];
   if (kind !== 'rows' || matching >= rows) return `${table}: ${counted(rows, noun)}`;
   if (matching === 0) return `${table}: ${counted(rows, noun)} of the same messages`;
   const others = rows - matching;

@@ -8,6 +8,7 @@ import { readDefinition } from '../../tables/definition.ts';
 import { hasFormat1Files, rewriteFormat1Files } from '../../tables/maintenance/format-1-files.ts';
 import { StoredData } from '../../tables/maintenance/stored-data.ts';
 import { FLINK, FLINK_TOPICS, isOnFlink, PROPERTY, reloader } from '../../tables/format.ts';
+import { hasWaitingFiles } from '../../tables/outbox/queue.ts';
 import { partitionsOf } from '../../tables/progress.ts';
 import { applyPending } from '../../tables/actions/apply-rejects.ts';
 import { TablePair } from '../../tables/table-pair.ts';
@@ -110,6 +111,14 @@ function requireNoErasedKeys({ name, erasures }: TablePair): void {
   );
 }
 
+function requireEmptyOutbox(table: IcebergTable): void {
+  if (!hasWaitingFiles(table)) return;
+  throw new UserError(
+    `table ${table.name} has records that wait to be published, and the Flink job would never send them`,
+    'send them first, with eventfold run --until-caught-up and a --registry',
+  );
+}
+
 /** Creates the tables and archives or brings them up to the mappings, and then marks each as Flink's and records its topics. */
 export async function handOver(
   warehouse: Warehouse,
@@ -123,6 +132,7 @@ export async function handOver(
   const opened = await openInspected(await inspectTables(warehouse, tables, sources, moved), notify);
   for (const { store } of opened) requireNoKey(store.pair.opened.main);
   for (const { store } of opened) requireNoErasedKeys(store.pair);
+  for (const { store } of opened) requireEmptyOutbox(await store.pair.loadMain());
   for (const { store } of opened) await finishMigration(store.pair);
   const catalog = openCatalog(warehouse);
   for (const table of tables) await mark(catalog, table.name, JSON.stringify(declaredTopics(table, sources)));

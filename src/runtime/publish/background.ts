@@ -2,8 +2,9 @@
 import { UserError } from '../../model/errors.ts';
 import { registryClient } from '../../schemas/registry/client.ts';
 import { parseAddress } from '../../sources/kafka/address.ts';
+import { kafkaClient } from '../../sources/kafka/client.ts';
 import { Cluster } from '../../sources/kafka/cluster.ts';
-import { outboxOf } from '../../tables/outbox/queue.ts';
+import { hasWaitingFiles } from '../../tables/outbox/queue.ts';
 import type { OpenTable } from '../pipeline/open-tables.ts';
 import type { RunOptions } from '../stream/context.ts';
 import type { Monitor } from '../stream/monitor.ts';
@@ -33,17 +34,19 @@ export function startPublishing(
     registry: url,
     registryAccess: access,
     sessionTimeoutMs: takeOverMs = 10_000,
+    acceptResend = false,
   } = options;
   const own = tables.filter(
-    ({ store }) => store.publishTo !== undefined || outboxOf(store.pair.opened.main).entries.length > 0,
+    ({ store }) => store.publishTo !== undefined || hasWaitingFiles(store.pair.opened.main),
   );
   if (own.length === 0 || url === undefined) return () => Promise.resolve();
   const [ending, stopped] = [new AbortController(), new AbortController()];
   // Its own connections keep a topic that is slow to take records from delaying the fetches.
   const cluster = new Cluster(brokers.map(parseAddress), kafkaAccess);
+  const kafka = kafkaClient({ brokers, warn, signal: ending.signal }, cluster);
   const registry = registryClient({ url, access, signal: stopped.signal, maxAttempts: 1 });
   const running = own.map(({ table, store }) => {
-    const publisher = new Publisher(store.pair, { cluster, registry, takeOverMs, warn });
+    const publisher = new Publisher(store.pair, { cluster, kafka, registry, takeOverMs, acceptResend, warn });
     monitor.unsentRecords.set(table.name, () => publisher.unsent);
     return publisher.run(ending.signal, stopped.signal);
   });

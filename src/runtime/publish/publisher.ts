@@ -1,17 +1,28 @@
 // Sends a table's outbox to Kafka, exactly once. Each transaction holds some whole files, and a note of the last of them. The files leave
 // the outbox in a commit after it, which a successor makes from the note if this process does not live to.
 import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import type { IcebergTable } from '../../iceberg/table.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
 import type { RegistryClient } from '../../schemas/registry/api.ts';
 import { registerAtLevel } from '../../schemas/registry/register.ts';
+import { type KafkaClient, streamsOf, type Topic } from '../../sources/kafka/client.ts';
 import type { Cluster } from '../../sources/kafka/cluster.ts';
+import { findOffsets } from '../../sources/kafka/offsets.ts';
 import { Fenced, Producer } from '../../sources/kafka/producer.ts';
 import { pause, throttled } from '../../sources/kafka/retry.ts';
-import { OutboxChange, outboxOf, readRecords, unsentIn } from '../../tables/outbox/queue.ts';
+import {
+  type Claim,
+  OutboxChange,
+  outboxOf,
+  readRecords,
+  unsentIn,
+  waitingFiles,
+} from '../../tables/outbox/queue.ts';
 import { OutboxCursor, type Publication } from '../../tables/outbox/records.ts';
 import type { TablePair } from '../../tables/table-pair.ts';
 import { batchesOf, tableHeaderOf } from './kafka-records.ts';
+import { type Log, type Note, noteFromTopic } from './sent-records.ts';
 
 const TRANSACTION_FILES = 50;
 /** A transaction takes no further file once it has so many bytes, or has been open so long. */
@@ -22,20 +33,23 @@ const MAX_RETRY_MS = 10_000;
 /** How often a run that is ending tries in vain before it leaves the rest to the next. */
 const LAST_TRIES = 3;
 
-/** What a transaction has sent: the files up to the one with this id. */
-interface Note {
-  id: string;
-  topic: string;
-  records: number;
-  sum: number;
-}
-
 export interface PublisherOptions {
   cluster: Cluster;
+  /** Reads through `cluster`. */
+  kafka: KafkaClient;
   registry: RegistryClient;
   /** How long another process may leave the outbox as it is, before this one takes over. */
   takeOverMs: number;
+  /** Whether to send records of which Kafka can no longer tell if they were sent. */
+  acceptResend: boolean;
   warn: (message: string) => void;
+}
+
+/** This process's turn at one topic. While it has one, no transaction is in doubt. */
+interface Turn {
+  producer: Producer;
+  topic: string;
+  claim: Claim;
 }
 
 export class Publisher {
@@ -43,9 +57,9 @@ export class Publisher {
   readonly #options: PublisherOptions;
   readonly #id = randomUUID();
   readonly #schemaIds = new Map<string, number>();
-  #producer: Producer | undefined;
-  /** The file that has stood first in the outbox, and since when. */
-  #first = { name: '', sinceMs: 0 };
+  #turn: Turn | undefined;
+  /** Another process's claim, and since when records have waited under it. */
+  #watched: { claim: Claim; sinceMs: number } | undefined;
 
   constructor(pair: TablePair, options: PublisherOptions) {
     this.#pair = pair;
@@ -60,11 +74,10 @@ export class Publisher {
       let waitMs = POLL_MS;
       try {
         const main = await (isLast ? this.#pair.loadMain() : this.#pair.recentMain());
-        if (this.#isOwnTurn(main, isLast) && (await this.#sendSome())) waitMs = failures = 0;
-        else if (isLast) return;
+        if (this.#maySend(main, isLast) && (await this.#sendSome())) waitMs = failures = 0;
+        else if (isLast) break;
       } catch (error) {
-        this.#producer = undefined;
-        this.#first.name = '';
+        this.#turn = this.#watched = undefined;
         if (stopped.aborted) return;
         const help = error instanceof UserError && error.help ? `; ${error.help}` : '';
         const problem = `the records of ${this.#pair.name} wait in its outbox: ${messageOf(error)}${help}`;
@@ -74,17 +87,19 @@ export class Publisher {
       }
       await pause(waitMs, isLast ? stopped : ending).catch(() => {});
     }
+    // With no claim, the next process need neither wait nor look for a transaction. One that stays only costs it that.
+    const turn = this.#turn;
+    if (turn) await this.#record(turn.topic, undefined, turn.claim, undefined).catch(() => {});
   }
 
   /** Only the brokers' fencing is needed for safety. This keeps processes from fencing each other for ever. */
-  #isOwnTurn(main: IcebergTable, isLast: boolean): boolean {
-    const { entries, publisher = this.#id } = outboxOf(main);
-    if (entries.length === 0) return false;
-    const mark = `${entries[0]!.name} ${publisher}`;
-    if (this.#first.name !== mark) this.#first = { name: mark, sinceMs: performance.now() };
-    return (
-      isLast || publisher === this.#id || performance.now() - this.#first.sinceMs >= this.#options.takeOverMs
-    );
+  #maySend(main: IcebergTable, isLast: boolean): boolean {
+    const { pages, claim } = outboxOf(main);
+    if (pages.length === 0 || !isDeepStrictEqual(claim, this.#watched?.claim)) this.#watched = undefined;
+    if (pages.length === 0) return false;
+    if (isLast || claim === undefined || claim.process === this.#id) return true;
+    this.#watched ??= { claim, sinceMs: performance.now() };
+    return performance.now() - this.#watched.sinceMs >= this.#options.takeOverMs;
   }
 
   async #schemaIdOf({ topic, schema, compatibility }: Publication): Promise<number> {
@@ -104,76 +119,126 @@ export class Publisher {
     return id;
   }
 
+  async #topicNamed(name: string): Promise<Topic> {
+    const [found] = await this.#options.cluster.refresh([name]);
+    if (!found) throw new UserError(`there is no topic ${name}`, 'create it');
+    return {
+      id: found.id,
+      name,
+      partitions: Array.from({ length: found.leaders.size }, (_, index) => index),
+    };
+  }
+
   /** Returns false if the outbox is empty. */
   async #sendSome(): Promise<boolean> {
-    const { cluster } = this.#options;
-    const isNew = !this.#producer;
-    const producer = (this.#producer ??= await Producer.start(
-      cluster,
-      `eventfold-publish-${this.#pair.opened.main.metadata['table-uuid']}`,
-    ));
-    // This version is loaded after the fencing, so it lacks at most the commit that the last note stands for.
     const main = await this.#pair.loadMain();
-    const files = await new OutboxChange(main).firstFiles(TRANSACTION_FILES);
+    const turn = this.#turn;
     const startMs = performance.now();
     let note: Note | undefined;
     let sentBytes = 0;
-    for (const file of files) {
+    for (const file of await waitingFiles(main, TRANSACTION_FILES)) {
       const cursor = new OutboxCursor(await readRecords(main, file));
-      const { topic } = cursor.footer;
-      if (note && note.topic !== topic) break;
-      if (!note && isNew) {
-        const last = (await producer.notes([topic]))
-          .map((text) => JSON.parse(text) as Note)
-          .find(({ id }) => files.some((each) => each.id === id));
-        if (last) return this.#markSent(last);
-      }
+      if (note && cursor.footer.topic !== turn?.topic) break;
       const schemaId = await this.#schemaIdOf(cursor.footer);
-      const [found] = await cluster.refresh([topic]);
-      if (!found) throw new UserError(`there is no topic ${topic}`, 'create it');
-      const { batches, sum } = batchesOf(cursor, tableHeaderOf(main), schemaId, found.leaders.size);
-      await producer.send(
-        batches.flatMap((own, partition) =>
-          own.length > 0 ? [[{ id: found.id, name: topic, partition }, own]] : [],
+      const topic = await this.#topicNamed(cursor.footer.topic);
+      const isOwn = topic.name === turn?.topic && topic.id === turn.claim.topicId;
+      if (!isOwn || !isDeepStrictEqual(outboxOf(main).claim, turn.claim)) return this.#takeTurn(topic);
+
+      const { batches, sum } = batchesOf(cursor, tableHeaderOf(main), schemaId, topic.partitions.length);
+      await turn.producer.send(
+        streamsOf(topic).flatMap((stream, index) =>
+          batches[index]!.length > 0 ? [[stream, batches[index]!]] : [],
         ),
       );
       note = {
-        id: file.id!,
-        topic,
+        id: file.id,
         records: (note?.records ?? 0) + file.records,
         sum: ((note?.sum ?? 0) + sum) >>> 0,
       };
-      if (
-        (sentBytes += cursor.bytes.length) >= TRANSACTION_BYTES ||
-        performance.now() - startMs >= TRANSACTION_MS
-      )
-        break;
+      sentBytes += cursor.bytes.length;
+      if (sentBytes >= TRANSACTION_BYTES || performance.now() - startMs >= TRANSACTION_MS) break;
     }
-    if (!note) {
-      // Another process may yet leave a note that this one has not looked for.
-      if (isNew) this.#producer = undefined;
-      return false;
-    }
-    await producer.commit(note.topic, JSON.stringify(note));
-    return this.#markSent(note);
+    if (!note || !turn) return false;
+
+    const from = [...turn.claim.from];
+    for (const [partition, end] of await turn.producer.commit(turn.topic, JSON.stringify(note)))
+      from[partition] = end;
+    const claim = { ...turn.claim, from: Array.from(from, (offset) => offset ?? 0) };
+    await this.#record(turn.topic, note, turn.claim, claim);
+    turn.claim = claim;
+    return true;
   }
 
-  async #markSent({ id, topic, records, sum }: Note): Promise<true> {
+  /** Fences the process before, finds out what became of its last transaction, and claims the outbox. */
+  async #takeTurn(topic: Topic): Promise<true> {
+    const { cluster } = this.#options;
+    const producer = await Producer.start(
+      cluster,
+      `eventfold-publish-${this.#pair.opened.main.metadata['table-uuid']}`,
+    );
+    // This version is loaded after the fencing, so it lacks at most the commit that the last note stands for.
+    const main = await this.#pair.loadMain();
+    // These are read before the note, so they lie before any transaction that the note misses.
+    const ends = await findOffsets(cluster, streamsOf(topic), 'latest');
+    const text = await producer.note(topic.name);
+    const note = text === undefined ? await this.#lostNote(main, topic, ends) : (JSON.parse(text) as Note);
+    const claim = { process: this.#id, topicId: topic.id, from: ends };
+    await this.#record(topic.name, note, outboxOf(main).claim, claim);
+    this.#turn = { producer, topic: topic.name, claim };
+    return true;
+  }
+
+  /** Kafka forgets a note after a week or so. A claim that nobody gave up may still have a transaction under it. */
+  async #lostNote(main: IcebergTable, topic: Topic, ends: number[]): Promise<Note | undefined> {
+    const { cluster, kafka, acceptResend } = this.#options;
+    const { claim } = outboxOf(main);
+    if (claim?.topicId !== topic.id) return undefined;
+    const streams = streamsOf(topic);
+    const starts = await findOffsets(cluster, streams, 'earliest');
+    const logs = streams.map((stream, index): Log => ({
+      stream,
+      start: Math.max(claim.from[index] ?? 0, starts[index]!),
+      end: ends[index]!,
+    }));
+    if (!acceptResend && starts.some((start, index) => start > (claim.from[index] ?? 0))) {
+      throw new UserError(
+        `a process ended while it may have been sending the first of them, and Kafka has since deleted the part of topic ${topic.name} that would show whether it did`,
+        'start once with --accept-resend to send them, perhaps a second time',
+      );
+    }
+    return noteFromTopic(kafka, main, logs, await waitingFiles(main, TRANSACTION_FILES));
+  }
+
+  /** Takes what a note names out of the outbox, if it is still there, and puts one claim in the place of another. */
+  async #record(
+    topic: string,
+    note: Note | undefined,
+    before: Claim | undefined,
+    after: Claim | undefined,
+  ): Promise<void> {
     await this.#pair.commit(async (main) => {
       const change = new OutboxChange(main);
       const { outbox } = change;
-      const count = (await change.firstFiles(TRANSACTION_FILES)).findIndex((file) => file.id === id) + 1;
-      if (count === 0) return undefined;
-      for (const entry of outbox.entries.splice(0, count)) change.drop(entry);
-      const before = Object.hasOwn(outbox.sent, topic) ? outbox.sent[topic]! : { records: 0, sum: 0 };
-      outbox.sent = {
-        ...outbox.sent,
-        [topic]: { records: before.records + records, sum: (before.sum + sum) >>> 0 },
-      };
-      outbox.publisher = this.#id;
+      const isAfter = isDeepStrictEqual(outbox.claim, after);
+      if (!isAfter && !isDeepStrictEqual(outbox.claim, before))
+        throw new Fenced('another process has taken over');
+      const count = note
+        ? (await waitingFiles(main, TRANSACTION_FILES)).findIndex(({ id }) => id === note.id) + 1
+        : 0;
+      if (isAfter && count === 0) return undefined;
+      outbox.claim = after;
+      if (note && count > 0) {
+        await change.removeFirst(count);
+        const { records, sum } = Object.hasOwn(outbox.sent, topic)
+          ? outbox.sent[topic]!
+          : { records: 0, sum: 0 };
+        outbox.sent = {
+          ...outbox.sent,
+          [topic]: { records: records + note.records, sum: (sum + note.sum) >>> 0 },
+        };
+      }
       return change.addedTo({});
     });
-    return true;
   }
 
   /** How many records wait, at the last version that this process has seen. */

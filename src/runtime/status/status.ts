@@ -125,7 +125,7 @@ async function tableStatus(
     ...(await ruleStatusOf(table, plan)),
     openRejects: rowsOf(await readTable(warehouse, name + REJECTS_SUFFIX)),
     publishing:
-      outbox.topic === undefined && outbox.entries.length === 0
+      outbox.topic === undefined && outbox.pages.length === 0
         ? null
         : {
             topic: outbox.topic ?? null,

@@ -37,6 +37,8 @@ export interface RunOptions extends Omit<library.RunOptions, 'plan'> {
   plan: Plan;
   /** Tables that may begin to read other topics than any that they have read. */
   acceptMoved?: string[] | undefined;
+  /** Whether to publish records of which Kafka can no longer tell if they were sent. */
+  acceptResend?: boolean | undefined;
   /** The run keeps this up to date, for metrics and the progress line. */
   monitor?: Monitor | undefined;
 }

@@ -50,7 +50,9 @@ export class Producer {
   readonly #identity: Transacting;
   readonly #sequences = new Map<string, number>();
   /** The partitions of the open transaction. */
-  readonly #joined = new Map<string, Stream>();
+  readonly #joined = new Set<string>();
+  /** By partition: the offset after the transaction's last record and the marker that will follow it. */
+  #ends = new Map<number, number>();
 
   private constructor(cluster: Cluster, coordinator: Address, identity: Transacting) {
     this.#cluster = cluster;
@@ -82,14 +84,14 @@ export class Producer {
     );
   }
 
-  /** The note that the last committed transaction left beside the first partition of any of these topics. */
-  async notes(topics: string[]): Promise<string[]> {
+  /** The note that the last committed transaction left beside this topic, unless the group's offsets have expired. */
+  async note(topic: string): Promise<string | undefined> {
     const groupId = this.#identity.transactionalId;
-    const request = { groupId, topics: topics.map((topic) => ({ topic, partitions: [{ partition: 0 }] })) };
+    const request = { groupId, topics: [{ topic, partitions: [{ partition: 0 }] }] };
     const { responses } = await this.#ask(await coordinatorOf(this.#cluster, groupId), (kafkajs) =>
       kafkajs.offsetFetch(request),
     );
-    return responses.flatMap(({ partitions }) => partitions.flatMap(({ metadata }) => metadata || []));
+    return responses[0]?.partitions[0]?.metadata || undefined;
   }
 
   /** Sends each partition's batches in order, as part of the open transaction. The streams are of one topic. */
@@ -104,29 +106,34 @@ export class Producer {
       await this.#ask(this.#coordinator, (kafkajs) =>
         kafkajs.addPartitionsToTxn({ ...this.#identity, topics }),
       );
-    for (const stream of added) this.#joined.set(keyOf(stream), stream);
+    for (const stream of added) this.#joined.add(keyOf(stream));
 
     const sends = batches.map(async ([stream, own]) => {
       for (const batch of own) {
+        const { count } = batch;
         const sequence = this.#sequences.get(keyOf(stream)) ?? 0;
-        this.#sequences.set(keyOf(stream), (sequence + batch.count) % 2 ** 31);
+        this.#sequences.set(keyOf(stream), (sequence + count) % 2 ** 31);
         const request = produceRequest(this.#identity.transactionalId, stream, this.#sealed(batch, sequence));
         batch.release();
-        const { errorCode } = await this.#cluster.send(
+        const { errorCode, baseOffset } = await this.#cluster.send(
           this.#cluster.leaderOf(stream),
           `topic ${stream.name}`,
           request,
         );
         if (FENCED.includes(errorCode)) throw new Fenced('another process has taken over');
         if (errorCode !== 0) throw new Outage(brokerError(errorCode, `topic ${stream.name}`).message);
+        this.#ends.set(stream.partition, baseOffset + count + 1);
       }
     });
     await Promise.allSettled(sends);
     await Promise.all(sends);
   }
 
-  /** Commits what was sent together with a note, as an offset of the group that has the producer's id as its name. */
-  async commit(topic: string, note: string): Promise<void> {
+  /**
+   * Commits what was sent together with a note, as an offset of the group that has the producer's id as its name.
+   * Gives, for each partition that it wrote to, the least offset that a later transaction can have.
+   */
+  async commit(topic: string, note: string): Promise<Map<number, number>> {
     const inGroup = { ...this.#identity, groupId: this.#identity.transactionalId };
     await this.#ask(this.#coordinator, (kafkajs) => kafkajs.addOffsetsToTxn(inGroup));
     const topics = [{ topic, partitions: [{ partition: 0, offset: 0, metadata: note }] }];
@@ -137,6 +144,9 @@ export class Producer {
       kafkajs.endTxn({ ...this.#identity, transactionResult: true }),
     );
     this.#joined.clear();
+    const ends = this.#ends;
+    this.#ends = new Map();
+    return ends;
   }
 
   #sealed({ written, count }: RecordBatch, sequence: number): Buffer {

@@ -8,6 +8,7 @@ import type { ActionPlan } from '../actions/action.ts';
 import { uncleanErasureOf } from '../erasure/state.ts';
 import { INGESTED_TAG, pinSegments, readSegments, segmentNames } from '../ingested-files.ts';
 import { LEDGER_TAG, ledgerSegmentNames, pinLedger } from '../ledger.ts';
+import { OUTBOX_TAG, outboxOf, pinOutbox } from '../outbox/queue.ts';
 import { pendingEntries, QUEUED_TAG_PREFIX, queuedTagOf, queueOf } from '../rejects-queue.ts';
 import type { Side, TablePair } from '../table-pair.ts';
 import { planExpiry } from './expire.ts';
@@ -45,10 +46,11 @@ async function pinsToMend(pair: TablePair, side: Side, table: IcebergTable, reta
     const oldMs = Date.now() - Math.max(retainMs, MIN_ORPHAN_AGE_MS);
     return abandonedPins(await pair.loadMain(), table, Math.max(oldMs, erasedAtMs));
   }
-  const lacks = (tag: string, names: string[]): boolean => names.length > 0 && !(tag in table.metadata.refs);
+  const lacks = (tag: string, kept: unknown[]): boolean => kept.length > 0 && !(tag in table.metadata.refs);
   return {
     ...(lacks(INGESTED_TAG, segmentNames(table)) && pinSegments(table, await readSegments(table))),
     ...(lacks(LEDGER_TAG, ledgerSegmentNames(table)) && pinLedger(table)),
+    ...(lacks(OUTBOX_TAG, outboxOf(table).pages) && pinOutbox(table)),
   };
 }
 

@@ -5,13 +5,13 @@ import { openDuckDb } from '../../base/duckdb.ts';
 import type { IcebergTable } from '../../iceberg/table.ts';
 import { UserError } from '../../model/errors.ts';
 import { streamKey } from '../../model/message.ts';
-import { offsetsByStream, spanAt, spansByStream, type StreamOffsets } from '../../model/offsets.ts';
+import { spansByStream, type StreamOffsets } from '../../model/offsets.ts';
 import type { WrittenFile } from '../../parquet/file-writer.ts';
 import type { Action } from '../actions/action.ts';
 import type { TablePair } from '../table-pair.ts';
 import type { Losses, LostRows } from '../unique/losses.ts';
-import { OutboxChange, type OutboxEntry, outboxOf, readRecords } from './queue.ts';
-import { filterRecords, type OutboxCursor } from './records.ts';
+import { OutboxChange, outboxOf, readRecords, hasWaitingFiles, waitingFiles } from './queue.ts';
+import { filterRecords, type OutboxCursor, isAmong } from './records.ts';
 
 export const isOutboxFile = (file: WrittenFile): boolean => file.outboxCrc !== undefined;
 
@@ -24,11 +24,6 @@ export async function declareTopic(pair: TablePair, topic: string | undefined): 
     return change.addedTo({});
   });
   return true;
-}
-
-function isAmong(streams: StreamOffsets[]): (record: OutboxCursor) => boolean {
-  const offsets = offsetsByStream(streams);
-  return ({ stream, offset }) => spanAt(offsets.get(streamKey(stream)) ?? [], offset) !== undefined;
 }
 
 /** The rows that are left of the messages that lost only some, each as its stream, offset and index. */
@@ -89,36 +84,31 @@ export async function withRecords<A extends Action>(
   );
   const isStored = (record: OutboxCursor): boolean =>
     !hasLost(record) || left.has(`${streamKey(record.stream)}/${record.offset}/${record.index}`);
-  for (const { path, rowCount, outboxCrc } of files) {
-    const entry: OutboxEntry = {
-      id: basename(path),
-      name: basename(path),
-      records: rowCount,
-      crc: outboxCrc!,
-    };
-    const fewer = losses.length > 0 ? filterRecords(await readRecords(main, entry), isStored) : undefined;
-    change.append(fewer ? change.replace(entry, fewer) : entry);
+  const added = [];
+  for (const { path, sizeBytes, rowCount: records, outboxCrc } of files) {
+    const file = { id: basename(path), name: basename(path), sizeBytes, records, crc: outboxCrc! };
+    const fewer = losses.length > 0 ? filterRecords(await readRecords(main, file), isStored) : undefined;
+    added.push(fewer ? change.shortened(file, fewer) : file);
   }
+  await change.append(added);
   return change.addedTo(action);
 }
 
 /** Takes these messages' records out of the outbox, a file at a time. Returns how many files held any. */
 export async function eraseRecords(pair: TablePair, origins: StreamOffsets[]): Promise<number> {
-  if (outboxOf(await pair.despiteRollback.loadMain()).entries.length === 0) return 0;
+  if (!hasWaitingFiles(await pair.despiteRollback.loadMain())) return 0;
   const isErased = isAmong(origins);
   let rewritten = 0;
   /** Gives the change that rewrites the first file which is not among `clean`, and has anything to lose. */
   async function nextChange(main: IcebergTable, clean: Set<string>): Promise<Action | undefined> {
-    const change = new OutboxChange(main);
-    const files = await change.firstFiles();
-    for (const entry of files.filter(({ name }) => !clean.has(name))) {
-      const fewer = filterRecords(await readRecords(main, entry), (record) => !isErased(record));
+    for (const file of (await waitingFiles(main)).filter(({ name }) => !clean.has(name))) {
+      const fewer = filterRecords(await readRecords(main, file), (record) => !isErased(record));
       if (!fewer) {
-        clean.add(entry.name);
+        clean.add(file.name);
         continue;
       }
-      change.outbox.entries = [];
-      for (const each of files) change.append(each === entry ? change.replace(entry, fewer) : each);
+      const change = new OutboxChange(main);
+      await change.replace(change.shortened(file, fewer));
       return change.addedTo({});
     }
     return undefined;

@@ -1,52 +1,113 @@
-// The outbox's files in the order of their commits. A table property lists them, and folds a long list into pages, so that an
-// outage of any length leaves the metadata small.
-import { join } from 'node:path';
+// The outbox's files in the order of their commits. A table property lists pages, which list the files and are merged as they pile
+// up, so an outage of any length leaves the metadata small. A page is a manifest, so that a tag can keep all from other tools' clean-up.
+import { randomUUID } from 'node:crypto';
+import { basename, join, relative } from 'node:path';
 import { crc32c } from '@node-rs/crc32';
 import { sum } from '../../base/collections.ts';
-import { dataFolder, type IcebergTable, readFileOf } from '../../iceberg/table.ts';
+import { headerValue } from '../../iceberg/spec/avro-file.ts';
+import {
+  dataFolder,
+  type IcebergTable,
+  metadataPath,
+  readFileOf,
+  manifestFolder,
+} from '../../iceberg/table.ts';
+import { encodeKeeper, type Pins } from '../../iceberg/transaction/pins.ts';
 import type { Action } from '../actions/action.ts';
 import { jsonProperty, PROPERTY } from '../format.ts';
 import { outboxFileName } from './records.ts';
 
-const PAGE_ENTRIES = 50;
+export const OUTBOX_TAG = 'eventfold-outbox';
+/** Pages are not merged past this, since sending a page's first files writes the rest again. */
+const MAX_PAGE_FILES = 2048;
 
-export interface OutboxEntry {
+export interface OutboxFile {
+  /** The name of the file's first version, which an erasure may have replaced. */
+  id: string;
   name: string;
+  sizeBytes: number;
   records: number;
-  /** Set for a file of records. It is the name of the first version, which an erasure may have replaced. */
-  id?: string;
-  crc?: number;
-  /** Set for a page: 1 if it lists files, 2 if it lists such pages, and so on. */
-  depth?: number;
+  crc: number;
+}
+
+interface Page {
+  /** Within the table's metadata folder. */
+  path: string;
+  sizeBytes: number;
+  specId: number;
+  files: number;
+  records: number;
+}
+
+/** Says that a process may be sending, and where in the topic its next transaction would lie. */
+export interface Claim {
+  process: string;
+  topicId: string;
+  /** By partition, an offset that is not past the transaction's first record. */
+  from: number[];
 }
 
 export interface Outbox {
   /** The topic of PUBLISH TO, which every writer must have. */
   topic?: string | undefined;
-  entries: OutboxEntry[];
+  pages: Page[];
   /** For each topic, how many records it was sent, and the sum of their `originHash`. */
   sent: Record<string, { records: number; sum: number }>;
-  /** The process that last sent any, which the others leave to go on while it does. */
-  publisher?: string | undefined;
+  claim?: Claim | undefined;
 }
 
 export function outboxOf(table: IcebergTable): Outbox {
-  return jsonProperty(table, PROPERTY.outbox, { entries: [], sent: {} });
+  return jsonProperty(table, PROPERTY.outbox, { pages: [], sent: {} });
 }
 
-export const unsentIn = ({ entries }: Outbox): number => sum(entries, ({ records }) => records);
+export const unsentIn = ({ pages }: Outbox): number => sum(pages, ({ records }) => records);
 
-export function readRecords(table: IcebergTable, { name, crc }: OutboxEntry): Promise<Buffer> {
-  return readFileOf(table, join(dataFolder(table), name), (bytes) => {
-    if (crc32c(bytes) !== crc) throw new Error('its checksum is wrong');
+export const hasWaitingFiles = (table: IcebergTable): boolean => outboxOf(table).pages.length > 0;
+
+const pathOf = (table: IcebergTable, { name }: { name: string }): string => join(dataFolder(table), name);
+
+export function readRecords(table: IcebergTable, file: OutboxFile): Promise<Buffer> {
+  return readFileOf(table, pathOf(table, file), (bytes) => {
+    if (crc32c(bytes) !== file.crc) throw new Error('its checksum is wrong');
     return bytes;
   });
 }
 
-const readPage = (table: IcebergTable, { name }: OutboxEntry): Promise<OutboxEntry[]> =>
-  readFileOf(table, join(dataFolder(table), name), (bytes) => JSON.parse(bytes.toString()) as OutboxEntry[]);
+function readPage(table: IcebergTable, { path }: Page): Promise<OutboxFile[]> {
+  return readFileOf(
+    table,
+    metadataPath(table, path),
+    (bytes) => JSON.parse(headerValue(bytes, PROPERTY.outbox)) as OutboxFile[],
+  );
+}
 
-/** A change to the outbox of one version of a table. */
+/** The oldest files, or all of them. */
+export async function waitingFiles(table: IcebergTable, count = Infinity): Promise<OutboxFile[]> {
+  const files = [];
+  for (const page of outboxOf(table).pages) {
+    if (files.length >= count) break;
+    files.push(...(await readPage(table, page)));
+  }
+  return files.slice(0, count);
+}
+
+/** The names of all the files and pages that the outbox needs. */
+export async function outboxNames(table: IcebergTable): Promise<string[]> {
+  const pages = outboxOf(table).pages.map(({ path }) => basename(path));
+  return [...pages, ...(await waitingFiles(table)).map(({ name }) => name)];
+}
+
+/** The pin that keeps the pages and their files from other tools' clean-ups. */
+export function pinOutbox(table: IcebergTable, pages = outboxOf(table).pages): Pins {
+  const manifests = pages.map(({ path, sizeBytes, specId, files }) => ({
+    path: metadataPath(table, path),
+    sizeBytes,
+    keeper: { specId, files },
+  }));
+  return { [OUTBOX_TAG]: { specId: table.metadata['default-spec-id'], manifests, isShortLived: true } };
+}
+
+/** A change to the outbox of one version of a table. Pages that it replaces are left to a sweep. */
 export class OutboxChange {
   readonly outbox: Outbox;
   readonly #table: IcebergTable;
@@ -58,68 +119,73 @@ export class OutboxChange {
     this.outbox = outboxOf(table);
   }
 
-  /** The names of the pages that were unfolded, and of the files that were dropped. */
-  get dropped(): readonly string[] {
-    return this.#obsolete;
-  }
-
-  /** Unfolds pages until the list begins with so many files, and gives those. */
-  async firstFiles(count = Infinity): Promise<OutboxEntry[]> {
-    const { entries } = this.outbox;
-    for (let at = 0; at < Math.min(count, entries.length);) {
-      const entry = entries[at]!;
-      if (entry.depth === undefined) at++;
-      else {
-        entries.splice(at, 1, ...(await readPage(this.#table, entry)));
-        this.drop(entry);
-      }
+  /** The new page takes in those before it that are no larger, so a file is listed anew only a few times. */
+  async append(added: OutboxFile[]): Promise<void> {
+    const { pages } = this.outbox;
+    let files = added;
+    for (let last; (last = pages.at(-1)); pages.pop()) {
+      if (last.files > files.length || last.files + files.length > MAX_PAGE_FILES) break;
+      files = [...(await readPage(this.#table, last)), ...files];
     }
-    return entries.slice(0, count);
+    pages.push(this.#writePage(files));
   }
 
-  append(entry: OutboxEntry): void {
-    const { entries } = this.outbox;
-    entries.push(entry);
-    const last = entries.slice(-PAGE_ENTRIES);
-    if (last.length < PAGE_ENTRIES || last.some(({ depth }) => depth !== entry.depth)) return;
-    entries.length -= PAGE_ENTRIES;
-    const name = this.#write(outboxFileName('outboxpage'), Buffer.from(JSON.stringify(last)));
-    this.append({ name, records: sum(last, ({ records }) => records), depth: (entry.depth ?? 0) + 1 });
+  async removeFirst(count: number): Promise<void> {
+    const { pages } = this.outbox;
+    for (let left = count; left > 0;) {
+      const files = await readPage(this.#table, pages.shift()!);
+      const removed = files.splice(0, left);
+      this.#obsolete.push(...removed.map((file) => pathOf(this.#table, file)));
+      left -= removed.length;
+      if (files.length > 0) pages.unshift(this.#writePage(files));
+    }
   }
 
-  /** Gives the entry of a new file that takes this one's place. */
-  replace(entry: OutboxEntry, { bytes, records }: { bytes: Buffer; records: number }): OutboxEntry {
-    this.drop(entry);
-    return { ...entry, name: this.#write(outboxFileName(), bytes), records, crc: crc32c(bytes) };
+  /** Gives the file that has only these of its records. The old one is deleted once the change is committed. */
+  shortened(file: OutboxFile, { bytes, records }: { bytes: Buffer; records: number }): OutboxFile {
+    const shorter = { ...file, name: outboxFileName(), sizeBytes: bytes.length, records, crc: crc32c(bytes) };
+    this.#writes.set(pathOf(this.#table, shorter), bytes);
+    this.#obsolete.push(pathOf(this.#table, file));
+    return shorter;
   }
 
-  /** Has the entry's file deleted once the change is committed. */
-  drop({ name }: OutboxEntry): void {
-    this.#obsolete.push(name);
+  /** Lists a file in the place of its earlier version. */
+  async replace(file: OutboxFile): Promise<void> {
+    const { pages } = this.outbox;
+    for (const [index, page] of pages.entries()) {
+      const files = await readPage(this.#table, page);
+      const place = files.findIndex(({ id }) => id === file.id);
+      if (place < 0) continue;
+      pages[index] = this.#writePage(files.with(place, file));
+      return;
+    }
   }
 
-  #write(name: string, bytes: Buffer): string {
-    this.#writes.set(join(dataFolder(this.#table), name), bytes);
-    return name;
+  #writePage(files: OutboxFile[]): Page {
+    const table = this.#table;
+    const kept = files.map((file) => ({ path: pathOf(table, file), sizeBytes: file.sizeBytes }));
+    const { bytes, specId } = encodeKeeper(table, kept, { [PROPERTY.outbox]: JSON.stringify(files) });
+    const path = join(manifestFolder(table), `${randomUUID()}.avro`);
+    this.#writes.set(path, bytes);
+    const records = sum(files, (file) => file.records);
+    return {
+      path: relative(metadataPath(table), path),
+      sizeBytes: bytes.length,
+      specId,
+      files: files.length,
+      records,
+    };
   }
 
   /** Gives the action with this change as well. */
   addedTo<A extends Action>(action: A): A {
+    const changesPages = this.#writes.size + this.#obsolete.length > 0;
     return {
       ...action,
       properties: { ...action.properties, [PROPERTY.outbox]: this.outbox },
       writes: new Map([...(action.writes ?? []), ...this.#writes]),
-      obsolete: [
-        ...(action.obsolete ?? []),
-        ...this.#obsolete.map((name) => join(dataFolder(this.#table), name)),
-      ],
+      obsolete: [...(action.obsolete ?? []), ...this.#obsolete],
+      pins: { ...action.pins, ...(changesPages && pinOutbox(this.#table, this.outbox.pages)) },
     };
   }
-}
-
-/** The names of all the files and pages that the outbox needs. */
-export async function outboxNames(table: IcebergTable): Promise<string[]> {
-  const change = new OutboxChange(table);
-  const files = await change.firstFiles();
-  return [...files.map(({ name }) => name), ...change.dropped];
 }

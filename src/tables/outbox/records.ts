@@ -1,5 +1,6 @@
 // The format of an outbox file: the rows of a batch as Avro, each with its message's key and origin. See docs/storage.md.
-import type { Stream } from '../../model/message.ts';
+import { type Stream, streamKey } from '../../model/message.ts';
+import { offsetsByStream, spanAt, type StreamOffsets } from '../../model/offsets.ts';
 import type { CompatibilityLevel } from '../../model/plan.ts';
 import { timedId } from '../../parquet/file-names.ts';
 
@@ -17,11 +18,8 @@ export interface OutboxFooter extends Publication {
 /** The places of a record's fixed fields. Its key follows them, and then its value. */
 export const RECORD = { size: 0, stream: 4, offset: 8, index: 16, keyLength: 20, key: 24 };
 
-/**
- * Iceberg's own clean-up of orphans passes over a name that starts with an underscore. The files are no Avro containers, but a
- * table bucket allows only the endings of data files here.
- */
-export const outboxFileName = (kind = 'outbox'): string => `_${kind}-${timedId()}.avro`;
+/** The files are no Avro containers, but a table bucket allows only the endings of data files here. */
+export const outboxFileName = (): string => `_outbox-${timedId()}.avro`;
 
 export function footerBytes(footer: OutboxFooter): Buffer {
   const bytes = Buffer.from(`${JSON.stringify(footer)}\0\0\0\0`);
@@ -71,6 +69,16 @@ export class OutboxCursor {
   get keyLength(): number {
     return this.view.getInt32(this.start + RECORD.keyLength, true);
   }
+
+  /** The record's key and then its value. */
+  get content(): Buffer {
+    return this.bytes.subarray(this.start + RECORD.key, this.end);
+  }
+}
+
+export function isAmong(streams: StreamOffsets[]): (record: OutboxCursor) => boolean {
+  const offsets = offsetsByStream(streams);
+  return ({ stream, offset }) => spanAt(offsets.get(streamKey(stream)) ?? [], offset) !== undefined;
 }
 
 /** The file with only some of its records, or undefined if it keeps them all. */

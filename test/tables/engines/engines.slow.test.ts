@@ -8,6 +8,7 @@ import { maintain } from '../../../src/runtime/maintain/maintain.ts';
 import { rebuild } from '../../../src/runtime/rebuild/rebuild.ts';
 import { maintainOnce } from '../../../src/tables/maintenance/round.ts';
 import { StoredData } from '../../../src/tables/maintenance/stored-data.ts';
+import { readRecords, waitingFiles } from '../../../src/tables/outbox/queue.ts';
 import {
   dataFilesOf,
   event,
@@ -255,6 +256,35 @@ test('a clean-up that spares no name leaves a table knowing its ingested files',
   await load('a.jsonl');
   await maintain({ warehouse, retainMs: 0 });
   expect(await rowsOf(warehouse, 'rides')).toHaveLength(119);
+});
+
+test('a clean-up that spares no name leaves the outbox, whose tag has no rows', async () => {
+  const dir = scratch({
+    'mappings/a.map': MAP.replace('SOURCE s', "SOURCE s TOPIC 'in'").replace(
+      ');\n  FROM solo',
+      ") PARTITION BY kind PUBLISH TO 'out';\n  FROM solo",
+    ),
+    ...Object.fromEntries(range(0, 3).map((id) => [`${id}.jsonl`, JSON.stringify(ride(id))])),
+  });
+  const [warehouse, plan] = [join(dir, 'warehouse'), await loadPlan(dir)];
+  const folder = join(warehouse, 'rides');
+  for (const id of range(0, 3)) await ingest({ plan, warehouse, files: [join(dir, `${id}.jsonl`)] });
+  for (const engine of ENGINES)
+    expect(await engines.call(engine, folder, 'SELECT count(*) FROM rides')).toEqual([[3]]);
+  expect(await engines.call('spark', folder, "SELECT * FROM rides VERSION AS OF 'eventfold-outbox'")).toEqual(
+    [],
+  );
+
+  await engines.call(
+    'spark',
+    folder,
+    "CALL system.expire_snapshots('rides', TIMESTAMP '2100-01-01 00:00:00')",
+  );
+  writeFileSync(join(folder, 'data/_outbox-stray.avro'), '');
+  expect(await engines.call('remove_orphans', folder)).toContain('_outbox-stray.avro');
+  const main = await catalogOf(warehouse).load('rides');
+  const files = await waitingFiles(main);
+  expect(await Promise.all(files.map((file) => readRecords(main, file)))).toHaveLength(3);
 });
 
 test('a clean-up that spares no name leaves the rejects that a crash left in the queue', async () => {

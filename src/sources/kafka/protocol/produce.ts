@@ -11,6 +11,7 @@ const TIMEOUT_MS = 20_000;
 
 interface Produced {
   errorCode: number;
+  baseOffset: number;
   throttleMs: number;
 }
 
@@ -41,14 +42,15 @@ export function produceRequest(
 }
 
 function decode(reader: WireReader): Produced {
-  const codes = reader.structs(() => {
+  const results = reader.structs(() => {
     reader.string(); // topic
     return reader.structs(() => {
       reader.int32(); // partition
       const errorCode = reader.int16();
-      reader.skip(16); // the base offset, and the time of the append
-      return errorCode;
+      const baseOffset = Number(reader.int64());
+      reader.skip(8); // the time of the append
+      return { errorCode, baseOffset };
     });
   });
-  return { errorCode: codes[0]![0]!, throttleMs: reader.int32() };
+  return { ...results[0]![0]!, throttleMs: reader.int32() };
 }
