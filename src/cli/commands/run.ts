@@ -81,7 +81,11 @@ async function stream(command: Command, monitor: Monitor, log: RunLog, signal: A
   try {
     await listen(command, monitor, log, started);
     // Otherwise V8 marks a worker's whole small heap every few megabytes of input, which costs a tenth of the CPU.
-    (await import('node:v8')).setFlagsFromString('--initial-old-space-size=128');
+    const { setFlagsFromString } = await import('node:v8');
+    setFlagsFromString('--initial-old-space-size=128');
+    // That comes too late for this thread, whose heap a publisher's buffers would have marked as often.
+    if (plan.tables.some(({ publishTo }) => publishTo !== undefined))
+      setFlagsFromString('--heap-growing-percent=300');
     const { workers, untilCaughtUp, group, acceptGaps, acceptRecreated, acceptMoved, maintenance } = flags;
     const tallies = await run({
       ...{ ...settings, plan, signal, monitor },

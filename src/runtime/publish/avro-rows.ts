@@ -53,7 +53,7 @@ function valueWriter(column: ColumnBuffer): Writer {
     case 'list':
     case 'map': {
       // An entry of a map is written as a record of its key and its value is.
-      const writeItem = fieldWriter(column.children[0]!);
+      const writeItem = avroRowWriter(column.children.slice(0, 1));
       return (out, row) => {
         const [first, count] = [column.i32[row * 2]!, column.i32[row * 2 + 1]!];
         if (count > 0) out.zigzag(count);
@@ -66,19 +66,14 @@ function valueWriter(column: ColumnBuffer): Writer {
   }
 }
 
-function fieldWriter(column: ColumnBuffer): Writer {
-  const write = valueWriter(column);
-  if (!column.nullable) return write;
-  return (out, row) => {
-    const isPresent = column.isValid(row);
-    out.zigzag(Number(isPresent));
-    if (isPresent) write(out, row);
-  };
-}
-
 export function avroRowWriter(columns: ColumnBuffer[]): Writer {
-  const writers = columns.map(fieldWriter);
+  const writers = columns.map(valueWriter);
   return (out, row) => {
-    for (let i = 0; i < writers.length; i++) writers[i]!(out, row);
+    for (let i = 0; i < columns.length; i++) {
+      const column = columns[i]!;
+      const isPresent = !column.nullable || column.isValid(row);
+      if (column.nullable) out.zigzag(Number(isPresent));
+      if (isPresent) writers[i]!(out, row);
+    }
   };
 }

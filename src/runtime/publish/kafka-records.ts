@@ -1,24 +1,12 @@
 // Turns an outbox file into Kafka's record batches: framed values, under the source's keys, with their origins in headers.
-import { GrowingBytes, zigzagSize } from '../../base/growing-bytes.ts';
-import type { IcebergTable } from '../../iceberg/table.ts';
+import { zigzagSize } from '../../base/growing-bytes.ts';
 import { RecordBatch } from '../../sources/kafka/producer.ts';
 import { originHash, RECORD, type OutboxCursor } from '../../tables/outbox/records.ts';
-
-export const HEADERS = {
-  table: 'eventfold.table',
-  source: 'eventfold.source',
-  partition: 'eventfold.partition',
-  index: 'eventfold.index',
-  offset: 'eventfold.offset',
-};
+import { HeaderEncoder } from './headers.ts';
 
 /** A broker takes batches of up to a mebibyte by default. */
 const BATCH_BYTES = 512 * 1024;
 const PREFIX_BYTES = 5;
-
-/** A table's name, and the start of its UUID, which tells it from an earlier table of that name. */
-export const tableHeaderOf = ({ name, metadata }: IcebergTable): string =>
-  `${name}@${metadata['table-uuid'].slice(0, 8)}`;
 
 /** The hash by which Kafka's Java producer chooses a key's partition, so that the topic can be joined with its source. */
 function murmur2(view: DataView, start: number, end: number): number {
@@ -34,31 +22,6 @@ function murmur2(view: DataView, start: number, end: number): number {
   hash = Math.imul(hash ^ (hash >>> 13), M);
   return (hash ^ (hash >>> 15)) & 0x7fffffff;
 }
-
-function texts(...parts: string[]): Buffer {
-  const out = new GrowingBytes();
-  for (const bytes of parts.map((part) => Buffer.from(part))) {
-    out.zigzag(bytes.length);
-    out.put(bytes);
-  }
-  return Buffer.from(out.written);
-}
-
-function digitCount(number: number): number {
-  let count = 1;
-  for (let bound = 10; number >= bound; bound *= 10) count++;
-  return count;
-}
-
-function putDigits(out: GrowingBytes, number: number, count: number): void {
-  out.zigzag(count);
-  out.reserve(count);
-  for (let at = count, rest = number; at-- > 0; rest = Math.floor(rest / 10))
-    out.bytes[out.length + at] = 48 + (rest % 10);
-  out.length += count;
-}
-
-const OFFSET_NAME = texts(HEADERS.offset);
 
 export interface Batched {
   /** By partition. */
@@ -76,12 +39,7 @@ export function batchesOf(
   const { view, footer } = cursor;
   const prefix = new DataView(new ArrayBuffer(PREFIX_BYTES));
   prefix.setInt32(1, schemaId);
-  const headers = footer.streams.map(({ name, partition }) =>
-    Buffer.concat([
-      Buffer.of(2 * Object.keys(HEADERS).length),
-      texts(HEADERS.table, table, HEADERS.source, name, HEADERS.partition, String(partition), HEADERS.index),
-    ]),
-  );
+  const encoders = footer.streams.map((stream) => new HeaderEncoder(table, stream));
   const batches = Array.from({ length: partitionCount }, (): RecordBatch[] => []);
   let sum = 0;
   while (cursor.next()) {
@@ -93,12 +51,10 @@ export function batchesOf(
     let out = own[own.length - 1];
     if (!out || out.length + end - keyStart > BATCH_BYTES) own.push((out = RecordBatch.empty()));
 
-    const common = headers[cursor.streamIndex]!;
+    const headers = encoders[cursor.streamIndex]!.encode(offset, index);
     const valueLength = PREFIX_BYTES + end - valueStart;
-    const [indexDigits, offsetDigits] = [digitCount(index), digitCount(offset)];
-    const headersSize = common.length + 1 + indexDigits + OFFSET_NAME.length + 1 + offsetDigits;
     const lengthsSize = zigzagSize(out.count) + zigzagSize(keyLength) + zigzagSize(valueLength);
-    out.zigzag(2 + lengthsSize + PREFIX_BYTES + end - keyStart + headersSize);
+    out.zigzag(2 + lengthsSize + PREFIX_BYTES + end - keyStart + headers.length);
     out.zigzag(0); // attributes
     out.zigzag(0); // time since the batch's
     out.zigzag(out.count++);
@@ -107,10 +63,7 @@ export function batchesOf(
     out.zigzag(valueLength);
     out.copy(prefix, 0, PREFIX_BYTES);
     out.copy(view, valueStart, end);
-    out.put(common);
-    putDigits(out, index, indexDigits);
-    out.put(OFFSET_NAME);
-    putDigits(out, offset, offsetDigits);
+    out.put(headers);
     sum = (sum + originHash(stream.partition, offset, index)) >>> 0;
   }
   return { batches, sum };

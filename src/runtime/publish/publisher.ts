@@ -21,7 +21,8 @@ import {
 } from '../../tables/outbox/queue.ts';
 import { OutboxCursor, type Publication } from '../../tables/outbox/records.ts';
 import type { TablePair } from '../../tables/table-pair.ts';
-import { batchesOf, tableHeaderOf } from './kafka-records.ts';
+import { tableHeaderOf } from './headers.ts';
+import { batchesOf } from './kafka-records.ts';
 import { type Log, type Note, noteFromTopic } from './sent-records.ts';
 
 const TRANSACTION_FILES = 50;

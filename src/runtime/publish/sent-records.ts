@@ -6,7 +6,7 @@ import type { Stream } from '../../model/message.ts';
 import { type KafkaClient, readRange } from '../../sources/kafka/client.ts';
 import { type OutboxFile, readRecords } from '../../tables/outbox/queue.ts';
 import { originHash, OutboxCursor } from '../../tables/outbox/records.ts';
-import { HEADERS, tableHeaderOf } from './kafka-records.ts';
+import { HEADERS, tableHeaderOf } from './headers.ts';
 
 /** What a transaction has sent: the files up to the one with this id. */
 export interface Note {

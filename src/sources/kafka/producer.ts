@@ -1,8 +1,8 @@
 // A transactional producer. After any failure it is dropped, and its successor's start aborts what it left open. So no request is
 // ever sent twice, and a process that has been replaced is fenced by the brokers.
 import { crc32c } from '@node-rs/crc32';
-import { compressFrameSync } from 'lz4-napi';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { compressSync } from 'snappy';
 import { groupBy } from '../../base/collections.ts';
 import { GrowingBytes } from '../../base/growing-bytes.ts';
 import { codeOf, UserError } from '../../model/errors.ts';
@@ -18,7 +18,7 @@ import { brokerError, Outage } from './retry.ts';
 const TRANSACTION_TIMEOUT_MS = 60_000;
 const HEADER_BYTES = 61;
 const TRANSACTIONAL = 0x10;
-const LZ4 = 3;
+const SNAPPY = 2;
 /** The coordinator is loading, is not there yet, or is still ending the transaction before. */
 const PASSING = [14, 15, 51];
 const FENCED = [47, 90];
@@ -149,21 +149,22 @@ export class Producer {
     return ends;
   }
 
-  #sealed({ written, count }: RecordBatch, sequence: number): Buffer {
-    const bytes = Buffer.concat([Buffer.alloc(HEADER_BYTES), compressFrameSync(written)]);
+  /** Gives the batch's header and its records. Snappy takes half the time of LZ4's frames here, for a few bytes more. */
+  #sealed({ written, count }: RecordBatch, sequence: number): Buffer[] {
+    const [bytes, records] = [Buffer.alloc(HEADER_BYTES), compressSync(written, { copyOutputData: true })];
     const now = BigInt(Date.now());
     let at = bytes.writeBigInt64BE(0n);
-    at = bytes.writeInt32BE(bytes.length - 12, at);
+    at = bytes.writeInt32BE(HEADER_BYTES + records.length - 12, at);
     at = bytes.writeInt32BE(-1, at); // the leader's epoch
     const crcAt = bytes.writeInt8(2, at);
-    at = bytes.writeInt16BE(TRANSACTIONAL | LZ4, crcAt + 4);
+    at = bytes.writeInt16BE(TRANSACTIONAL | SNAPPY, crcAt + 4);
     at = bytes.writeInt32BE(count - 1, at);
     at = bytes.writeBigInt64BE(now, bytes.writeBigInt64BE(now, at));
     at = bytes.writeBigInt64BE(BigInt(this.#identity.producerId), at);
     at = bytes.writeInt16BE(this.#identity.producerEpoch, at);
     bytes.writeInt32BE(count, bytes.writeInt32BE(sequence, at));
-    bytes.writeUInt32BE(crc32c(bytes.subarray(crcAt + 4)), crcAt);
-    return bytes;
+    bytes.writeUInt32BE(crc32c(records, crc32c(bytes.subarray(crcAt + 4))), crcAt);
+    return [bytes, records];
   }
 }
 

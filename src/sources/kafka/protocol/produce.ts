@@ -1,4 +1,5 @@
 // The Produce request for one record batch, and its response.
+import { sum } from '../../../base/collections.ts';
 import type { Stream } from '../../../model/message.ts';
 import type { Negotiated } from '../connection.ts';
 import { negotiate } from './versions.ts';
@@ -18,7 +19,7 @@ interface Produced {
 export function produceRequest(
   transactionalId: string,
   { name, partition }: Stream,
-  batch: Buffer,
+  batchParts: Buffer[],
 ): Negotiated<Produced> {
   return (broker) => {
     const { head, wire } = negotiate(PRODUCE, broker);
@@ -28,8 +29,8 @@ export function produceRequest(
       wire.string(name),
       int32(1),
       int32(partition),
-      int32(batch.length),
-      batch,
+      int32(sum(batchParts, (part) => part.length)),
+      ...batchParts,
     ];
     const body = wire.body(
       wire.string(transactionalId),
