@@ -1,5 +1,6 @@
 // Splits a client's text into statements, and tells the queries from the commands that the connection itself answers.
 import { readsCatalog } from '../../query/postgres/catalog-sql.ts';
+import { withTimeLiterals } from '../../query/postgres/time-literals.ts';
 import { tokensOf, type SqlToken } from '../../query/postgres/tokens.ts';
 import { unsupported } from './errors.ts';
 
@@ -82,7 +83,7 @@ function commandOf(text: string, tokens: SqlToken[], hasSetting: (name: string) 
     const start = own[0]?.start ?? text.length;
     return {
       kind: 'query',
-      sql: text.slice(start, own.at(-1)?.end),
+      sql: withTimeLiterals(text.slice(start, own.at(-1)?.end)),
       text,
       start,
       readsCatalog: readsCatalog(own),

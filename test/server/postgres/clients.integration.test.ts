@@ -50,6 +50,23 @@ test('psql lists and describes tables and views', async (context) => {
     expect(stdout).toContain(line);
 });
 
+test('time filters as Superset writes them are understood, and an error after one keeps its place', async (context) => {
+  const time = "TO_TIMESTAMP('2026-01-02 03:04:05.000006', 'YYYY-MM-DD HH24:MI:SS.US')";
+  const { stdout, stderr } = await psql(
+    context,
+    'full',
+    `SELECT ${time}, to_date('2026-01-02', 'YYYY-MM-DD'), 'to_date(''2026-01-02'', ''YYYY-MM-DD'')'`,
+    "SELECT to_date('2026-01-02', 'YYYY-DD-MM')",
+    "SELECT to_date('2026-01-02','YYYY-MM-DD'), nope",
+  );
+  expect(stdout).toContain("2026-01-02 03:04:05.000006+00|2026-01-02|to_date('2026-01-02', 'YYYY-MM-DD')");
+  expect(stderr).toContain('to_date does not exist');
+  const [line, pointer] = stderr
+    .split('\n')
+    .slice(stderr.split('\n').findLastIndex((each) => each.startsWith('LINE')));
+  expect(pointer.indexOf('^')).toBe(line.indexOf('nope'));
+});
+
 test("a wrong password is refused, and a reader's gives no rejects", async (context) => {
   expect((await psql(context, 'wrong', 'select 1')).stderr).toContain('the password is wrong');
   const count = 'select count(*) from driver_ride_activity_rejects';
