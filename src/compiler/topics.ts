@@ -5,3 +5,8 @@ export function readsTopic({ topics }: Pick<Source, 'topics'>, name: string): bo
   if (!topics) return false;
   return 'names' in topics ? topics.names.includes(name) : loadRe2().matches(topics.matching, name);
 }
+
+/** The topics that these sources name. A pattern names none. */
+export function namedTopics(sources: Source[]): string[] {
+  return [...new Set(sources.flatMap(({ topics }) => (topics && 'names' in topics ? topics.names : [])))];
+}

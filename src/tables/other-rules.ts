@@ -28,7 +28,7 @@ export function liveCount({ mapped, rejected, ignored, duplicates = 0 }: Counts)
 
 const countOf = (kinds: RuleVersion['kinds']): number => sum(kinds, ([, , messages]) => messages);
 
-/** Messages that a rebuild has recorded as not to be had are left out. */
+/** Messages that a rebuild has recorded as out of reach are left out. */
 export async function countOtherRules(
   table: IcebergTable,
   streams: StoredStream[],

@@ -32,7 +32,7 @@ export interface StreamProgress {
   overmarked?: { removed: number; removedRows: number } | undefined;
   /** Which rules mapped which offsets. Those of any other offset are not known. */
   rules?: RuleSpan[] | undefined;
-  /** Offsets that a rebuild has looked for, and that are not to be had. */
+  /** Offsets that a rebuild has looked for, and that cannot be read again. */
   unreached?: OffsetSpan[] | undefined;
   /** The table's count of commits when the stream was last rebuilt, by which a rewind knows if that was undone. */
   rebuiltAt?: number | undefined;

@@ -85,6 +85,24 @@ test('subjects are named from the context of the address, and a reference stays 
   expect(await seenFrom('')).toEqual([[], ':.eu:t-value', ':.eu:part', ':.eu:part', ':.us:part']);
 });
 
+test("an id that the default context lacks is found under a topic's subject, unless two contexts have it", async () => {
+  const schemas = { 'a-value': '"int"', 'b-key': '"long"' };
+  const url = await serve((request, response) => {
+    const { pathname, searchParams } = new URL(request.url, 'http://127.0.0.1');
+    const schema = schemas[searchParams.get('subject')];
+    if (pathname === '/contexts') response.end('[".", ".eu", ".us"]');
+    else
+      response.writeHead(schema ? 200 : 404).end(JSON.stringify(schema ? { schema } : { error_code: 40403 }));
+  });
+  const schemaFor = async (...topics) => (await registryClient({ url, topics }).byId(1))?.schema;
+  expect([await schemaFor('a'), await schemaFor('b'), await schemaFor('c')]).toEqual([
+    '"int"',
+    '"long"',
+    undefined,
+  ]);
+  await expect(schemaFor('a', 'b')).rejects.toThrow('several contexts have that id');
+});
+
 test('an outage is waited out, as long as Retry-After asks, unless attempts are limited', async () => {
   const { url, register, fail } = await startRegistry();
   register('a', '"int"');

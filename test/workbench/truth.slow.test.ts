@@ -100,6 +100,48 @@ test("a table's page finds the time that holds the rows, and follows a replay as
   await page.getByRole('term').filter({ hasText: 'Erased' }).waitFor();
 });
 
+test("a column that has stopped is on the table's page, and a reader sees no reject, mapping or playground", async () => {
+  const lines = (count, fields) => `${JSON.stringify({ kind: 'A', ...fields })}\n`.repeat(count);
+  const dir = scratch({
+    'mappings/t.map': 'SOURCE s TYPE BY kind; EVENT A (tip INT); TABLE t (tip INT); FROM A EMIT ...;',
+    'queries/tips.sql': 'SELECT sum(tip) AS total FROM t',
+    'a.jsonl': lines(50, { tip: 2 }) + lines(1, { kind: 'hidden-kind' }),
+    'b.jsonl': lines(20, { tipAmount: 2 }),
+  });
+  for (const file of ['a.jsonl', 'b.jsonl']) await succeed(dir, 'ingest', file);
+  const url = await serve(dir, { token: 'full', readerToken: 'read' });
+  async function openWith(token) {
+    const page = await open(`${url}/#/tables/t`);
+    await page.getByLabel('Token').fill(token);
+    await page.keyboard.press('Enter');
+    await page.locator('.totals td').first().waitFor();
+    return page;
+  }
+  const owner = await openWith('full');
+  for (const text of ['tip has stopped being filled', 'coalesce(tipAmount, tip)', 'hidden-kind'])
+    await sees(owner, text);
+
+  const reader = await openWith('read');
+  expect(await reader.locator('body').textContent()).not.toMatch(
+    /hidden-kind|Playground|t_rejects|forbidden|does not give/,
+  );
+  await reader.getByRole('link', { name: 'tips' }).first().click();
+  expect(await cells(reader)).toEqual(['100']);
+  await reader.goto(`${url}/#/playground`);
+  await sees(reader, "the reader's token does not give the mappings");
+});
+
+test('a reject that is too old for its table stays one in the playground', async () => {
+  const dir = scratch({
+    'mappings/t.map': `SOURCE s; EVENT A (day DATE NOT NULL); TABLE t (day DATE NOT NULL) PARTITION BY day(day) RETAIN 9 DAYS; FROM A EMIT ...;`,
+    'a.jsonl': '{"day": "2001-01-01"}\n{"day": "2962-01-01"}\n',
+  });
+  await succeed(dir, 'ingest', 'a.jsonl');
+  const page = await open(`${await serve(dir)}/#/playground`);
+  await page.getByLabel('Start from').selectOption({ label: 'Reject: too_old at a.jsonl, record 1' });
+  await sees(page, 'the table retains only 9 days');
+});
+
 test("a long framed reject from Kafka, and a CSV file's, give what replay gives", async (context) => {
   const brokers = kafkaBrokers(context);
   const [topic, registry] = await Promise.all([createTopic(brokers), startRegistry()]);

@@ -63,7 +63,7 @@ export function register(command: Command): void {
     const { projectDir } = settingsOf(command);
     const { infer } = await import('../../authoring/infer/infer.ts');
     const { reportJson, reportText } = await import('../../authoring/infer/report.ts');
-    const kafka = paths.length > 0 ? undefined : await topicAccess(command);
+    const kafka = paths.length > 0 ? undefined : await topicAccess(command, topics);
     const draft = await infer({ ...flags, projectDir, paths, topics, typeBy, kafka });
     if (!flags.dryRun)
       (await import('../../authoring/infer/write.ts')).writeDraft(projectDir, draft, flags.force ?? false);
@@ -86,9 +86,9 @@ export function register(command: Command): void {
   });
 }
 
-async function topicAccess(command: Command) {
+async function topicAccess(command: Command, topics: string[] | undefined) {
   const { brokers, kafkaAccess, registry: url, registryAccess: access } = settingsOf(command);
   const { registryClient } = await import('../../schemas/registry/client.ts');
-  const registry = url ? registryClient({ url, access, warn, maxAttempts: 4 }) : undefined;
+  const registry = url ? registryClient({ url, access, warn, maxAttempts: 4, topics }) : undefined;
   return { brokers, kafkaAccess, warn, registry };
 }

@@ -9,7 +9,7 @@ import { stopSignal } from '../stop-signal.ts';
 const EXAMPLE = `
 With no filter it takes the messages that other rules mapped. It reads the archive, and else Kafka.
 It runs beside run and queries, and can be stopped and started again. It exits 1 if some messages
-are not to be had; those keep their rows.
+cannot be read again; those keep their rows.
 
 Examples:
   eventfold rebuild --dry-run

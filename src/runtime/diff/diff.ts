@@ -1,11 +1,12 @@
 // Tries a sample of each source's messages on two versions of a project. Nothing is stored.
 import { listed } from '../../base/wording.ts';
+import { namedTopics } from '../../compiler/topics.ts';
 import { openCatalog } from '../../iceberg/catalog/open.ts';
 import { UserError } from '../../model/errors.ts';
 import { type Warehouse, warehouseText } from '../../model/warehouse.ts';
 import type { KafkaClient } from '../../sources/kafka/client.ts';
 import { holdFiles } from '../../tables/maintenance/hold.ts';
-import { type RegistrySettings, schemasOf } from '../rejects/filter.ts';
+import { writerSchemasOf, type RegistrySettings } from '../pipeline/registry.ts';
 import type { FileOptions } from './file-supply.ts';
 import type { SampleSummary } from './report.ts';
 import { type SampleTaker, type Supply, takeSample } from './sample.ts';
@@ -84,7 +85,10 @@ async function tryFiles(trial: Trial, options: SampleOptions): Promise<SampleSum
 async function tryStored(trial: Trial, options: SampleOptions): Promise<SampleSummary[]> {
   const { archiveSupply, kafkaSupply } = await import('./stored-supply.ts');
   const catalog = openCatalog(options.warehouse);
-  const schemas = schemasOf(options);
+  const schemas = writerSchemasOf(
+    options,
+    namedTopics([...trial.plans.before.sources, ...trial.plans.after.sources]),
+  );
   let kafka: KafkaClient | undefined;
   let release: (() => void) | undefined;
   try {

@@ -49,7 +49,7 @@ async function markedDuplicates(main: IcebergTable): Promise<(WantedRange & Stre
 export interface Duplicates {
   /** Those that have one of the keys. */
   matching: StreamOffsets[];
-  /** Those that are not to be had, so that nobody can tell. */
+  /** Those that cannot be read again, so that nobody can tell. */
   unread: StreamOffsets[];
   /** All that were looked at. */
   seen: StreamOffsets[];

@@ -1,4 +1,5 @@
 // The `erase` command's job: finds the messages, adds them to the warehouse's list, and has every table follow it.
+import { namedTopics } from '../../compiler/topics.ts';
 import type { Catalog } from '../../iceberg/catalog/catalog.ts';
 import { openCatalog } from '../../iceberg/catalog/open.ts';
 import { readNewest } from '../../iceberg/table.ts';
@@ -37,7 +38,7 @@ import { isAmong } from '../../tables/outbox/records.ts';
 import { findRecords } from '../../tables/outbox/search.ts';
 import { chooseTables, storedPairs } from '../../tables/stored-pairs.ts';
 import type { TablePair } from '../../tables/table-pair.ts';
-import { type RegistrySettings, schemasOf } from '../rejects/filter.ts';
+import { writerSchemasOf, type RegistrySettings } from '../pipeline/registry.ts';
 import { findDuplicates } from './duplicates.ts';
 import { partsChooser } from './parts.ts';
 import { copiesAmong, findContaining, type Found, search, type SearchOptions } from './search.ts';
@@ -204,7 +205,7 @@ async function findAll(
     catalog,
     plan,
     kafka,
-    schemas: schemasOf(options),
+    schemas: writerSchemasOf(options, namedTopics(plan.sources)),
     data,
     stored,
     list,

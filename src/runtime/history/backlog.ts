@@ -87,7 +87,7 @@ export function offsetCount(spans: OffsetSpan[]): number {
   return sum(spans, ({ from, to }) => to - from);
 }
 
-/** The advances that commit a part. `read` is what became of its messages; those that were not to be had are added. */
+/** The advances that commit a part. `read` is what became of its messages; those that could not be read again are added. */
 export function advancesOf(
   part: BacklogPart,
   read: { counts: Counts; marks: MarkedSpan[]; kinds?: KindCounts },

@@ -31,7 +31,7 @@ export interface CatchUpOptions extends Omit<MessagesOptions, 'table'> {
   signal?: AbortSignal | undefined;
   /** Is told of the start, and now and then of the progress unless `onProgress` is given. */
   log?: ((text: string) => void) | undefined;
-  /** Is told of messages that are not to be had. */
+  /** Is told of messages that cannot be read again. */
   warn?: ((text: string) => void) | undefined;
   onProgress?: ((share: number) => void) | undefined;
   onCommit?: ((tally: Tally) => void) | undefined;

@@ -26,7 +26,7 @@ type ArchiveCause = 'no archive' | 'not archived' | 'expired' | 'removed';
 /** Why Kafka lacks them too. */
 type KafkaCause = 'no brokers' | 'no topic' | 'recreated' | 'deleted' | 'truncated' | 'compacted';
 
-/** Messages that are not to be had. `kafka` is undefined for a file. */
+/** Messages that cannot be read again. `kafka` is undefined for a file. */
 export interface MissingSpan extends OffsetSpan {
   archive: ArchiveCause;
   kafka: KafkaCause | undefined;
@@ -65,12 +65,12 @@ const KAFKA_CAUSES: Record<KafkaCause, string> = {
   compacted: 'Kafka has compacted them away',
 };
 
-/** Says why messages are not to be had, as in "they were never archived, and Kafka has deleted them". */
+/** Says why messages cannot be read again, as in "they were never archived, and Kafka has deleted them". */
 export function whyMissing({ archive, kafka }: Pick<MissingSpan, 'archive' | 'kafka'>): string {
   return kafka ? `${ARCHIVE_CAUSES[archive]}, and ${KAFKA_CAUSES[kafka]}` : ARCHIVE_CAUSES[archive];
 }
 
-/** The archives are read as they stood when this was opened, so what `locate` finds there stays to be had. */
+/** The archives are read as they stood when this was opened, so what `locate` finds there stays readable. */
 export class StoredMessages {
   readonly archives: ArchiveReader[];
   readonly #options: MessagesOptions;
@@ -101,7 +101,7 @@ export class StoredMessages {
     this.#releaseFiles = archives.length > 0 ? holdFiles(() => options.catalog) : () => {};
   }
 
-  /** Tells, for each range, where its messages are and which are not to be had. */
+  /** Tells, for each range, where its messages are and which cannot be read again. */
   async locate(ranges: WantedRange[]): Promise<LocatedRange[]> {
     const located = ranges.map((range) => this.#locateInArchives(range));
     const rest = located.filter(({ kind, missing }) => kind === 'partition' && missing.length > 0);
@@ -111,7 +111,7 @@ export class StoredMessages {
   }
 
   /**
-   * Gives the messages that are to be had, each stream's in offset order. Those of different streams may alternate.
+   * Gives the messages that can be read, each stream's in offset order. Those of different streams may alternate.
    * A segment is valid until the next is taken, and one read must end before the next begins. To read a range in
    * parts, pass it with fewer `offsets`.
    */

@@ -1,5 +1,5 @@
 // The step, followed by the screens that decide which of its rows a table takes. Everything that stores rows goes
-// through here. TEST and the playground take the bare step, since their outcomes depend on the mappings alone.
+// through here. TEST and the library have no screens, since their outcomes depend on the mappings alone.
 import type { CurrentMessage } from '../../decode/current-message.ts';
 import type { DecoderOptions } from '../../decode/table-decoder.ts';
 import type { Rejection } from '../../model/rejects.ts';

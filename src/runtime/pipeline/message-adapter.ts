@@ -13,8 +13,10 @@ import type { EventType, Plan, Source, Table } from '../../model/plan.ts';
 import { Rejection } from '../../model/rejects.ts';
 import { chooseSource, chooseType, tablesOf } from '../../base/plan-selection.ts';
 import type { SqlType } from '../../model/types.ts';
+import type { ColumnBatch } from '../../parquet/buffers/column-batch.ts';
 import { structAt } from '../../parquet/buffers/column-values.ts';
-import { rowBatchOf, Step } from './step.ts';
+import { Admission, type Screen } from './admission.ts';
+import { rowBatchOf } from './step.ts';
 import { rejectMessageOf } from './reject-row.ts';
 
 type Adapt = (message: JsonMessage, headers: Header[]) => Outcome[];
@@ -85,23 +87,26 @@ function adapterOf({ source, tables, givenType, json }: PreparedSource): Adapt {
   };
 }
 
+/** With `screensOf`, a row that a screen leaves out is not shown. */
 export function outcomeReader(
   source: Source,
   table: Table,
   givenType: EventType | undefined,
+  screensOf: (batch: ColumnBatch) => Screen[] = () => [],
 ): (message: CurrentMessage) => Outcome {
   const batch = rowBatchOf(table);
   const columns = batch.columns.slice(0, table.columns.length);
-  const step = new Step({ source, table, batch, givenType });
+  const admission = new Admission({ source, table, batch, givenType }, screensOf(batch));
+  const { step } = admission;
   const typesMet = new Set<EventType | undefined>();
   return (message) => {
     batch.clear();
-    let outcome = step.take(message);
+    let outcome = admission.take(message);
     // A type's first message only teaches the JSON scanner, which reads the later ones and so most stored rows.
     if (!typesMet.has(step.type)) {
       typesMet.add(step.type);
       batch.clear();
-      outcome = step.take(message);
+      outcome = admission.take(message);
     }
     const head = { table: table.name, type: step.type?.name };
     if (outcome instanceof Rejection) {

@@ -11,7 +11,7 @@ export interface OriginRange extends OffsetSpan {
   partition: number;
 }
 
-/** Messages that are not to be had. */
+/** Messages that cannot be read again. */
 export interface UnreachedRange extends OriginRange {
   why: string;
   /** Whether an earlier rebuild has recorded the range. */

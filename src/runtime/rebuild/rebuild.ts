@@ -1,6 +1,7 @@
 // The `rebuild` command's job: maps stored messages again with today's mappings, and replaces their rows and rejects.
 import { spellingHelp } from '../../base/nearest-name.ts';
 import { listed } from '../../base/wording.ts';
+import { namedTopics } from '../../compiler/topics.ts';
 import type { WriterSchemas } from '../../decode/framing.ts';
 import { NO_REGISTRY } from '../../decode/writer-schemas.ts';
 import type { Catalog } from '../../iceberg/catalog/catalog.ts';
@@ -20,9 +21,9 @@ import { uniqueKeyOf } from '../../tables/unique/key.ts';
 import { catchUpWithArchives } from '../history/catch-up.ts';
 import { StoredMessages } from '../history/messages.ts';
 import { openTables } from '../pipeline/open-tables.ts';
+import { writerSchemasOf, type RegistrySettings } from '../pipeline/registry.ts';
 import { requireKnownTopic } from '../pipeline/table-topics.ts';
 import { messageCount } from '../pipeline/tally.ts';
-import { type RegistrySettings, schemasOf } from '../rejects/filter.ts';
 import { type Consent, refusalOf } from './consent.ts';
 import { DryRun } from './dry-run.ts';
 import { type Findings, noFindings } from './findings.ts';
@@ -224,7 +225,7 @@ export async function rebuild(options: RebuildOptions): Promise<TableReport[]> {
   const declared = chooseDeclared(plan, tables);
   const filter = filterOf(options, declared);
   const catalog = openCatalog(warehouse);
-  const schemas = schemasOf({ ...options, warn });
+  const schemas = writerSchemasOf({ ...options, warn }, namedTopics(options.plan.sources));
   const origins = new StoredOrigins();
   const dry = options.dryRun ? new DryRun(origins.data) : undefined;
   const context: Context = { ...options, catalog, schemas, origins, shelf: new Shelf(), dry };

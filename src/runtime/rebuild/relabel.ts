@@ -95,7 +95,7 @@ export interface StreamLabels {
   relabels: Relabel[];
   /** Offsets whose rules become unknown, whatever `relabels` says. */
   unknown: OffsetSet;
-  /** The offsets that the rebuild has looked for, and those of them that are not to be had. */
+  /** The offsets that the rebuild has looked for, and those of them that cannot be read again. */
   sought: OffsetSet;
   unreached: OffsetSet;
 }

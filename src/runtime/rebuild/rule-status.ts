@@ -20,7 +20,7 @@ import type { OriginRange } from './findings.ts';
 export interface RuleStatus {
   /** The messages that other rules than the project's have mapped. Null unless the project has a table that could be rebuilt. */
   otherRules: OtherRules | null;
-  /** The messages that a rebuild has looked for, and that are not to be had. */
+  /** The messages that a rebuild has looked for, and that cannot be read again. */
   unreached: OriginRange[];
 }
 

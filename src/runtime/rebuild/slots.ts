@@ -13,7 +13,7 @@ export interface SlotRange extends OffsetSpan {
 
 /** The states from `rows` on are outcomes, and mean that the rebuild takes the message. */
 export const STATE = {
-  /** No message came: there is none at this offset, or it is not to be had. */
+  /** No message came: there is none at this offset, or it cannot be read again. */
   unread: 0,
   /** A tombstone, or a message that no rebuild may read. */
   closed: 1,

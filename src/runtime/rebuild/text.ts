@@ -60,7 +60,7 @@ export function reportText(report: TableReport, dryRun: boolean, isFiltered: boo
           `${counted(leftAlone, 'message')} left alone, so that rows which another tool has removed do not come back`,
         ]
       : []),
-    ...(unreached.length > 0 ? [`not to be had${stranded > 0 ? '' : ', and left as they are'}:`] : []),
+    ...(unreached.length > 0 ? [`out of reach${stranded > 0 ? '' : ', and left as they are'}:`] : []),
     ...unreachedLines(unreached).map((line) => `  ${line}`),
   ];
   return [`${table}: ${headline(report, dryRun, isFiltered)}`, ...lines].join('\n  ');

@@ -1,4 +1,4 @@
-// Decides which of the messages that are not to be had a rebuild would have taken. It goes by what is stored of them.
+// Decides which of the messages that cannot be read again a rebuild would have taken. It goes by what is stored of them.
 import { getOrCompute, groupBy } from '../../base/collections.ts';
 import { streamKey } from '../../model/message.ts';
 import {

@@ -9,13 +9,12 @@ import type { Warehouse } from '../../model/warehouse.ts';
 import type { WriterSchemas } from '../../decode/framing.ts';
 import { NO_REGISTRY } from '../../decode/writer-schemas.ts';
 import { REJECTS_MEMORY, StoredData } from '../../tables/maintenance/stored-data.ts';
-import { kindOf, REJECT_SQL, unreadableRejects } from './stored-rejects.ts';
+import { writerSchemasOf, type RegistrySettings } from '../pipeline/registry.ts';
+import { kindOf, REJECT_SQL, unreadableRejects, rejectsSql } from './stored-rejects.ts';
 import { readingOf } from '../../decode/files/reading.ts';
 import { READING_HEADER } from '../../model/record-file.ts';
-import { pathsToRead, remainingSql } from '../../tables/parquet-scan.ts';
 import { partitionsOf } from '../../tables/progress.ts';
-import { WarehouseReader } from '../../tables/read.ts';
-import { rejectMatcher, type RegistrySettings, type RejectFilter, schemasOf } from './filter.ts';
+import { rejectMatcher, type RejectFilter } from './filter.ts';
 import { showBytes, showPart, type Shown } from './text.ts';
 import { storedPairs, withoutArchives } from '../../tables/stored-pairs.ts';
 import type { StoredReject } from '../pipeline/reject-row.ts';
@@ -90,9 +89,10 @@ function samplesSql(files: string, groups: GroupRow[], count: number): string {
 /** Gives a function that makes a sample of a reject. If the registry fails, it shows the bytes undecoded. */
 function sampler(
   options: RejectsOptions,
+  topics: string[],
 ): (reject: StoredReject, topicIds: Set<string>) => Promise<RejectSample> {
   const warn = options.warn ?? (() => {});
-  let schemas: WriterSchemas = schemasOf({ ...options, warn: () => {}, maxAttempts: 2 });
+  let schemas: WriterSchemas = writerSchemasOf({ ...options, warn: () => {}, maxAttempts: 2 }, topics);
   const show = (reject: StoredReject, part: 'key' | 'value'): Promise<Shown | null> =>
     showPart(reject, part, schemas).catch((error: unknown) => {
       if (!(error instanceof UserError)) throw error;
@@ -123,15 +123,15 @@ function sampler(
 export async function summarizeRejects(options: RejectsOptions): Promise<RejectsSummary[]> {
   const { samples: sampleCount = 3 } = options;
   const isChosen = rejectMatcher(options);
-  const sampleOf = sampler(options);
   const catalog = openCatalog(options.warehouse);
+  const pairs = withoutArchives(await storedPairs(catalog, options.tables), options.tables);
+  const topics = pairs.flatMap(({ opened }) => partitionsOf(opened.main).map(({ topic }) => topic));
+  const sampleOf = sampler(options, [...new Set(topics)]);
   const data = new StoredData(REJECTS_MEMORY);
 
   async function groupsOf(name: string, topicIds: Set<string>): Promise<RejectGroup[]> {
-    const snapshot = await new WarehouseReader(catalog).read(name);
-    if (!snapshot?.files.length) return [];
-    await catalog.storage.fetch(pathsToRead(snapshot.files));
-    const files = remainingSql(snapshot.columns, snapshot.fieldIds, snapshot.files);
+    const files = await rejectsSql(catalog, name);
+    if (files === undefined) return [];
     const rowsOf = async <Row>(sql: string): Promise<Row[]> => {
       const reading = (await data.connection()).runAndReadAll(sql);
       const result = await reading.catch((error) => Promise.reject(unreadableRejects(name, error)));
@@ -160,10 +160,7 @@ export async function summarizeRejects(options: RejectsOptions): Promise<Rejects
 
   const summaries = [];
   try {
-    for (const { name, opened } of withoutArchives(
-      await storedPairs(catalog, options.tables),
-      options.tables,
-    )) {
+    for (const { name, opened } of pairs) {
       const topicIds = new Set(partitionsOf(opened.main).map(({ topicId }) => topicId));
       const groups = await groupsOf(name + REJECTS_SUFFIX, topicIds);
       summaries.push({ table: name, total: sum(groups, ({ count }) => count), groups });

@@ -49,6 +49,14 @@ export function rejectReader(data: StoredData): RejectReader {
   };
 }
 
+/** A rejects table's rows as a relation, queued ones included, or undefined if it has none. */
+export async function rejectsSql(catalog: Catalog, name: string): Promise<string | undefined> {
+  const snapshot = await new WarehouseReader(catalog).read(name);
+  if (!snapshot?.files.length) return undefined;
+  await catalog.storage.fetch(pathsToRead(snapshot.files));
+  return remainingSql(snapshot.columns, snapshot.fieldIds, snapshot.files);
+}
+
 /** Names a reject as its sample does. Two files may have one name, and the time tells their rejects apart. */
 export interface RejectAddress {
   table: string;
@@ -62,10 +70,9 @@ export async function findReject(
   catalog: Catalog,
   { table, source, partition, offset, rejectedAt }: RejectAddress,
 ): Promise<StoredReject | undefined> {
-  const snapshot = await new WarehouseReader(catalog).read(table + REJECTS_SUFFIX);
-  if (!snapshot?.files.length) return undefined;
-  await catalog.storage.fetch(pathsToRead(snapshot.files));
-  const sql = `SELECT ${REJECT_SQL} FROM (FROM ${remainingSql(snapshot.columns, snapshot.fieldIds, snapshot.files)}
+  const files = await rejectsSql(catalog, table + REJECTS_SUFFIX);
+  if (files === undefined) return undefined;
+  const sql = `SELECT ${REJECT_SQL} FROM (FROM ${files}
     WHERE _source = ${quoteText(source)} AND _sourcePartition = $1 AND _offset = $2::DOUBLE AND epoch_ms(rejectedAt) = $3::DOUBLE LIMIT 1)`;
   const data = new StoredData(REJECTS_MEMORY);
   try {

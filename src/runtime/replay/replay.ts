@@ -1,5 +1,6 @@
 // The `replay` command's job: takes each table's open rejects through the mappings as they are today.
 import { sum } from '../../base/collections.ts';
+import { namedTopics } from '../../compiler/topics.ts';
 import { openCatalog } from '../../iceberg/catalog/open.ts';
 import type { LiveFile } from '../../iceberg/scan.ts';
 import { UserError } from '../../model/errors.ts';
@@ -16,8 +17,9 @@ import { storedPairs, withoutArchives, writablePairs } from '../../tables/stored
 import { TablePair } from '../../tables/table-pair.ts';
 import { dryRunTarget } from '../pipeline/open-batch.ts';
 import { openTables, targetOf } from '../pipeline/open-tables.ts';
+import { writerSchemasOf, type RegistrySettings } from '../pipeline/registry.ts';
 import { type Tally, addTally } from '../pipeline/tally.ts';
-import { rejectMatcher, type RegistrySettings, type RejectFilter, schemasOf } from '../rejects/filter.ts';
+import { rejectMatcher, type RejectFilter } from '../rejects/filter.ts';
 import { rejectReader, type RejectReader } from '../rejects/stored-rejects.ts';
 import { ReplayBatch, type ReplayBatchOptions } from './replay-batch.ts';
 
@@ -45,7 +47,7 @@ export async function replay(options: ReplayOptions): Promise<Map<string, Tally>
     warned.add(message);
   };
   const isChosen = rejectMatcher(options);
-  const schemas = schemasOf({ ...options, warn });
+  const schemas = writerSchemasOf({ ...options, warn }, namedTopics(plan.sources));
   const pairs = writablePairs(
     withoutArchives(await storedPairs(openCatalog(warehouse), tables), tables),
     tables,

@@ -127,7 +127,7 @@ function tableLines(table: TableStatus, nowMs: number): string[] {
     ...summaryLines(table, nowMs),
     ...listing(['partition', 'next offset', 'end', 'lag', 'topic', ''], partitions.map(partitionRow)),
     ...listing(
-      ['not to be had by rebuild'],
+      ['out of reach of rebuild'],
       table.unreached.map((range) => [rangeText(range)]),
     ),
     ...listing(['events', 'last seen', 'new type'], table.newTypes.map(seenRow)),

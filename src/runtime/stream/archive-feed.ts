@@ -1,9 +1,10 @@
 // Lets a table of a run read its sources' archives, and reports that as the run's own commits.
+import { namedTopics } from '../../compiler/topics.ts';
 import type { Catalog } from '../../iceberg/catalog/catalog.ts';
 import { catchUpWithArchives } from '../history/catch-up.ts';
 import type { OpenTable } from '../pipeline/open-tables.ts';
+import { writerSchemasOf } from '../pipeline/registry.ts';
 import { addTally, type Tally } from '../pipeline/tally.ts';
-import { schemasOf } from '../rejects/filter.ts';
 import type { RunContext } from './context.ts';
 import type { RetryOnOutage } from './storage-retry.ts';
 
@@ -26,7 +27,7 @@ export function archiveFeed(
     await catchUpWithArchives(open, {
       ...{ catalog, kafka, signal, onCommit, log, warn },
       sources: options.plan.sources,
-      schemas: schemasOf({ ...options, warn, signal }),
+      schemas: writerSchemasOf({ ...options, warn, signal }, namedTopics(options.plan.sources)),
       acceptGaps: options.acceptGaps,
     });
     signal.throwIfAborted();

@@ -7,6 +7,7 @@ import { writtenTables } from '../../model/archive.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Plan, Source, Table } from '../../model/plan.ts';
 import type { KafkaClient, Topic } from '../../sources/kafka/client.ts';
+import { hasTopicId } from '../../sources/kafka/protocol/metadata.ts';
 import { pause } from '../../sources/kafka/retry.ts';
 import { LogTruncated } from '../../sources/kafka/truncation.ts';
 import { haveRead, partitionsOf } from '../../tables/progress.ts';
@@ -14,6 +15,7 @@ import type { InspectedTables } from '../pipeline/open-tables.ts';
 import { declaredTopics } from '../pipeline/table-topics.ts';
 import { positionOf } from '../status/reload-losses.ts';
 import type { RunContext } from './context.ts';
+import { requireSameMessages } from './same-topic.ts';
 import { topicsFeeding, topicsOf } from './subscriptions.ts';
 
 type StartContext = Omit<RunContext, 'tables' | 'erasures'>;
@@ -66,7 +68,7 @@ async function checkTables(
     const continued = stored.filter(({ topicId }) => feeding.some(({ topic }) => topic.id === topicId));
     const willChange =
       comparison !== undefined && !comparison.superseded && comparison.differences.length > 0;
-    return { table, continued, isInDoubt: willChange && stored.length > 0 && feeding.length === 0 };
+    return { table, main, continued, isInDoubt: willChange && stored.length > 0 && feeding.length === 0 };
   });
   const archivesOf = ({ sources }: Table): IcebergTable[] =>
     tables.flatMap(({ table: { archives }, found: { main } }) =>
@@ -79,6 +81,12 @@ async function checkTables(
     const { table, offset } = positions[index]!;
     if (loss instanceof LogTruncated) throw loss.advisingReloadOf(table.name);
     if (loss && !options.acceptGaps && !haveRead(archivesOf(table), offset, loss.earliest)) throw loss;
+  }
+  for (const { main, continued } of progress) {
+    const withoutIds = continued
+      .map((each) => positionOf(each).stream)
+      .filter((stream) => !hasTopicId(stream));
+    if (main) await requireSameMessages(kafka, main, withoutIds);
   }
   return positions.length > 0 || !progress.some(({ isInDoubt }) => isInDoubt);
 }

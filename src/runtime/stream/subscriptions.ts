@@ -1,5 +1,5 @@
 // Which partitions feed which tables, and where each table stands in them.
-import { readsTopic } from '../../compiler/topics.ts';
+import { readsTopic, namedTopics } from '../../compiler/topics.ts';
 import { UserError } from '../../model/errors.ts';
 import { streamKey, type Stream, type Position } from '../../model/message.ts';
 import type { Source, Table } from '../../model/plan.ts';
@@ -15,9 +15,8 @@ import type { RunContext, RunTable } from './context.ts';
 import type { TablePosition } from './worker-protocol.ts';
 
 export async function topicsOf(kafka: KafkaClient, sources: Source[]): Promise<Topic[]> {
-  const names = sources.flatMap(({ topics }) => (topics && 'names' in topics ? topics.names : []));
   const all = await kafka.topics(
-    sources.some(({ topics }) => topics && 'matching' in topics) ? undefined : names,
+    sources.some(({ topics }) => topics && 'matching' in topics) ? undefined : namedTopics(sources),
   );
   return all.filter((topic) => sources.some((source) => readsTopic(source, topic.name)));
 }

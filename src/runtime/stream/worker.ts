@@ -1,13 +1,13 @@
 // A worker thread's entry point.
 import { once } from 'node:events';
 import { parentPort, workerData } from 'node:worker_threads';
+import { namedTopics } from '../../compiler/topics.ts';
 import type { WriterSchemas } from '../../decode/framing.ts';
-import { NO_REGISTRY, registrySchemas } from '../../decode/writer-schemas.ts';
+import { NO_REGISTRY } from '../../decode/writer-schemas.ts';
 import { UserError } from '../../model/errors.ts';
-import { registryClient } from '../../schemas/registry/client.ts';
-import { topicSubjects } from '../../schemas/registry/subjects.ts';
 import { kafkaClient, type KafkaClient } from '../../sources/kafka/client.ts';
 import { Pipeline } from '../pipeline/pipeline.ts';
+import { writerSchemasOf } from '../pipeline/registry.ts';
 import { Consumer } from './consumer.ts';
 import { registryGuard } from './registry-guard.ts';
 import { SchemaLookAhead } from './schema-look-ahead.ts';
@@ -20,12 +20,13 @@ const port = parentPort!;
 const send = (message: FromWorker): void => port.postMessage(message);
 const warn = (message: string): void => send({ kind: 'warn', message });
 
-function schemasOf({ registry, registryAccess, sources }: WorkerSetup, signal: AbortSignal): WriterSchemas {
-  if (!registry) return NO_REGISTRY;
-  const subjects = topicSubjects(sources);
-  const schemas = registrySchemas(
-    registryClient({ url: registry, access: registryAccess, warn, signal, subjects }),
-  );
+/** The registry's schemas, with each wait for one reported to the main thread. */
+function reportingSchemas(
+  { registry, registryAccess, sources }: WorkerSetup,
+  signal: AbortSignal,
+): WriterSchemas {
+  const schemas = writerSchemasOf({ registry, registryAccess, warn, signal }, namedTopics(sources));
+  if (schemas === NO_REGISTRY) return schemas;
   let loading = 0;
   return {
     ...schemas,
@@ -43,7 +44,7 @@ async function work(setup: WorkerSetup): Promise<void> {
   const { signal } = stopping;
   const connect = (): KafkaClient => kafkaClient({ brokers, kafkaAccess, warn, signal });
   const kafka = connect();
-  const schemas = schemasOf(setup, signal);
+  const schemas = reportingSchemas(setup, signal);
   const lookAhead = schemas === NO_REGISTRY ? undefined : new SchemaLookAhead(schemas);
   const pipeline = new Pipeline({ sources, targets, schemas: lookAhead ?? schemas });
 

@@ -42,5 +42,8 @@ export interface RegistryClient {
   ): Promise<{ isCompatible: boolean; messages: string[] } | undefined>;
   /** The subject's own level, or else the registry's. */
   level(subject: string): Promise<CompatibilityLevel | undefined>;
-  setLevel(subject: string, level: CompatibilityLevel): Promise<void>;
+  /** Whether the subject has a level of its own. */
+  hasOwnLevel(subject: string): Promise<boolean>;
+  /** With no level, the subject follows the registry's again. */
+  setLevel(subject: string, level: CompatibilityLevel | undefined): Promise<void>;
 }

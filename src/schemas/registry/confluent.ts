@@ -98,9 +98,9 @@ export function confluentClient(options: RegistryOptions, apiOf?: (base: string)
   /** Each context counts its own ids, and the registry searches the others only for a subject that it is given. */
   async function byNumber(id: number): Promise<RegisteredSchema | undefined> {
     const own = await schemaAt(`GET /schemas/ids/${id}`);
-    if (own || !options.subjects?.length || !(await hasOtherContexts())) return own;
+    if (own || !options.topics?.length || !(await hasOtherContexts())) return own;
     const found = new Map<string, RegisteredSchema>();
-    for (const subject of options.subjects) {
+    for (const subject of options.topics.flatMap((topic) => [`${topic}-value`, `${topic}-key`])) {
       const schema = await schemaAt(`GET /schemas/ids/${id}?subject=${encode(subject)}`);
       if (schema) found.set(schema.schema, schema);
     }
@@ -172,8 +172,12 @@ export function confluentClient(options: RegistryOptions, apiOf?: (base: string)
       };
     },
     level,
+    hasOwnLevel: async (subject) =>
+      (await send(`GET /config/${encode(subject)}`, () => true).catch(unlessMissing)) !== undefined,
     async setLevel(subject, compatibility) {
-      await send(`PUT /config/${encode(subject)}`, has('compatibility'), { compatibility });
+      if (compatibility)
+        await send(`PUT /config/${encode(subject)}`, has('compatibility'), { compatibility });
+      else await send(`DELETE /config/${encode(subject)}`, 'text');
     },
   };
 }

@@ -104,6 +104,7 @@ export function glueClient(options: RegistryOptions): RegistryClient {
     register: onlyRead,
     compatibility: onlyRead,
     level: onlyRead,
+    hasOwnLevel: onlyRead,
     setLevel: onlyRead,
   };
 }

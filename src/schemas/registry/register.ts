@@ -29,14 +29,17 @@ export async function registerAtLevel(
   const level = exists && before === compatibility ? undefined : compatibility;
   const result = { subject, level, messages: [] };
   const found = exists ? await registry.lookUp(subject, schema) : undefined;
+  const own = level && !dryRun && !found && (await registry.hasOwnLevel(subject)) ? before : undefined;
   if (level && !dryRun) await registry.setLevel(subject, level);
   if (found) return { ...result, outcome: 'unchanged', id: found.id, version: found.version };
 
   const restoreLevel = async (why: string): Promise<void> => {
-    if (!level || !before || level === before || dryRun) return;
-    await registry.setLevel(subject, before).catch((cause: unknown) => {
+    if (!level || level === own || dryRun) return;
+    await registry.setLevel(subject, own).catch((cause: unknown) => {
       const help = 'push again, or set the level back in the registry';
-      throw new UserError(`${why}; ${subject} is left at ${level} instead of ${before}`, help, { cause });
+      throw new UserError(`${why}; ${subject} is left at ${level} instead of ${before ?? 'no level'}`, help, {
+        cause,
+      });
     });
   };
   let id: number | undefined;

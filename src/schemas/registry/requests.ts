@@ -23,8 +23,8 @@ export interface RegistryOptions {
   signal?: AbortSignal;
   /** Attempts per address, for commands that someone waits for. By default an outage is waited out, however long. */
   maxAttempts?: number;
-  /** The subjects of the topics that are read. An id that the default context lacks is looked for in theirs. */
-  subjects?: string[] | undefined;
+  /** The topics that are read. An id that the default context lacks is looked for in those of their subjects. */
+  topics?: string[] | undefined;
 }
 
 /** An answer that another try would not change. */
@@ -41,7 +41,7 @@ export class RegistryRefusal extends UserError {
 /** Returns the reply, or undefined if the registry has no such thing. A reply that fails `isValid` is an error.
  * With `'text'` for that, the reply is given as it came. */
 export type Requester = <T>(
-  request: `${'GET' | 'POST' | 'PUT'} /${string}`,
+  request: `${'GET' | 'POST' | 'PUT' | 'DELETE'} /${string}`,
   isValid: ((json: Record<string, unknown>) => boolean) | 'text',
   body?: object,
 ) => Promise<T | undefined>;

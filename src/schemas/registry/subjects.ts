@@ -30,12 +30,6 @@ export function subjectsOf(source: Source, allSubjects: readonly string[]): stri
   });
 }
 
-/** The subjects that Confluent's deserializers would name for the sources' topics. */
-export function topicSubjects(sources: Source[]): string[] {
-  const names = sources.flatMap(({ topics }) => (topics && 'names' in topics ? topics.names : []));
-  return [...new Set(names)].flatMap((topic) => [`${topic}-value`, `${topic}-key`]);
-}
-
 /** Where `schemas push` registers the table's consolidated schema. */
 export function tableSubject({ record, name }: Table): string {
   return record ?? name;

@@ -2,7 +2,7 @@
 import type { FastifyInstance } from 'fastify';
 import { REJECT_REASONS } from '../../model/rejects.ts';
 import { REJECTS_SUFFIX } from '../../model/stored-columns.ts';
-import type { RegistrySettings } from '../../runtime/rejects/filter.ts';
+import type { RegistrySettings } from '../../runtime/pipeline/registry.ts';
 import type { Status, StatusOptions } from '../../runtime/status/report.ts';
 import { runTask, type ServerContext } from '../context.ts';
 import { invalidRequest } from '../problems.ts';

@@ -9,9 +9,10 @@ import type { Warehouse } from '../../model/warehouse.ts';
 import { decodingOf } from '../../runtime/history/decoding.ts';
 import { outcomeReader } from '../../runtime/pipeline/message-adapter.ts';
 import { inspectTables } from '../../runtime/pipeline/open-tables.ts';
+import { writerSchemasOf, type RegistrySettings } from '../../runtime/pipeline/registry.ts';
 import { messageOfReject } from '../../runtime/pipeline/reject-row.ts';
 import { loadingSchemas } from '../../runtime/pipeline/step.ts';
-import { type RegistrySettings, schemasOf } from '../../runtime/rejects/filter.ts';
+import { TooOldScreen } from '../../runtime/pipeline/too-old.ts';
 import { findReject, kindOf, type RejectAddress } from '../../runtime/rejects/stored-rejects.ts';
 import { partitionsOf } from '../../tables/progress.ts';
 
@@ -36,7 +37,7 @@ export async function outcomeOfReject(
     );
 
   const isFile = kindOf(reject, new Set(partitionsOf(main).map(({ topicId }) => topicId))) === 'file';
-  const registry = schemasOf({ ...place, warn() {}, maxAttempts: 2 });
+  const registry = writerSchemasOf({ ...place, warn() {}, maxAttempts: 2 }, [reject._source]);
   const origin = isFile
     ? { reading: readingOf(reject.headers) }
     : { topic: reject._source, schemas: registry };
@@ -44,6 +45,9 @@ export async function outcomeOfReject(
   const message = new CurrentMessage(source, schemas);
   const stream = { id: reject._sourceId, name: reject._source, partition: reject._sourcePartition };
   message.moveTo(stream, cursorAt(messageOfReject(reject), json));
-  const outcomeOf = outcomeReader(source, table, givenType);
+  const { retain } = table;
+  const outcomeOf = outcomeReader(source, table, givenType, (rows) =>
+    retain ? [new TooOldScreen(retain, rows)] : [],
+  );
   return loadingSchemas(schemas, () => outcomeOf(message));
 }

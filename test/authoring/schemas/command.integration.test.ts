@@ -122,6 +122,9 @@ test.for(['compatibility', 'register'])('a push whose %s request fails puts the 
   const plan = planOf("SOURCE s TOPIC 'in'; EVENT E (id INT); TABLE t (id INT); FROM E EMIT ...;");
   const refuse = () => Promise.reject(new RegistryRefusal(403, 'forbidden'));
   const push = (failing) => pushSchemas({ ...client, [step]: refuse, ...failing }, plan, {}).next();
+  await expect(push({})).rejects.toThrow(/^forbidden$/);
+  expect(await client.hasOwnLevel('t')).toBe(false);
+
   await client.setLevel('t', 'FORWARD');
   await expect(push({})).rejects.toThrow(/^forbidden$/);
   expect(await client.level('t')).toBe('FORWARD');

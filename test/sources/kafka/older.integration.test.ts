@@ -40,6 +40,14 @@ const BROKERS = {
   },
 };
 
+const makeAgain = (brokers, topic, numPartitions) =>
+  withAdmin(brokers, async (admin) => {
+    await admin.deleteTopics({ topics: [topic] });
+    await vi.waitUntil(() => admin.createTopics({ topics: [{ topic, numPartitions }] }).catch(() => false), {
+      timeout: 30_000,
+    });
+  });
+
 describe.for(Object.entries(BROKERS))('%s', ([, newest]) => {
   function older(context) {
     const limits = new Map(Object.entries(newest).map(([name, version]) => [KEYS[name], version]));
@@ -74,6 +82,23 @@ describe.for(Object.entries(BROKERS))('%s', ([, newest]) => {
     expect((await start('run', '--brokers', brokers).exited).stderr).toContain('eventfold.topic.ids=false');
   });
 
+  test('a topic that is made again, and has grown past what was read, stops the run at its start', async (context) => {
+    const brokers = older(context);
+    const { dir, topic, send } = await numbered(brokers);
+    const options = {
+      brokers: [brokers],
+      kafkaAccess: { ignoresTopicIds: true },
+      untilCaughtUp: true,
+      workers: 1,
+    };
+    const load = () => run({ ...options, plan: loadPlan(dir), warehouse: `${dir}/.eventfold/warehouse` });
+    await send(3);
+    await load();
+    await makeAgain(brokers, topic, 3);
+    await send(9);
+    await expect(load()).rejects.toThrow('as when a topic is created again');
+  });
+
   test('a topic that is made again, and is shorter than what was read, stops the reader', async (context) => {
     const brokers = older(context);
     const topic = await createTopic(brokers);
@@ -82,12 +107,7 @@ describe.for(Object.entries(BROKERS))('%s', ([, newest]) => {
     const [stream] = await streamsOf(client, topic);
     const { offset, values } = await readToEnd(client, stream);
     expect(values).toEqual([...'abcde']);
-    await withAdmin(brokers, async (admin) => {
-      await admin.deleteTopics({ topics: [topic] });
-      await vi.waitUntil(() => admin.createTopics({ topics: [{ topic }] }).catch(() => false), {
-        timeout: 30_000,
-      });
-    });
+    await makeAgain(brokers, topic, 1);
     await produce(brokers, topic, valued('x'));
     await expect(
       vi.waitUntil(() => client.fetch([{ stream, offset }], LIMITS).then(() => false), { timeout: 30_000 }),

@@ -20,7 +20,7 @@ async function answer(routes, request, url, maxPage) {
       `${request.method} ${url.pathname}`,
     );
     if (!match) continue;
-    const input = request.method === 'GET' ? url.searchParams : await json(request);
+    const input = ['GET', 'DELETE'].includes(request.method) ? url.searchParams : await json(request);
     const result = handle(...match.slice(1).map(decodeURIComponent), input);
     return Array.isArray(result) ? page(result, url.searchParams, maxPage) : result;
   }

@@ -114,6 +114,12 @@ export function createSchemaStore() {
     return { compatibility };
   }
 
+  function unsetLevel(subject, query) {
+    const before = levelOf(subject, query);
+    levels.delete(subject);
+    return before;
+  }
+
   function usesOf(id) {
     byId(id);
     return [...subjects]
@@ -141,6 +147,7 @@ export function createSchemaStore() {
     ['GET /config/*', levelOf],
     ['PUT /config', (body) => setLevel(undefined, body)],
     ['PUT /config/*', setLevel],
+    ['DELETE /config/*', unsetLevel],
   ];
   return { register, setLevel, routes };
 }
