@@ -201,3 +201,40 @@ test('a reader gets tables and views, and no rejects or mappings, by any way', a
   expect(await call(`/v1/tables/${TABLE}`, undefined, 'read')).toMatchObject({ rows: 600, lineage: null });
   expect(await call('/v1/queries/ride_latest', undefined, 'read')).toMatchObject({ status: 200 });
 });
+
+test("a type's view has its own fields and its own name, and spares the user's files", async () => {
+  const dir = scratch({
+    'mappings/a.map': `SOURCE s TYPE BY type PAYLOAD data; EVENT * (id STRING); EVENT Orders (id STRING);
+      TABLE orders (eventId STRING, orderId STRING); FROM Orders EMIT eventId = $envelope.id, orderId = id;`,
+    'a.csv': 'id,type,data\nevent-1,Orders,"{""id"": ""order-9""}"\n',
+  });
+  const compile = () => cli(dir, 'compile', '--target', 'views', '--out', 'queries');
+  expect((await compile()).stderr).toContain('the view of Orders is Orders_2');
+  mkdirSync(join(dir, 'queries/own'));
+  writeFileSync(join(dir, 'queries/own/copy.sql'), readFileSync(join(dir, 'queries/Orders_2.sql')));
+  await compile();
+  await cli(dir, 'ingest', 'a.csv');
+  expect((await cli(dir, 'query', 'FROM "own/copy"', '--format', 'csv')).stdout).toBe('id\norder-9\n');
+});
+
+test('a view is checked under its schema too, and two that differ in letter case alone are refused', async () => {
+  save({ steps: `SELECT eventType FROM ${TABLE}`, twin: 'SELECT 1', Twin: 'SELECT 2' });
+  expect(await query("FROM main.steps WHERE eventType = 'complete'")).toMatchObject({
+    code: 'unknown-symbol',
+  });
+  expect((await query('FROM twin')).detail).toContain('differ in letter case alone');
+});
+
+test('text after IN is refused, where it would match any part of itself', async () => {
+  const run = (...args) =>
+    cli(served.projectDir, 'query', ...args, '--param', 'names=Yorkshire,Leeds', '--format', 'csv');
+  expect((await run("SELECT 'York' IN $names")).stderr).toContain('$names follows IN, and is not a list');
+  expect(
+    (await run("SELECT 'York' IN string_split($names, ',') AS a, contains($names, 'York') AS b")).stdout,
+  ).toBe('a,b\nfalse,true\n');
+});
+
+test('CSV marks text that looks like a formula, and not base64', async () => {
+  const sql = "SELECT '+gE=' AS t, from_base64('+gE=') AS b";
+  expect((await cli(served.projectDir, 'query', sql, '--format', 'csv')).stdout).toBe("t,b\n'+gE=,+gE=\n");
+});

@@ -10,7 +10,9 @@ export function readsCatalog(tokens: SqlToken[]): boolean {
     const next = tokens[at + 1]?.word;
     if (next === '.' && CATALOG_SCHEMAS.includes(word)) return true;
     if (next === '(')
-      return OWN_FUNCTIONS.has(word) && /^(?:pg_|version$|current_setting$|to_reg)/.test(word);
+      return (
+        OWN_FUNCTIONS.has(word) && /^(?:pg_|version$|current_setting$|current_database$|to_reg)/.test(word)
+      );
     return Object.hasOwn(CATALOG_TABLES, word) && ['from', 'join'].includes(tokens[at - 1]?.word ?? '');
   });
 }
@@ -27,9 +29,6 @@ const RESPELLINGS: [pattern: string, replace: (texts: string[]) => string[]][] =
   ['cast ( ? as regclass )', ([, , name]) => ['to_regclass', '(', name!, ')']],
   ['$ :: regclass', ([name]) => ['to_regclass', '(', name!, ')']],
   [':: char', () => ['::', 'text']],
-  // PostgreSQL's operator looks for a match anywhere, and DuckDB's matches the whole text.
-  ["~ '", ([, pattern]) => ['~', '(', `'.*(?:' || ${pattern} || ').*'`, ')']],
-  ["!~ '", ([, pattern]) => ['!~', '(', `'.*(?:' || ${pattern} || ').*'`, ')']],
 ];
 
 function fits({ word }: SqlToken, part: string): boolean {

@@ -55,8 +55,11 @@ export function conditionOf(node: Expression, resolve: ResolveColumn, parameters
     };
   }
   // The half of `$kind IS NULL OR rideType = $kind` that makes a filter optional.
-  if (type === 'OPERATOR_IS_NULL')
-    return textOf(parameterOf(children[0], parameters)) === undefined ? EVERY_ROW : NO_ROW;
+  if (type === 'OPERATOR_IS_NULL') {
+    // In a view, a parameter's default stands in its place.
+    const isText = children[0]?.literal?.kind === 'STRING';
+    return isText || textOf(parameterOf(children[0], parameters)) !== undefined ? NO_ROW : EVERY_ROW;
+  }
   if (type === 'COMPARE_BETWEEN') {
     const column = resolve(node.input);
     const from = node.lower!;

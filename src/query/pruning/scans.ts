@@ -117,7 +117,7 @@ export function scansOf(
     if (!table) {
       if (namesakes.length !== 1) return UNKNOWN_COLUMNS;
       const relation = followCte(namesakes[0]!.value);
-      return isPlain && path.length === 1 ? relation : UNKNOWN_COLUMNS;
+      return isPlain && (path.length === 1 || folded(path.at(-2)!) === 'main') ? relation : UNKNOWN_COLUMNS;
     }
     const scan: Scan = { table, filters: [] };
     scans.push(scan);

@@ -79,6 +79,9 @@ export function csvCell(json: string): string {
     : json;
 }
 
+/** For a value that is no user's text. */
+export const plainCell = (json: string): string => (/^"[+-]/.test(json) ? unquoted(json) : csvCell(json));
+
 function csvHeader(columns: ResultColumn[]): string {
   return columns.map(({ name }) => textCell(name)).join(',');
 }

@@ -3,7 +3,7 @@ import type { DuckDBDataChunk, DuckDBType } from '@duckdb/node-api';
 import duckdb from '@duckdb/node-bindings';
 import { postgresReader } from '../postgres/text-format.ts';
 import type { EncodedRow, Encoding, ResultColumn, ResultRow } from '../protocol.ts';
-import { csvCell } from './formats.ts';
+import { csvCell, plainCell } from './formats.ts';
 import { JS_VALUES, JSON_TEXT, type ValueEncoder } from './value-encoders.ts';
 import { vectorReader, type Reader } from './vectors.ts';
 
@@ -24,8 +24,13 @@ export function rowEncoder(
   switch (encoding) {
     case 'json':
       return rows(JSON_TEXT, JSON_TEXT.record(names));
-    case 'csv':
-      return rows(JSON_TEXT, (cells) => cells.map(csvCell).join(','));
+    case 'csv': {
+      // Base64 and a far year may begin with a sign. Neither can be a harmful formula, and a mark would change the value.
+      const cellsOf = columns.map(({ type }) =>
+        /^(?:BLOB|DATE|TIMESTAMP[\w ]*)$/.test(type) ? plainCell : csvCell,
+      );
+      return rows(JSON_TEXT, (cells) => cells.map((cell, index) => cellsOf[index]!(cell)).join(','));
+    }
     case 'cells':
       return rows(JSON_TEXT, (cells) => cells);
     case 'postgres': {

@@ -139,7 +139,7 @@ function withoutAbbreviation(name: string, text: string): string {
 }
 
 /** DuckDB casts '1.5' to the integer 2. */
-function wouldRound(text: string, type: string): boolean {
+export function wouldRound(text: string, type: string): boolean {
   const scale = /^(?:INTEGER|BIGINT|DECIMAL\(\d+,(\d+)\))$/.exec(type);
   return scale !== null && !new RegExp(`^[+-]?\\d*(\\.\\d{0,${scale[1] ?? 0}}0*)?$`).test(text.trim());
 }

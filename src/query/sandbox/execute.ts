@@ -52,9 +52,11 @@ export async function execute(
     guarded = await guardTimeZones(session.connection, parsed, parameters, relations.shape, makeViewsEmpty);
     sql = guarded?.sql ?? sql;
 
-    const needs: TableNeeds[] = request.onlyDescribes
-      ? tables.map((table) => ({ table, files: [] }))
-      : await prune(session, whole.root, tables, parameters);
+    // A PIVOT with no IN list takes its columns from the rows.
+    const needs: TableNeeds[] =
+      request.onlyDescribes && parsed.pivotEdits.length === 0
+        ? tables.map((table) => ({ table, files: [] }))
+        : await prune(session, whole.root, tables, parameters);
     const plannable = parsed.text === parsed.sql ? { ...parsed, text: sql } : parsed;
     await setUpViews(session, plannable, parameters, needs, sandbox.options);
     const read = sum(needs, ({ files }) => files.length);

@@ -54,6 +54,8 @@ export function failureOf(error: unknown, sql: string, options: ChildOptions): Q
   // DuckDB calls a damaged file invalid input, as it does many a mistake in a query.
   if (message.includes(`'${localRoot(options.warehouse)}`) || DAMAGED_PARQUET.test(message))
     return { code: 'unreadable-table', message };
+  if (message.includes('negative intervals'))
+    return { code: 'invalid-sql', message, help: 'cast the column to VARCHAR' };
   switch (duckdb.exception_type) {
     case 'Out of Memory':
       return outOfMemory(options.memoryBytes);

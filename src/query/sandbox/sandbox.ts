@@ -74,8 +74,14 @@ export class Sandbox {
     return async (name) => {
       const isAmong = (names: string[]): boolean => names.some((each) => folded(each) === folded(name));
       if (isAmong(this.#written)) return undefined;
-      const file = (files ??= savedQueryFiles(projectDir)).find((each) => folded(each.name) === folded(name));
+      const [file, other] = (files ??= savedQueryFiles(projectDir)).filter(
+        (each) => folded(each.name) === folded(name),
+      );
       if (!file) return undefined;
+      if (other) {
+        const message = `the saved queries ${file.name} and ${other.name} differ in letter case alone, so SQL cannot tell them apart`;
+        throw new QueryError({ code: 'invalid-sql', message, help: 'rename one' });
+      }
       const version = projectVersion();
       if (!isListed) await this.#listTables([name]);
       if (this.#declaredNames?.version !== version) {

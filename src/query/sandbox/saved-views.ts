@@ -5,7 +5,9 @@ import { QueryError, type QueryFailure, type SqlPosition } from '../errors.ts';
 import type { DeclaredParameter } from '../saved-header.ts';
 import type { SavedQuery } from '../saved.ts';
 import { checkAllowed, type SqlReads } from './allowlist.ts';
+import { wouldRound } from './bind.ts';
 import { applyEdits, rangeOf } from './edits.ts';
+import { requireLists } from './list-parameters.ts';
 import type { ParsedQuery } from './parse.ts';
 import { checkSymbols } from './symbols.ts';
 import { findAll, folded, isExpression } from './tree.ts';
@@ -66,6 +68,7 @@ async function parseView({ sql, parameters }: SavedQuery, parse: ViewFinder['par
   };
   if (parsed.text !== parsed.sql)
     refuse('its columns are not known until it runs', 'give each PIVOT an IN list, and leave EXPLAIN out');
+  requireLists(parsed, () => false);
   const uses = findAll(parsed.root, isExpression).filter((node) => node.class === 'PARAMETER');
   const edits = uses.map((node) => {
     const declared = parameters.find(({ name }) => folded(name) === folded(node.identifier!));
@@ -73,6 +76,11 @@ async function parseView({ sql, parameters }: SavedQuery, parse: ViewFinder['par
       refuse(
         `it needs the parameter ${node.identifier}`,
         'a view has a default for each: -- @param name TYPE = value',
+      );
+    if (declared!.defaultValue && wouldRound(declared!.defaultValue, declared!.duckdbType))
+      refuse(
+        `the default of ${node.identifier} is not of type ${declared!.duckdbType}`,
+        'give one that needs no rounding',
       );
     return { ...rangeOf(node), text: ` ${defaultSql(declared!)} ` };
   });

@@ -14,10 +14,11 @@ export type RowsRequest = QueryRequest<Exclude<Encoding, 'parquet'>>;
 
 /** A value for each type that a parameter can be given. NULL would not do, since DuckDB forgets its type. Any other is text. */
 const SAMPLES: [types: RegExp, text: string][] = [
-  [/^(?:BOOLEAN|(?:TINY|SMALL|BIG)INT|INTEGER|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)|BLOB)$/, '0'],
+  [/^(?:BOOLEAN|(?:TINY|SMALL|BIG|HUGE)INT|INTEGER|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)|BLOB)$/, '0'],
   [/^(?:DATE|TIMESTAMP(?:TZ| WITH TIME ZONE)?)$/, '2000-01-01'],
   [/^(?:TIME|INTERVAL)$/, '01:00:00'],
   [/^UUID$/, '0'.repeat(32)],
+  [/^VARCHAR\[\]$/, '[]'],
 ];
 
 const sampleOf = (type: string): string | null => SAMPLES.find(([types]) => types.test(type))?.[1] ?? null;
@@ -39,7 +40,9 @@ function withInferredTypes(
   const entries = Array.from({ length: statement.parameterCount }, (_, at) => {
     const name = folded(statement.parameterName(at + 1));
     const own = given.get(name);
-    const type = own?.kind === 'declared' ? own.type : typeAt(at + 1);
+    // asyncpg takes no other list without looking into PostgreSQL's own catalog.
+    const inferred = own?.kind === 'list' ? 'VARCHAR[]' : typeAt(at + 1);
+    const type = own?.kind === 'declared' ? own.type : inferred;
     return [name, { kind: 'declared', type, text: sampleOf(type) }] as const;
   });
   return new Map(entries);

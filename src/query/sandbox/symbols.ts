@@ -6,6 +6,7 @@ import type { Field, SqlType } from '../../model/types.ts';
 import { QueryError } from '../errors.ts';
 import { textOf } from '../parameters.ts';
 import type { MatchedParameters } from '../protocol.ts';
+import { requireLists, mayBeList } from './list-parameters.ts';
 import type { ParsedQuery } from './parse.ts';
 import {
   childrenOf,
@@ -37,10 +38,13 @@ type Lookup = (name: string) => Columns;
 
 /** Refuses a comparison of an enum column with text that it cannot hold. In any doubt the query passes. */
 export function checkSymbols(
-  { root, text }: ParsedQuery,
+  parsed: ParsedQuery,
   tables: ReadonlyMap<string, readonly Field[]>,
   parameters: MatchedParameters,
 ): void {
+  const { root, text } = parsed;
+  requireLists(parsed, (name) => mayBeList(parameters.get(folded(name))));
+
   /** Checks a query, and returns its columns. */
   function visitQuery(node: QueryNode, outer: Lookup): Columns {
     const ctes = new Map<string, Columns>(node.cte_name ? [[folded(node.cte_name), undefined]] : []);
@@ -86,7 +90,7 @@ export function checkSymbols(
     let columns: Columns;
     if (from.subquery) columns = visitQuery(from.subquery.node, lookup);
     else if (path.length === 1) columns = lookup(name);
-    else if (folded(path.at(-2) ?? '') === 'main') columns = tables.get(name);
+    else if (folded(path.at(-2) ?? '') === 'main') columns = tables.get(name) ?? lookup(name);
     else visit(from, () => undefined, lookup);
     return [
       { alias: folded(from.alias) || name, columns: from.column_name_alias?.length ? undefined : columns },

@@ -162,14 +162,20 @@ export class Conversation {
   }
 
   #parametersOf(
-    { parameters, oids }: Prepared,
+    { parameters, lists, oids }: Prepared,
     values: (Buffer | null)[],
     formats: number[],
   ): Map<string, Parameter> {
     return new Map(
       parameters.map((number) => [
         String(number),
-        parameterOf(number, oids[number - 1]!, values[number - 1] ?? null, isBinaryAt(formats, number - 1)),
+        parameterOf(
+          number,
+          oids[number - 1]!,
+          values[number - 1],
+          isBinaryAt(formats, number - 1),
+          lists.includes(number),
+        ),
       ]),
     );
   }
@@ -204,10 +210,13 @@ export class Conversation {
       prepared.command,
       this.#parametersOf(prepared, [], []),
     );
-    prepared.oids = prepared.oids.map(
-      (oid, index) =>
-        oid || POSTGRES_TYPES[postgresTypeOf(parameterTypes?.get(String(index + 1)) ?? 'VARCHAR')].oid,
-    );
+    prepared.oids = prepared.oids.map((oid, index) => {
+      const type = parameterTypes?.get(String(index + 1)) ?? 'VARCHAR';
+      return (
+        oid ||
+        POSTGRES_TYPES[postgresTypeOf(type.replace(/\[\]$/, ''))][type.endsWith('[]') ? 'arrayOid' : 'oid']
+      );
+    });
     prepared.described = typesOf(columns);
     await this.#wire.send(
       message('t', int16(prepared.oids.length), ...prepared.oids.map(int32)),

@@ -57,9 +57,18 @@ function itemsOf(type: PostgresType, bytes: Buffer, isBinary: boolean): (string 
   return Array.from({ length }, () => textOf(type, fields.value(), true));
 }
 
-/** A parameter of no known type is text, which DuckDB converts as it does a quoted constant. */
-export function parameterOf(number: number, oid: number, bytes: Buffer | null, isBinary: boolean): Parameter {
-  const [type, itemType] = [typeWith('oid', oid), typeWith('arrayOid', oid)];
+/** A parameter of no known type is text, which DuckDB converts as it does a quoted constant, or with `isList` a list of texts. */
+export function parameterOf(
+  number: number,
+  oid: number,
+  given: Buffer | null | undefined,
+  isBinary: boolean,
+  isList: boolean,
+): Parameter {
+  const bytes = given ?? null;
+  const [type, itemType] = [typeWith('oid', oid), oid === 0 && isList ? 'text' : typeWith('arrayOid', oid)];
+  // A statement that is only described has no values.
+  if (itemType && given === undefined) return { kind: 'list', items: [] };
   try {
     if (type) return scalarOf(type, textOf(type, bytes, isBinary));
     if (itemType && bytes) {

@@ -51,8 +51,8 @@ export class ClientSession {
   }
 
   /** Cancels what is running, and nothing that comes later. */
-  cancel(): void {
-    this.#running.abort(cancelled());
+  cancel(reason: QueryError = cancelled()): void {
+    this.#running.abort(reason);
     this.#running = new AbortController();
   }
 
@@ -91,7 +91,11 @@ export class ClientSession {
       postgresSettings: readsCatalog ? this.settings.all : undefined,
     };
     const { statementTimeoutMs } = this.settings;
-    const timer = statementTimeoutMs > 0 ? setTimeout(() => this.cancel(), statementTimeoutMs) : undefined;
+    const stop = (): void =>
+      this.cancel(
+        new QueryError({ code: 'cancelled', message: 'the query was cancelled by statement_timeout' }),
+      );
+    const timer = statementTimeoutMs > 0 ? setTimeout(stop, statementTimeoutMs) : undefined;
     try {
       const summary = await pool.run(request, onRows ?? (() => {}), this.#running.signal);
       if (!summary.truncated) return summary;
@@ -187,6 +191,7 @@ export class ClientSession {
         const tag = this.status === 'E' ? 'ROLLBACK' : command.tag;
         this.status = 'I';
         this.close(({ isHeld }) => !isHeld);
+        this.settings.endTransaction();
         return tag;
       }
       case 'savepoint':
@@ -194,7 +199,8 @@ export class ClientSession {
         if (command.tag === 'ROLLBACK' && this.status === 'E') this.status = 'T';
         return command.tag;
       case 'set':
-        this.settings.set(command.name, command.value);
+        this.settings.set(command.name, command.value, command.isLocal);
+        if (this.status === 'I') this.settings.endTransaction();
         return command.tag;
       case 'declare': {
         const { name, query, isHeld, isBinary } = command;

@@ -59,6 +59,7 @@ export class Settings {
     ['statement_timeout', '0'],
     ['extra_float_digits', '1'],
   ]);
+  readonly #beforeLocal = new Map<string, string>();
 
   get all(): Record<string, string> {
     return { ...Object.fromEntries(this.#own), ...DEFAULTS };
@@ -75,8 +76,14 @@ export class Settings {
     return value;
   }
 
+  /** Takes back what SET LOCAL has set. */
+  endTransaction(): void {
+    for (const [name, value] of this.#beforeLocal) this.#own.set(name, value);
+    this.#beforeLocal.clear();
+  }
+
   /** Undefined sets the default. */
-  set(name: string, value: string | undefined): void {
+  set(name: string, value: string | undefined, isLocal = false): void {
     if (Object.hasOwn(DEFAULTS, name)) {
       if (value !== undefined && ACCEPTED[name]?.test(value) === false)
         throw unsupported(`${name} is always ${DEFAULTS[name]} here`, HELP[name]);
@@ -89,6 +96,8 @@ export class Settings {
       name.length + (value?.length ?? 0) > MAX_LENGTH
     )
       throw overLimit(`a connection keeps up to ${MAX_SETTINGS} settings of ${MAX_LENGTH} characters`);
+    if (!isLocal) this.#beforeLocal.delete(name);
+    else if (!this.#beforeLocal.has(name)) this.#beforeLocal.set(name, this.#own.get(name) ?? '');
     this.#own.set(name, value ?? '');
   }
 }

@@ -21,7 +21,7 @@ export type Command =
   | { kind: 'begin'; isolation: string | undefined }
   | { kind: 'end'; tag: 'COMMIT' | 'ROLLBACK' }
   | { kind: 'savepoint'; tag: 'SAVEPOINT' | 'RELEASE' | 'ROLLBACK' }
-  | { kind: 'set'; tag: 'SET' | 'RESET'; name: string; value: string | undefined }
+  | { kind: 'set'; tag: 'SET' | 'RESET'; name: string; value: string | undefined; isLocal?: boolean }
   | { kind: 'show'; name: string }
   | { kind: 'declare'; name: string; query: Query; isHeld: boolean; isBinary: boolean }
   | { kind: 'fetch'; tag: 'FETCH' | 'MOVE'; name: string; count: number }
@@ -33,6 +33,8 @@ export interface Statement {
   command: Command;
   /** The numbers of the parameters that it uses. */
   parameters: number[];
+  /** Those of them that stand where only a list can. */
+  lists: number[];
 }
 
 const valueOf = ({ text, word }: SqlToken): string =>
@@ -59,6 +61,7 @@ function settingOf(tokens: SqlToken[]): Command {
     tag: 'SET',
     name: isZone ? 'timezone' : words.slice(0, sign).join('').toLowerCase(),
     value: value === 'default' ? undefined : value,
+    isLocal: tokens[1]?.word === 'local',
   };
 }
 
@@ -158,10 +161,22 @@ export function statementsOf(text: string, hasSetting: (name: string) => boolean
       const numbers = tokens.flatMap((token) =>
         /^\$\d+$/.test(token.text) ? Number(token.text.slice(1)) : [],
       );
+      // In position(a IN b), IN comes before a text.
+      const hasPosition = tokens.some(({ word }) => word === 'position');
+      const lists = tokens.flatMap(({ text: own }, at) => {
+        const before = tokens
+          .slice(Math.max(at - 2, 0), at)
+          .map(({ word }) => word)
+          .join(' ');
+        const isList =
+          /^(?:any|all|some|unnest) \($/.test(before) || (before.endsWith(' in') && !hasPosition);
+        return isList && /^\$\d+$/.test(own) ? Number(own.slice(1)) : [];
+      });
       return {
+        lists,
         command: commandOf(text, tokens, hasSetting),
         parameters: [...new Set(numbers)].filter((number) => number <= MAX_PARAMETERS),
       };
     });
-  return statements.length > 0 ? statements : [{ command: { kind: 'empty' }, parameters: [] }];
+  return statements.length > 0 ? statements : [{ command: { kind: 'empty' }, parameters: [], lists: [] }];
 }

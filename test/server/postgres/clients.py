@@ -59,6 +59,11 @@ def values():
     for mark in ('%t', '%b'):
         same(list(connection.execute('select ' + ', '.join([mark] * len(plain)), plain).fetchone()), plain)
         same(connection.execute(f'select 2 = any({mark}), len({mark})', [[1, 2], [dt.date.min, None]]).fetchone(), (True, 2))
+    same(connection.execute("select 'York' = any(%s), 'York' in %s", [['York', 'a,b'], ['Yorkshire']]).fetchone(), (True, False))
+    same(connection.execute("select %(l)s is null or 'a' = any(%(l)s::text[])", {'l': None}).fetchone(), (True,))
+    with connection.transaction():
+        connection.execute("set local statement_timeout = '9s'")
+    same(connection.execute('show statement_timeout').fetchone(), ('0',))
 
 
 def cursors():
@@ -132,6 +137,10 @@ def described():
         connection = await asyncpg.connect(url)
         sql = f'select count(*) as n from {TABLE} where _offset < $1 and eventTime > $2 and cityId <> $3'
         same(await connection.fetchval(sql, 5, dt.datetime(2020, 1, 1, tzinfo=UTC), ''), 5)
+        same(await connection.fetchval("select 'a' = any($1)", ['a']), True)
+        same(await connection.fetchval('select 2 = any($1::int[])', ['1', '2']), True)
+        same(await connection.fetchval(f'select 1 from {TABLE} having sum(_offset) > $1', 5), 1)
+        same(len(await connection.fetchrow(f'pivot (select rideType from {TABLE}) on rideType using count(*)')), 3)
         async with connection.transaction():
             same([row[0] async for row in connection.cursor('from range(5)', prefetch=2)], [0, 1, 2, 3, 4])
 
