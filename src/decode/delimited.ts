@@ -9,6 +9,7 @@ import { type EventType, type Source, UNDECLARED } from '../model/plan.ts';
 import { orRejection, Rejection } from '../model/rejects.ts';
 import type { Field } from '../model/types.ts';
 import { cellJson, inStandardSpelling, isNullWord } from './files/csv/cells.ts';
+import type { ColumnConventions } from './files/csv/conventions.ts';
 import { typeByExpr } from './type-by.ts';
 import { typeNamesOf } from './type-names.ts';
 
@@ -29,10 +30,10 @@ export function rowsOf(text: string, delimiter: string): string[][] {
   }
 }
 
-function memberJson(cell: string, field: Field): string[] {
+function memberJson(cell: string, field: Field, conventions: ColumnConventions): string[] {
   // An empty cell is left out, so that its field takes its default.
   if (cell === '') return [];
-  const spelled = isNullWord(cell.trim()) ? cell : inStandardSpelling(cell, field, {});
+  const spelled = isNullWord(cell.trim()) ? cell : inStandardSpelling(cell, field, conventions);
   return [`${JSON.stringify(field.name)}:${cellJson(spelled, field.type)}`];
 }
 
@@ -40,6 +41,8 @@ function memberJson(cell: string, field: Field): string[] {
 export function delimitedEvents(source: Source): (text: string, meta: MessageMeta) => string {
   const { typeBy, commonFields, types, delimiter } = source;
   const typeOf = typeBy.kind === 'expr' ? typeByExpr(typeBy, typeNamesOf(source)) : () => types[0]!;
+  // As in a file, only commas between the cells show that 2.500 has a decimal point.
+  const conventions: ColumnConventions = delimiter === ',' ? {} : { decimalMark: 'unknown' };
   const common = namesOf(commonFields);
   const layouts = new Map<EventType, Field[]>();
   const eventJson = (cells: string[], meta: MessageMeta): string => {
@@ -58,7 +61,7 @@ export function delimitedEvents(source: Source): (text: string, meta: MessageMet
         `${problem}; check the delimiter, and declare a field for each cell`,
       );
     }
-    return `{${fields.flatMap((field, i) => memberJson(cells[i]!, field)).join()}}`;
+    return `{${fields.flatMap((field, i) => memberJson(cells[i]!, field, conventions)).join()}}`;
   };
   return (text, meta) => {
     const events = rowsOf(text, delimiter!).map((cells) => eventJson(cells, meta));

@@ -1,5 +1,5 @@
 // What decoding needs of a message format. Each format implements this in its own folder's format.ts, and is listed
-// in formats.ts. Nothing else knows which format a message has.
+// in formats.ts.
 import type { MessageMeta } from '../model/adapter.ts';
 import type { BareRoot, BareSchemas, EventType, Mapping, Source } from '../model/plan.ts';
 import type { SqlType, Field } from '../model/types.ts';
@@ -31,6 +31,8 @@ export interface MessageType {
   writer: Writer;
   /** The message types that are declared inside this one. */
   nested: MessageType[];
+  /** The full names of the types that Protobuf's compiler makes for its maps. */
+  mapEntries: string[];
 }
 
 /** The type that a body was written with, and every way to read such a body. Reading throws a Rejection. */

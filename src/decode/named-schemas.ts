@@ -30,8 +30,7 @@ export class NamedSchemas {
 
   constructor(source: Source) {
     this.#source = source;
-    const mayBeFramed = source.payload && source.types.some(({ versions }) => versions.length > 0);
-    this.#opener = mayBeFramed ? new PayloadOpener(source, typeNamesOf(source)) : undefined;
+    this.#opener = source.payload ? new PayloadOpener(source, typeNamesOf(source)) : undefined;
     this.#binaryKeyBytes = source.keyIsBinary ? BINARY_KEYS[source.key!.kind]!.byteCount : undefined;
   }
 

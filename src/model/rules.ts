@@ -163,7 +163,7 @@ function describeBare({ bare, types }: Source, type?: EventType): unknown {
   return [
     setOf(roots.map((root) => [root.type, root.fullName])),
     unions.map(({ text }) => text.replace(/"doc"\s*:\s*"(?:[^"\\]|\\.)*"\s*,?|\s/g, '')),
-    setOf((type ? [type] : types).map(({ encoding }) => encoding && describeWire(encoding))),
+    setOf((type ? [type] : types).map(({ encoding }) => (encoding ? describeWire(encoding) : null))),
   ];
 }
 

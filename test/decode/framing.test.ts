@@ -1,4 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { GLUE } from '../../src/decode/framings/glue.ts';
+import { PROTOBUF as PROTOBUF_FORMAT } from '../../src/decode/protobuf/format.ts';
 import { UserError } from '../../src/model/errors.ts';
 import { registrySchemas } from '../../src/decode/writer-schemas.ts';
 import { registryClient } from '../../src/schemas/registry/client.ts';
@@ -276,4 +278,16 @@ describe('a bare body', () => {
       { code: 'unsupported-schema', message: like(message) },
     ]);
   });
+});
+
+test("AWS Glue's index counts the entries of maps among the messages", () => {
+  const schema = PROTOBUF_FORMAT.parseSchema(
+    proto3('message Created { map<string, string> some_tags = 1; } message Paid {} message Refunded {}'),
+    [],
+  );
+  const writerAt = (index) =>
+    GLUE.open(schema, { bytes: hex(`03 00 ${'9f'.repeat(16)} 0${index}`), start: 0, end: 19 });
+  for (const [place, index] of [0, 2, 3].entries())
+    expect(writerAt(index)).toBe(schema.messages[place].writer);
+  expect(() => writerAt(1)).toThrow('names message 1');
 });

@@ -56,6 +56,7 @@ test('FORMAT CSV fills the fields of each type by their place', () =>
       [{ value: '2;Paid;19.99\r\n3;Paid;NULL' }, [{ total: 1999n }, { total: null, _index: 1 }]],
       [{ value: '1;Placed;York' }, /^schema_mismatch: the message has 3 cells, but Placed has 4 fields/],
       [{ value: ';Paid;1' }, /^schema_mismatch: field id is missing/],
+      [{ value: '2;Paid;2.500' }, /^schema_mismatch: field total is '2.500', and nothing shows whether/],
       [{ value: '1;Sent' }, /^unknown_type: .*'Sent'/],
       [{ value: '1;Placed;"York' }, /^undecodable: not valid CSV/],
     ],

@@ -246,6 +246,34 @@ export const PAYLOADS = {
     ],
   },
 
+  'a source of one type': {
+    files: { 'envelope.avsc': ENVELOPE, 'placed.avsc': PLACED },
+    map: "SCHEMAS '*.avsc' PAYLOAD payload; TABLE t (id BIGINT, city STRING); FROM * EMIT ...;",
+    messages(register) {
+      const { id } = register('outer', ENVELOPE);
+      const holding = (schema) => {
+        const payload = framed(register(schema.name, schema).id, PLACED_BODY);
+        return { value: framed(id, avro(ENVELOPE, { id: 'e1', type: '', payload })) };
+      };
+      return [
+        [holding(PLACED), [YORK]],
+        [holding({ ...PLACED, name: 'Refunded' }), /^unknown_type: .*Refunded/],
+      ];
+    },
+  },
+
+  'a payload that is empty, or beside a null': {
+    map: `TYPE BY type PAYLOAD data; ${JSON_EVENTS} EVENT Ping (); TABLE t (id BIGINT, city STRING); FROM Ping IGNORE; FROM * EMIT ...;`,
+    messages: () => [
+      [json({ type: 'Ping', data: '' }), []],
+      [json({ type: 'Placed', data: '' }), /^schema_mismatch: the payload data is empty/],
+      [
+        json({ type: 'Placed', data: null, data_base64: text({ id: 7, city: 'York' }).toString('base64') }),
+        [YORK],
+      ],
+    ],
+  },
+
   'Avro inside Avro': {
     files: { 'envelope.avsc': ENVELOPE, 'placed.avsc': PLACED, 'paid.avsc': PAID },
     map: `SCHEMAS '*.avsc' TYPE BY type PAYLOAD payload; TABLE t (id BIGINT, city STRING, last INT, eventId STRING, whole JSON);

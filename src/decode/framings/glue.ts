@@ -1,5 +1,6 @@
 // AWS Glue's framing: a 3, then 0 for no compression or 5 for zlib, then the id of a schema's version in sixteen bytes.
-// A Protobuf body begins with its message's place among all the file's messages, in the order of their full names.
+// A Protobuf body begins with its message's place among all the file's messages, in the order of their full names. The
+// entry of each map counts as a message.
 import { inflate } from '../../base/compression/codecs.ts';
 import { getOrCompute, reachable } from '../../base/collections.ts';
 import { messageOf } from '../../model/errors.ts';
@@ -18,7 +19,7 @@ const PREFIX_BYTES = 2 + GUID_BYTES;
 
 const idAt = idSpeller(GUID_BYTES, (id) => namedId('glue', asGuid(id)));
 const cursor = new ProtoCursor();
-const sortedMessages = new WeakMap<MessageType[], MessageType[]>();
+const sortedMessages = new WeakMap<MessageType[], (MessageType | undefined)[]>();
 
 function inflated(packed: Buffer): Body {
   let bytes: Buffer | undefined;
@@ -35,7 +36,13 @@ function inflated(packed: Buffer): Body {
 
 function indexedMessage(top: MessageType[], body: Body): MessageType {
   const messages = getOrCompute(sortedMessages, top, () =>
-    reachable(top, ({ nested }) => nested).sort((a, b) => (a.fullName < b.fullName ? -1 : 1)),
+    reachable(top, ({ nested }) => nested)
+      .flatMap((each) => [
+        { name: each.fullName, each },
+        ...each.mapEntries.map((name) => ({ name, each: undefined })),
+      ])
+      .sort((a, b) => (a.name < b.name ? -1 : 1))
+      .map(({ each }) => each),
   );
   const index = cursor.open(body.bytes, body.start, body.end).uint32();
   body.start = cursor.position;

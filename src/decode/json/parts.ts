@@ -42,9 +42,10 @@ export function itemsOf(view: JsonView): JsonView[] | undefined {
 }
 
 function keyIn(json: JsonObject, name: string): string | undefined {
-  if (Object.hasOwn(json, name)) return name;
   // This is where a CloudEvent has its data, if that is not JSON.
-  if (name === 'data' && Object.hasOwn(json, 'data_base64')) return 'data_base64';
+  if (name === 'data' && (json.data ?? null) === null && Object.hasOwn(json, 'data_base64'))
+    return 'data_base64';
+  if (Object.hasOwn(json, name)) return name;
   return findByName(Object.keys(json), name, (key) => key);
 }
 

@@ -14,7 +14,7 @@ export class PayloadEvent implements OpenMessage {
   end = 0;
   /** Undefined if the envelope has no payload, and `absence` then says why. */
   writer: Writer | undefined = undefined;
-  absence: 'null' | 'missing' = 'null';
+  absence: 'null' | 'missing' | 'empty' = 'null';
   /** Undefined where the body has to tell. */
   type: EventType | undefined = undefined;
   isConverted = false;

@@ -88,6 +88,7 @@ export class PayloadOpener {
   readonly #names: TypeNames;
   readonly #envelopes: EnvelopeReader;
   readonly #ownWriterOf: (type: EventType) => Writer | undefined;
+  readonly #givenType: EventType | undefined;
   /** The given type, or the only one of a source with no TYPE BY. */
   readonly #onlyType: EventType | undefined;
   readonly #typeBy: ReturnType<typeof typeByExpr> | undefined;
@@ -104,6 +105,7 @@ export class PayloadOpener {
     this.#names = names;
     this.#envelopes = new EnvelopeReader(source);
     this.#ownWriterOf = ownWriters(source);
+    this.#givenType = givenType;
     this.#onlyType = givenType ?? (typeBy.kind === 'schema' && types.length === 1 ? types[0] : undefined);
     this.#typeBy = typeBy.kind === 'expr' && !givenType ? typeByExpr(typeBy, names) : undefined;
     this.#typesByValues = typeBy.kind === 'expr' && !readsMeta(typeBy.expr) ? [] : undefined;
@@ -212,7 +214,7 @@ export class PayloadOpener {
   /** A record names its own type, so TYPE BY counts only where it gives one. */
   #addRecord(body: Body, writer: Writer, place: Place): void {
     const event = this.#add(place, body, writer);
-    const type = writer.isJson ? undefined : this.typeOutside(event);
+    const type = writer.isJson ? undefined : this.#typeBy ? this.typeOutside(event) : this.#givenType;
     if (!(type instanceof Rejection)) event.type = type;
   }
 
@@ -241,6 +243,9 @@ export class PayloadOpener {
   #openText(whole: Body, steps: number, place: Place): void {
     const text = trimmed(whole);
     const { bytes, start, end } = text;
+    // Proto3 has no other way to leave a field out.
+    if (start === end && this.#path.length > 0)
+      return void (this.#add(place, undefined, undefined).absence = 'empty');
     if (start === end) throw new Rejection('undecodable', 'it is empty');
     const first = bytes[start];
     if (first !== OPEN_BRACE && first !== OPEN_BRACKET && first !== QUOTE)

@@ -37,6 +37,12 @@ function messageType(message: ProtoMessage): MessageType {
     fullName: message.fullName,
     writer: protoWriter(message),
     nested: message.nested.map(messageType),
+    mapEntries: message.fields
+      .filter(({ type }) => type.kind === 'message' && type.isMapEntry && !message.nested.includes(type))
+      .map(
+        ({ name }) =>
+          `${message.fullName}.${name.replace(/(?:^|_+)(.?)/g, (_, first: string) => first.toUpperCase())}Entry`,
+      ),
   };
 }
 

@@ -77,7 +77,7 @@ export function inStandardSpelling(
   if (!readings) return (isNumber(type) && NOT_FINITE.get(text.toLowerCase())) || text;
   return (
     chosenReading(readings, text, conventions) ??
-    mismatch(name, `is ${shown(text)}, and its file did not show whether that is ${eitherReading(readings)}`)
+    mismatch(name, `is ${shown(text)}, and nothing shows whether that is ${eitherReading(readings)}`)
   );
 }
 

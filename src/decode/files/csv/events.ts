@@ -32,9 +32,9 @@ interface CsvHeader {
 const folded = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, '');
 const noCells = (): Cells => Object.create(null) as Cells;
 
-function allNames({ types, typeBy }: Source): Set<string> {
+function allNames({ types, typeBy, payload }: Source): Set<string> {
   const fields = [...types.flatMap((type) => type.fields), ...(typeBy.kind === 'expr' ? typeBy.fields : [])];
-  return new Set(fields.flatMap(namesOf));
+  return new Set([...fields.flatMap(namesOf), ...(payload?.path.slice(0, 1) ?? [])]);
 }
 
 /** `Driver ID` is the field driverId, if only one field is named so. `pickup.lat` is a member of pickup. */
@@ -104,7 +104,7 @@ function fieldAt(fields: Field[], path: string[]): Field | undefined {
 const cellsOf = (row: Row, header: CsvHeader): Cells => (header.isExact ? row : nested(row, header));
 
 /** Caches the last header. A file has only one, but the rejects of several files are replayed together. */
-function headerFinder(source: Source, conventions: Conventions): (row: Row) => CsvHeader {
+function csvHeaderFinder(source: Source, conventions: Conventions): (row: Row) => CsvHeader {
   const known = allNames(source);
   let header: CsvHeader | undefined;
   return (row) => {
@@ -124,7 +124,7 @@ function headerFinder(source: Source, conventions: Conventions): (row: Row) => C
 }
 
 export function columnTypes(source: Source, fieldsOf: FieldFinder): ColumnTypes {
-  const headerOf = headerFinder(source, {});
+  const headerOf = csvHeaderFinder(source, {});
   return (row) => {
     const header = headerOf(row);
     const fields = fieldsOf(cellsOf(row, header));
@@ -138,7 +138,7 @@ export function csvEvents(
   fieldsOf: FieldFinder,
   conventions: Conventions = {},
 ): (record: Buffer) => string {
-  const headerOf = headerFinder(source, conventions);
+  const headerOf = csvHeaderFinder(source, conventions);
   const [totals] = Object.entries(conventions).flatMap(([column, { totalsLabel: label }]) =>
     label === undefined ? [] : [{ column, label }],
   );

@@ -47,6 +47,12 @@ function oidc(file: Properties): BearerSasl {
       'OAUTHBEARER needs an HTTP address in sasl.oauthbearer.token.endpoint.url',
       'for MSK, set sasl.mechanism=AWS_MSK_IAM',
     );
+  const { username, password } = new URL(tokenUrl);
+  if (username || password)
+    throw file.error(
+      'sasl.oauthbearer.token.endpoint.url has a user or a password in it',
+      'give them as clientId and clientSecret',
+    );
   const clientId = get('client.credentials.client.id', 'client.id') ?? jaas.get('clientId');
   const clientSecret = get('client.credentials.client.secret', 'client.secret') ?? jaas.get('clientSecret');
   if (!clientId || !clientSecret)

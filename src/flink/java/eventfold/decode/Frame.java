@@ -208,16 +208,30 @@ final class Frame {
     return message;
   }
 
-  /** AWS Glue numbers all of a file's messages in the order of their full names. */
+  /** The name of the message that Protobuf's compiler makes for a map. */
+  private static String entryName(String field) {
+    StringBuilder name = new StringBuilder();
+    for (String word : field.split("_"))
+      if (!word.isEmpty())
+        name.append(Character.toUpperCase(word.charAt(0))).append(word.substring(1));
+    return name + "Entry";
+  }
+
+  /** AWS Glue numbers all of a file's messages, and its maps' entries, by their full names. */
   private ProtoType messageInOrder(ProtoFile file) {
     List<ProtoType> all = new ArrayList<>(file.top.nested);
     for (int i = 0; i < all.size(); i++) all.addAll(all.get(i).nested);
+    for (ProtoType message : List.copyOf(all))
+      for (ProtoType.Field field : message.fields)
+        if (field.isMap() && !message.nested.contains(field.type))
+          all.add(new ProtoType("entry", message.fullName + "." + entryName(field.name)));
     all.sort(Comparator.comparing(message -> message.fullName));
     ProtoCursor cursor = new ProtoCursor(body, position);
     long index = cursor.varint();
     body = cursor.rest();
     position = 0;
-    if (index >= 0 && index < all.size()) return all.get((int) index);
+    if (index >= 0 && index < all.size() && all.get((int) index).isMessage())
+      return all.get((int) index);
     throw undecodable(
         "AWS Glue's framing names message " + index + " where there are " + all.size());
   }

@@ -84,9 +84,10 @@ final class PartFinder {
   }
 
   private static String keyIn(Map<?, ?> object, String name) {
-    if (object.containsKey(name)) return name;
     // This is where a CloudEvent has its data, if that is not JSON.
-    if (name.equals("data") && object.containsKey("data_base64")) return "data_base64";
+    if (name.equals("data") && object.get(name) == null && object.containsKey("data_base64"))
+      return "data_base64";
+    if (object.containsKey(name)) return name;
     return Names.find(JsonDocument.keysOf(object), name, key -> key);
   }
 

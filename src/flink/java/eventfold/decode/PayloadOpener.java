@@ -244,7 +244,8 @@ final class PayloadOpener {
   /** A record names its own type, so TYPE BY counts only where it gives one. */
   private void addRecord(byte[] bytes, Object writer, Place place) {
     PayloadEvent event = add(place, bytes, writer);
-    if (!CurrentMessage.isJson(writer)
+    if (typeBy != null
+        && !CurrentMessage.isJson(writer)
         && typeOutside(place.message, place.envelope) instanceof EventType type) event.type = type;
   }
 
@@ -303,6 +304,11 @@ final class PayloadOpener {
 
   private void openText(byte[] whole, int steps, Place place) {
     byte[] text = trimmed(whole);
+    // Proto3 has no other way to leave a field out.
+    if (text.length == 0 && !path.isEmpty()) {
+      add(place, null, null).absence = "empty";
+      return;
+    }
     if (text.length == 0) throw new Rejection("undecodable", "it is empty");
     if (text[0] != '{' && text[0] != '[' && text[0] != '"') {
       openOtherText(new String(text, StandardCharsets.UTF_8), steps, place);
