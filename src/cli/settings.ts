@@ -30,7 +30,10 @@ export function setting(flags: string, description: string): Option {
   const variable = `EVENTFOLD_${option.name().toUpperCase().replaceAll('-', '_')}`;
   const value = process.env[variable];
   // Commander would switch a flag on for any value, even "false".
-  const isOff = option.required ? value === '' : value !== undefined && !/^(1|true|yes|on)$/i.test(value);
+  // Kubernetes sets EVENTFOLD_PORT to an address, if a service is named eventfold.
+  const isOff = option.required
+    ? /^(?:$|tcp:\/\/)/.test(value ?? 'unset')
+    : value !== undefined && !/^(1|true|yes|on)$/i.test(value);
   return isOff ? option : option.env(variable);
 }
 
@@ -71,7 +74,7 @@ export function nameList(text: string, earlier: string[] = []): string[] {
 export function acceptMovedOption(): Option {
   return setting(
     '--accept-moved <tables>',
-    'go on although the mappings name none of the topics that these tables have read',
+    'go on although the mappings name none of the topics that these tables have read, or not the one that they are published to',
   ).argParser(nameList);
 }
 

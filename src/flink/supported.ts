@@ -3,7 +3,7 @@ import type { Diagnostic } from '../model/diagnostic.ts';
 import { childrenOf, type Expr } from '../model/expr.ts';
 import type { FlinkInputs } from '../model/java.ts';
 import type { Plan } from '../model/plan.ts';
-import { expressionsOf } from '../model/reads.ts';
+import { everyExpressionOf } from '../model/rules.ts';
 import type { Span } from '../model/span.ts';
 import type { SqlType } from '../model/types.ts';
 
@@ -84,8 +84,7 @@ export function unsupportedOnFlink({ sources, tables }: Plan, inputs: FlinkInput
     ),
     ...[
       ...sources.flatMap(({ typeBy }) => (typeBy.kind === 'expr' ? [typeBy.expr] : [])),
-      ...rules.flatMap((rule) => (rule.action === 'emit' && rule.unnest ? [rule.unnest.list] : [])),
-      ...rules.flatMap(expressionsOf),
+      ...rules.flatMap(everyExpressionOf),
     ].flatMap((expr) => inExpression(expr, inputs)),
   ];
   // A rule for several event types occurs once for each, but is reported once.

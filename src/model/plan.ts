@@ -91,6 +91,8 @@ export interface EventType {
   fields: Field[];
   /** Under `TYPE BY UNION` or `PAYLOAD`, those of `fields` that the envelope holds and the event does not. */
   envelopeFields: string[];
+  /** Set if the envelope has earlier versions too: the fields that its producers write now. */
+  currentEnvelope?: Field[] | undefined;
   /** The type's schema files, oldest first. Empty for a type that an EVENT declares. */
   versions: { file: string; fields: Field[] }[];
   /** Set if JSON Schema describes the type, with an entry for each version. */

@@ -67,9 +67,11 @@ export function fieldsRead(fields: readonly Field[], rules: readonly Rule[]): Fi
   return pruneFields(fields, event);
 }
 
-/** Whether the rule stores the whole message, or the whole payload. */
+/** Whether the rule stores this metadata as it is, such as the whole message. */
 export function keeps(rule: Rule, whole: MetaName): boolean {
-  const isMessage = (value: Expr): boolean =>
-    value.op === 'cast' ? isMessage(value.of) : value.op === 'meta' && value.name === whole;
+  const isMessage = (value: Expr): boolean => {
+    if (value.op === 'call' && value.onNull === 'reject') return isMessage(value.args[0]!);
+    return value.op === 'cast' ? isMessage(value.of) : value.op === 'meta' && value.name === whole;
+  };
   return rule.action === 'emit' && rule.fills.some(({ value }) => isMessage(value));
 }

@@ -15,7 +15,7 @@ export const ORIGIN_COLUMNS: readonly Field[] = [
   { name: '_sourceId', type: STRING, nullable: false, doc: "The topic's id or the file's identity" },
   { name: '_sourcePartition', type: INT, nullable: false, doc: '0 for a file' },
   { name: '_offset', type: BIGINT, nullable: false, doc: "In a file, the record's number from 0" },
-  { name: '_index', type: INT, nullable: false, doc: 'The position under UNNEST from 0, else 0' },
+  { name: '_index', type: INT, nullable: false, doc: 'The position under UNNEST or PAYLOAD from 0, else 0' },
   { name: '_timestamp', type: { kind: 'timestamptz' }, nullable: true, doc: "Kafka's timestamp" },
 ];
 

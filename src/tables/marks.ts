@@ -64,3 +64,10 @@ export function countMark(counts: Counts, mark: Mark, messages = 1): void {
     for (const name of MISSING_ROWS)
       if (mark[name]) counts[name] = (counts[name] ?? 0) + mark[name] * messages;
 }
+
+/** The counts that marks account for. */
+export const MARKED_COUNTS = ['duplicates', 'erased', 'expired', 'removed', ...MISSING_ROWS] as const;
+
+/** Whether the messages, or some of their rows, are duplicates. */
+export const isDuplicate = ({ mark }: MarkedSpan): boolean =>
+  mark === 'duplicate' || (typeof mark === 'object' && (mark?.duplicateRows ?? 0) > 0);

@@ -1,6 +1,6 @@
 // How far a table has read each Kafka partition and file, and the check that a batch begins exactly there.
 import type { IcebergTable } from '../iceberg/table.ts';
-import type { Position } from '../model/message.ts';
+import { type Position, streamKey } from '../model/message.ts';
 import type { RejectReason } from '../model/rejects.ts';
 import { jsonProperty, PROPERTY } from './format.ts';
 import { MISSING_ROWS, type StreamMarks } from './marks.ts';
@@ -67,7 +67,7 @@ export function totalKinds(ranges: { kinds?: KindCounts | undefined }[]): KindCo
 }
 
 export const partitionKey = (at: { topicId: string; partition: number }): string =>
-  `${at.partition} ${at.topicId}`;
+  streamKey({ id: at.topicId, partition: at.partition });
 
 /** The partition as it stood before its first message. */
 export function startOf({ topicId, topic, partition, firstOffset }: PartitionProgress): PartitionProgress {

@@ -28,10 +28,18 @@ export function chooseTables(names: string[], wanted: string[]): string[] {
   return wanted.length > 0 ? [...new Set(wanted.map(choose))] : names;
 }
 
+const lacksRejects = (name: string): UserError =>
+  new UserError(`table ${name} has no rejects table`, 'run or ingest makes it again');
+
 /** Loads the wanted tables, or all of eventfold's, each with its rejects table. */
 export async function storedPairs(catalog: Catalog, wanted: string[] = []): Promise<TablePair[]> {
   const listed = await catalog.list();
   const names = listed.filter((name) => listed.includes(name + REJECTS_SUFFIX));
+
+  const alone = wanted.find(
+    (name) => listed.includes(name) && !names.includes(name) && !name.endsWith(REJECTS_SUFFIX),
+  );
+  if (alone !== undefined) throw lacksRejects(alone);
 
   const pairs = [];
   for (const name of chooseTables(names, wanted)) {

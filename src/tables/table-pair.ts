@@ -21,6 +21,7 @@ import { loadUnlessRolledBack, rollbackOf } from './rollback.ts';
 import { StoredKeys } from './unique/key-check.ts';
 
 export type Side = 'main' | 'rejects';
+export const SIDES: readonly Side[] = ['main', 'rejects'];
 
 /** With this much free space, a commit is taken to fit without measuring it. */
 const AMPLE_BYTES = 64 * 2 ** 20;

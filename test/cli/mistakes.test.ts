@@ -37,10 +37,13 @@ test.for([
 
 test('a wrong variable is named, an empty one is unset, and none changes what a file is taken for', async () => {
   onTestFinished(() => void vi.unstubAllEnvs());
-  vi.stubEnv('EVENTFOLD_PORT', 'tcp://10.0.0.1:80');
+  vi.stubEnv('EVENTFOLD_PORT', 'eighty');
   vi.stubEnv('EVENTFOLD_WAREHOUSE', '');
   vi.stubEnv('EVENTFOLD_TYPE', 'Order');
-  expect((await parsed('serve')).stderr).toContain("error: EVENTFOLD_PORT cannot be 'tcp://10.0.0.1:80'\n");
+  expect((await parsed('serve')).stderr).toContain("error: EVENTFOLD_PORT cannot be 'eighty'\n");
+  // Kubernetes sets this for a service named eventfold.
+  vi.stubEnv('EVENTFOLD_PORT', 'tcp://127.0.0.1:80');
+  expect((await parsed('serve')).flags).toMatchObject({ port: 8080 });
   expect((await parsed('ingest', 'a.json')).flags).toEqual({ project: '.' });
 });
 

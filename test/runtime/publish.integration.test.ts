@@ -1,4 +1,5 @@
 // PUBLISH TO on a real broker, read by Confluent's own consumer and deserializer.
+import { randomBytes } from 'node:crypto';
 import { cpSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -317,9 +318,12 @@ test('--containing finds an unsent record that has outlasted its row, and a hand
   await send(['ann', 'to-be-erased'].map((name) => ({ name, seen: '2020-01-01T00:00:00Z' })));
   await run();
   write(mapOf(''));
-  expect((await eventfold('handover', '--yes')).stderr).toContain('has records that wait to be published');
+  expect((await run()).stderr).toContain('these mappings have no PUBLISH TO');
+  expect((await eventfold('handover', '--yes', '--accept-moved', 't')).stderr).toContain(
+    'has records that wait to be published',
+  );
   write(mapOf('RETAIN 1 DAY'));
-  await run();
+  await eventfold('run', '--until-caught-up', '--accept-moved', 't');
   await cli(dir, 'maintain');
   expect((await cli(dir, 'query', 'SELECT count(*) AS n FROM t', '--format', 'csv')).stdout).toMatch(
     /^n\s+0/,
@@ -330,6 +334,64 @@ test('--containing finds an unsent record that has outlasted its row, and a hand
   );
   expect(await publishingOf({ ...project, eventfold })).toMatchObject({ lag: 1 });
   expect(await eventfold('audit')).toMatchObject(OK);
+}, 120_000);
+
+test('a record that the topic refuses is named, and holds up no earlier commit', async (context) => {
+  const project = await setUp(
+    context,
+    (clause) => `EVENT E (note STRING); TABLE t (note STRING) ${clause}; FROM E EMIT ...;`,
+  );
+  const files = { 'a.jsonl': 'short', 'b.jsonl': randomBytes(2 ** 20).toString('hex') };
+  for (const [name, note] of Object.entries(files)) {
+    writeFileSync(join(project.dir, name), `${JSON.stringify({ note })}\n`);
+    await cli(project.dir, 'ingest', name);
+  }
+  const { child, exited } = startCli(project.dir, ['run', '--workers', '1', ...project.places]);
+  let warnings = '';
+  child.stderr.on('data', (text) => (warnings += text));
+  await expect
+    .poll(() => warnings, { timeout: 60_000 })
+    .toMatch(/from b.jsonl partition 0 offset 0.*max.message.bytes/);
+  await expect.poll(() => publishingOf(project), { timeout: 60_000 }).toMatchObject({ sent: 1, lag: 1 });
+  child.kill('SIGKILL');
+  await exited;
+}, 180_000);
+
+test('rows that a restored copy sends again are counted, so the audit passes', async (context) => {
+  const { run, send, eventfold, dir } = await setUp(
+    context,
+    (clause) => `EVENT E (id INT); TABLE t (id INT) ${clause}; FROM E EMIT ...;`,
+  );
+  const warehouse = join(dir, '.eventfold/warehouse');
+  await send([{ id: 1 }]).then(run);
+  cpSync(warehouse, `${warehouse}-before`, { recursive: true });
+  await send([{ id: 2 }]).then(run);
+  rmSync(warehouse, { recursive: true });
+  renameSync(`${warehouse}-before`, warehouse);
+  await run();
+  expect((await eventfold('audit')).stdout).toContain('3 records, of which 3 were found in Kafka');
+}, 120_000);
+
+test('a copy that lacks a waiting file can still be erased from, and goes on with --accept-gaps', async (context) => {
+  const project = await setUp(
+    context,
+    (clause) => `EVENT E (id INT); TABLE t (id INT) ${clause}; FROM E EMIT ...;`,
+  );
+  const { dir, run, send, eventfold, consume } = project;
+  writeFileSync(join(dir, 'a.jsonl'), '{"id": 1}\n');
+  await cli(dir, 'ingest', 'a.jsonl');
+  const data = join(dir, '.eventfold/warehouse/t/data');
+  rmSync(
+    join(
+      data,
+      readdirSync(data).find((name) => name.startsWith('_outbox')),
+    ),
+  );
+  await send([{ id: 2 }, { id: 3 }]);
+  expect((await run()).stderr).toContain('lacks a file of 1 record');
+  expect(await eventfold('erase', 't', '--where', 'id = 2', '--yes')).toMatchObject(OK);
+  await eventfold('run', '--until-caught-up', '--accept-gaps');
+  expect((await consume()).map(({ value }) => value.id)).toEqual([3]);
 }, 120_000);
 
 async function deadRegistry() {

@@ -1,7 +1,7 @@
 import avro from 'avsc';
 import { expect, test } from 'vitest';
 import { maintain } from '../../src/runtime/maintain/maintain.ts';
-import { schemasOf } from '../../src/runtime/rejects/filter.ts';
+import { writerSchemasOf } from '../../src/runtime/pipeline/registry.ts';
 import { summarizeRejects } from '../../src/runtime/rejects/rejects.ts';
 import { replay } from '../../src/runtime/replay/replay.ts';
 import { scratch } from '../support/cli.ts';
@@ -126,7 +126,7 @@ test('Avro rejects are shown and replayed with the registry, and left alone with
     body: JSON.stringify({ schema: JSON.stringify(schema) }),
   });
   const value = framed((await response.json()).id, avro.Type.forSchema(schema).toBuffer({ n: 7, day: 1 }));
-  const schemas = schemasOf({ registry: registry.url, warn: () => {} });
+  const schemas = writerSchemasOf({ registry: registry.url, warn: () => {} }, []);
   await (await loaderOf(warehouse, planOf(), { schemas })).load({ value });
 
   const shown = async (more) =>

@@ -9,7 +9,7 @@ const SECRET = 'correct horse battery staple';
 test('a hash is keyed by a secret that must be there, must stay the same, and is stored nowhere', async () => {
   const dir = scratch({
     'mappings/a.map':
-      "SOURCE s; EVENT E (email STRING); TABLE t (person STRING); FROM E EMIT person = keyed_hash(email, 'people');",
+      "SOURCE s ARCHIVE; EVENT E (email STRING); TABLE t (person STRING); FROM E EMIT person = keyed_hash(email, 'people');",
     'a.jsonl': '{"email": "é@example.com"}\n',
     'b.jsonl': '{"email": "b@example.com"}\n',
   });
@@ -26,6 +26,11 @@ test('a hash is keyed by a secret that must be there, must stay the same, and is
     status: 2,
     stderr: expect.stringContaining('is not the secret'),
   });
+
+  const rebuilt = await startCli(dir, ['rebuild', '--since', '2000-01-01'], {
+    EVENTFOLD_SECRET_PEOPLE: `${SECRET}!`,
+  }).exited;
+  expect(rebuilt).toMatchObject({ status: 2, stderr: expect.stringContaining('is not the secret') });
 
   const hash = createHmac('sha256', SECRET).update('é@example.com').digest('hex');
   expect((await cli(dir, 'query', 'select person from t', '--format', 'csv')).stdout).toBe(

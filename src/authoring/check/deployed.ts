@@ -27,8 +27,10 @@ import {
   versionHash,
 } from '../../tables/lineage-property.ts';
 import { definitionOf } from '../../tables/open.ts';
+import { outboxOf } from '../../tables/outbox/queue.ts';
 import { compareArchives } from './drift/archives.ts';
 import { earlierPath, sharedLeaves } from './drift/columns.ts';
+import { publishingChange } from './drift/compare.ts';
 import { type FlowName, gainChanges, notEmitted, unmetCondition, successorFinder } from './drift/flows.ts';
 import { lossAt, lossFindings, type Loss, olderFindings } from './drift/losses.ts';
 import { compareShapes, shortenedFinding } from './drift/shape.ts';
@@ -103,7 +105,10 @@ function compareLive(project: CompiledProject, table: Table, stored: IcebergTabl
     .filter((column) => !ORIGIN_COLUMNS.some(({ name }) => name === column.name))
     .map((column): Column => ({ role: 'value', when: [], ...column, at }));
   const live = { ...table, columns: declared, partitionBy, clusterBy, unique, retain };
-  const shapes = compareShapes(live, table, "the live table's schema", partitionColumnsOf(stored));
+  const shapes = mergeDrifts([
+    compareShapes(live, table, "the live table's schema", partitionColumnsOf(stored)),
+    { changes: publishingChange(outboxOf(stored).topic, table) },
+  ]);
   // A Flink job does not keep the table's lineage up to date.
   if (isOnFlink(stored)) return shapes;
   const lineage = readLineage(stored);

@@ -29,17 +29,28 @@ function readSupport(): SupportSources {
 }
 
 /** File contents by path, with forward slashes. */
-export function compiledFiles(plan: Plan, target: CompileTarget): Map<string, string> {
+export function compiledFiles(
+  plan: Plan,
+  target: CompileTarget,
+  warn?: (message: string) => void,
+): Map<string, string> {
   if (target === 'ts') return typeScriptFiles(plan, readSupport());
   if (target === 'flink') return mavenProject(plan, FLINK_INPUTS, packagePath('src/flink/java'));
-  if (target === 'views') return viewFiles(plan);
+  if (target === 'views') return viewFiles(plan, warn);
   const [extension, textOf] = target === 'avro' ? ['avsc', avroSchemaOf] : ['sql', ddlOf];
   return new Map(plan.tables.map((table) => [`${table.name}.${extension}`, textOf(table)]));
 }
 
 /** Returns the paths that were written. */
-export function writeCompiled(plan: Plan, target: CompileTarget, dir: string): string[] {
-  const files = new Map([...compiledFiles(plan, target)].map(([path, text]) => [join(dir, path), text]));
+export function writeCompiled(
+  plan: Plan,
+  target: CompileTarget,
+  dir: string,
+  warn?: (message: string) => void,
+): string[] {
+  const files = new Map(
+    [...compiledFiles(plan, target, warn)].map(([path, text]) => [join(dir, path), text]),
+  );
   try {
     if (target === 'ts') prepareFolder(dir, ['tables', 'support'], GENERATED_MARK.trim(), files);
     if (target === 'views') prepareFolder(dir, ['.'], VIEW_MARK, files);
@@ -70,8 +81,9 @@ function prepareFolder(
   const foreign = [...files.keys()].find((path) => existsSync(path) && !isOurs(path));
   if (foreign)
     throw new UserError(`${foreign} was not written by eventfold`, 'give --out a folder of its own');
-  for (const folder of folders.map((name) => join(dir, name)).filter(existsSync)) {
-    for (const entry of readdirSync(folder, { withFileTypes: true, recursive: true })) {
+  for (const name of folders.filter((each) => existsSync(join(dir, each)))) {
+    // What lies below the given folder itself is the user's.
+    for (const entry of readdirSync(join(dir, name), { withFileTypes: true, recursive: name !== '.' })) {
       const path = join(entry.parentPath, entry.name);
       if (entry.isFile() && !files.has(path) && isOurs(path)) rmSync(path);
     }

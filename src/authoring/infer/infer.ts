@@ -5,7 +5,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, isAbsolute, join, relative } from 'node:path';
 import { quoteName } from '../../base/duckdb-sql.ts';
-import { counted } from '../../base/wording.ts';
+import { counted, listed } from '../../base/wording.ts';
 import { InvalidProject } from '../../compiler/project/load.ts';
 import { NO_REGISTRY, registrySchemas } from '../../decode/writer-schemas.ts';
 import { isError } from '../../model/diagnostic.ts';
@@ -124,7 +124,7 @@ function placeSchemas({ projectDir, table }: InferOptions, { folders }: SourceDr
   };
 }
 
-function envelopeOf(
+function conventionOf(
   { payload, typeBy }: InferOptions,
   { samples, delimiter }: Gathered,
   folders: ChosenSchemas[],
@@ -195,7 +195,11 @@ export async function infer(options: InferOptions): Promise<Draft> {
   const allFolders = (): ChosenSchemas[] =>
     schemaTexts.size > 0 ? [...given, savedIn(scratch, schemaTexts)] : given;
   try {
-    const envelope = envelopeOf(options, gathered, allFolders());
+    const envelope = conventionOf(options, gathered, allFolders());
+    if (envelope?.unreached?.length)
+      gathered.notes.push(
+        `${listed(envelope.unreached)} beside ${envelope.path.join('.')} can reach no column. To keep each whole item, draft with --payload ${envelope.path[0]}`,
+      );
     const samples = envelope
       ? await openSamples(gathered, envelope.path, options.projectDir)
       : gathered.samples.kept;

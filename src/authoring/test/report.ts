@@ -1,5 +1,5 @@
 // What `eventfold test` prints, as text or as JSON.
-import { published, renderDiagnostics, type RenderOptions } from '../../compiler/diagnostics/render.ts';
+import { diagnosticJson, renderDiagnostics, type RenderOptions } from '../../compiler/diagnostics/render.ts';
 import { counted } from '../../base/wording.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import type { TestResult } from './run.ts';
@@ -35,7 +35,7 @@ export function reportAsJson({ errors, results }: TestReport): string {
     file: at.file,
     line: at.line,
     passed: failures.length === 0,
-    failures: failures.map(published),
+    failures: failures.map(diagnosticJson),
   }));
-  return JSON.stringify({ tests, diagnostics: errors.map(published) }, null, 2);
+  return JSON.stringify({ tests, diagnostics: errors.map(diagnosticJson) }, null, 2);
 }

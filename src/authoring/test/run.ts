@@ -11,7 +11,7 @@ import { Rejection } from '../../model/rejects.ts';
 import type { Span } from '../../model/span.ts';
 import { zeroOf } from '../../model/sql-types.ts';
 import type { Field, SqlType } from '../../model/types.ts';
-import { decodingOf, messageAdapter } from '../../runtime/pipeline/message-adapter.ts';
+import { preparedSourceOf, messageAdapter } from '../../runtime/pipeline/message-adapter.ts';
 import { unmetExpectations } from './expectations.ts';
 
 export interface TestResult {
@@ -41,7 +41,7 @@ function subjectOf(test: Test, plan: Plan): Subject {
   const source = test.type === undefined ? declared : lenientSource(declared);
   const tables = plan.tables.filter(({ name }) => name === test.table);
   return {
-    source: decodingOf(source, tables).source,
+    source: preparedSourceOf(source, tables).source,
     adapt: messageAdapter({ sources: [source], tables, tests: [] }),
   };
 }

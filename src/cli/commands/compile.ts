@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
 import { UserError } from '../../model/errors.ts';
 import type { CompileTarget } from '../../authoring/compile/write-compiled.ts';
+import { warn } from '../output.ts';
 import { settingsOf } from '../settings.ts';
 
 const EXAMPLES = `
@@ -32,7 +33,7 @@ export function register(command: Command): void {
       const plan = load(settingsOf(command).projectDir);
       if (plan.tables.length === 0)
         throw new UserError('the project has no tables', 'declare one with TABLE');
-      const paths = writeCompiled(plan, target, out);
+      const paths = writeCompiled(plan, target, out, warn);
       // The Flink job's list of files fills several screens, and is nearly the same for every project.
       const isBrief = target === 'flink' && process.stdout.isTTY;
       console.log(isBrief ? `Wrote ${paths.length} files in ${out}.` : paths.join('\n'));

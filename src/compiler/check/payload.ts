@@ -97,16 +97,22 @@ export function checkPayload(checked: CheckedSource, context: CheckContext): Pay
   }
   const path = statement.payload.names.map(({ text }) => text);
   if (path.length === 0) return { path, envelopes: [], eitherFields: [] };
-  const versions = envelopes.map(({ fields }) => fieldsAround(fields, path));
-  const described = mergeVersions(
-    versions,
-    envelopes.every(({ json }) => !json),
-  );
+  const fieldsOf = (records: typeof envelopes): Field[] =>
+    mergeVersions(
+      records.map(({ fields }) => fieldsAround(fields, path)),
+      envelopes.every(({ json }) => !json),
+    );
+  const described = fieldsOf(envelopes);
+  const newest = [...new Map(envelopes.map((each) => [each.fullName, each])).values()];
   const either = source.commonFields.filter(({ name }) => !namesOf(described).includes(name));
-  for (const type of source.types) addEnvelope(type, described, [...described, ...either]);
+  const current = newest.length < envelopes.length ? [...fieldsOf(newest), ...either] : undefined;
+  for (const type of source.types) {
+    addEnvelope(type, described, [...described, ...either]);
+    if (current) type.currentEnvelope = current;
+  }
   return {
     path,
-    envelopes: [...new Set(envelopes.map(({ fullName }) => fullName))],
+    envelopes: newest.map(({ fullName }) => fullName),
     eitherFields: namesOf(either),
   };
 }

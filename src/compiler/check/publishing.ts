@@ -5,10 +5,8 @@ import { keeps } from '../../model/reads.ts';
 import { readsKey } from '../../model/rules.ts';
 import type { Span } from '../../model/span.ts';
 import { avroSchemaOf } from '../emit/avro.ts';
-import { readsTopic } from '../topics.ts';
+import { readsTopic, TOPIC_NAME } from '../topics.ts';
 import type { Report } from './reporter.ts';
-
-const TOPIC_NAME = /^(?!\.\.?$)[\w.-]{1,249}$/;
 
 function problemOf(
   table: Table,
@@ -60,7 +58,7 @@ export function checkPublishing(
       (rule) => rule.action === 'emit' && rule.fills.some(({ value }) => readsKey(value)),
     );
     if (!problem && storesKey && !rules.some((rule) => keeps(rule, 'key'))) {
-      const help = "if the key is to stay hidden, let only those read the topic who may read the source's";
+      const help = "to keep the key hidden, restrict this topic to the readers of the source's topic";
       report(
         'published-key',
         publishAt,

@@ -13,6 +13,7 @@ import type {
   SourceStatement,
   StringSyntax,
 } from '../syntax/ast.ts';
+import { TOPIC_NAME } from '../topics.ts';
 import { checkBareBodies, ownSchemasOf } from './bare-bodies.ts';
 import type { CheckedSource, CheckContext } from './context.ts';
 import { checkDelimited } from './delimited.ts';
@@ -147,7 +148,6 @@ function checkKey(
   return { type: file?.type, file, failed: file === undefined };
 }
 
-const TOPIC = /^(?!\.\.?$)[a-zA-Z0-9._-]{1,249}$/;
 const TIME =
   /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d(?:\.\d{1,3})?)?(?: ?(?:Z|UTC|([+-]\d\d)(?::?(\d\d))?))?)?$/i;
 
@@ -163,7 +163,7 @@ function checkTopics({ topics, topicMatching }: SourceStatement, report: Report)
   }
   if (topics === undefined) return undefined;
   for (const topic of topics) {
-    if (!TOPIC.test(topic.value))
+    if (!TOPIC_NAME.test(topic.value))
       report('bad-topic', topic.at, `'${topic.value}' is not a Kafka topic name`, helpWithTopic(topic));
   }
   return { names: [...new Set(topics.map((topic) => topic.value))] };

@@ -104,7 +104,7 @@ export function codePointName(character: string): string {
 }
 
 /** A diagnostic as `--format json` shows it. Scripts rely on these keys. */
-export function published(diagnostic: Diagnostic): Record<string, string | number | null> {
+export function diagnosticJson(diagnostic: Diagnostic): Record<string, string | number | null> {
   const { code, severity, message, file, line, column, endLine, endColumn, help } = diagnostic;
   return { code, severity, message, file, line, column, endLine, endColumn, help: help ?? null };
 }

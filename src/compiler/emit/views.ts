@@ -14,7 +14,8 @@ import { rulesFor } from '../../model/rules.ts';
 import { isNested } from '../../model/sql-types.ts';
 import { structFields, type Field } from '../../model/types.ts';
 
-export const VIEW_MARK = '-- Written by `eventfold compile --target views`.';
+export const VIEW_MARK =
+  '-- Written by `eventfold compile --target views`, which overwrites or removes it. To keep an edit, delete this line.';
 
 /** For each path of the event's fields, the SQL that gives its value back. */
 type Recovered = Map<string, string[]>;
@@ -30,7 +31,7 @@ function pathOf(expr: Expr): string[] | undefined {
   if (expr.op === 'field') return [expr.name];
   if (expr.op !== 'member') return undefined;
   const parent = pathOf(expr.of);
-  return parent && (parent[0] === ENVELOPE ? [...parent.slice(1), expr.name] : [...parent, expr.name]);
+  return parent && [...parent, expr.name];
 }
 
 /** Notes which field `value` is, given the `sql` that reads it from a row. */
@@ -92,6 +93,13 @@ function viewIn(table: Table, source: string, type: EventType, { sources }: Plan
       recover(fills[index]!.value, quoteName(name), found);
     return found;
   });
+  // An envelope's field can be read in two ways, unless the payload has one of its name.
+  for (const found of byRule)
+    for (const [path, sql] of [...found]) {
+      const [head, ...rest] = path.split('\0');
+      if (head === ENVELOPE && type.envelopeFields.includes(rest[0]!))
+        found.set(rest.join('\0'), [...(found.get(rest.join('\0')) ?? []), ...sql]);
+    }
   const fields = type.fields.filter(({ name }) => name !== ENVELOPE);
   const columns = fields.map((field) => ({ name: field.name, sql: fieldSql(field, [field.name], byRule) }));
   const selected = columns.flatMap(({ name, sql }) =>
@@ -118,7 +126,7 @@ function viewIn(table: Table, source: string, type: EventType, { sources }: Plan
 }
 
 /** Each type's view reads the table that keeps most of its fields. */
-export function viewFiles(plan: Plan): Map<string, string> {
+export function viewFiles(plan: Plan, warn: (message: string) => void = () => {}): Map<string, string> {
   const views = plan.sources.flatMap(({ name, types }) =>
     types
       .filter(({ fullName }) => fullName !== UNDECLARED)
@@ -132,8 +140,17 @@ export function viewFiles(plan: Plan): Map<string, string> {
   const safe = (name: string): string => name.replace(/[^\p{L}\p{N}_-]/gu, '_');
   const byName = groupBy(views, ({ type }) => safe(type.name).toLowerCase());
   const files = new Map<string, string>();
-  for (const namesakes of byName.values())
-    for (const [index, { type, sql }] of namesakes.entries())
-      files.set(`${safe(type.name)}${index > 0 ? `_${index + 1}` : ''}.sql`, sql);
+  for (const [name, namesakes] of byName) {
+    const isTable = plan.tables.some((table) => table.name.toLowerCase() === name);
+    for (const [index, { type, sql }] of namesakes.entries()) {
+      const number = index + (isTable ? 2 : 1);
+      const view = `${safe(type.name)}${number > 1 ? `_${number}` : ''}`;
+      if (number > 1)
+        warn(
+          `the view of ${type.name} is ${view}, since ${isTable ? 'a table' : 'another view'} has its name; change the queries that read the old table`,
+        );
+      files.set(`${view}.sql`, sql);
+    }
+  }
   return files;
 }

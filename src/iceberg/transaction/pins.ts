@@ -12,8 +12,8 @@ export interface Pin {
   /** The partition spec of the files and the manifests. */
   specId: number;
   dataFiles?: NewFile[];
-  /** Manifests that are kept for what their headers hold. They list no files, unless they come from `encodeKeeper`. */
-  manifests?: { path: string; sizeBytes: number; keeper?: { specId: number; files: number } }[];
+  /** Manifests that are kept for what their headers hold. They list no files, unless they come from `encodeOtherFiles`. */
+  manifests?: { path: string; sizeBytes: number; otherFiles?: { specId: number; files: number } }[];
   /**
    * Most commits replace this pin. Its earlier versions' files are then left to a sweep, since another tool's
    * clean-up would never get to read them in time.
@@ -40,7 +40,7 @@ const MAX_REF_AGE_MS = 100 * 365 * 86_400_000;
  * Encodes a manifest that keeps files which are not Iceberg's. It lists them as position deletes, because a clean-up
  * spares those, and no engine opens one in a snapshot without data files.
  */
-export function encodeKeeper(
+export function encodeOtherFiles(
   table: IcebergTable,
   files: { path: string; sizeBytes: number }[],
   header: Record<string, string>,
@@ -76,9 +76,13 @@ const isEmpty = ({ dataFiles = [], manifests = [] }: Pin): boolean =>
 function addPin(staged: StagedPins, tag: string, { specId, dataFiles = [], manifests = [] }: Pin): void {
   const { table } = staged;
   const staging = beginSnapshot(table, { operation: 'overwrite' });
-  const listed = manifests.map(({ keeper, ...manifest }) => ({
-    ...describeManifest(staging, keeper?.specId ?? specId, manifest, []),
-    ...(keeper && { content: POSITION_DELETES, existing_files_count: keeper.files, min_sequence_number: 0 }),
+  const listed = manifests.map(({ otherFiles, ...manifest }) => ({
+    ...describeManifest(staging, otherFiles?.specId ?? specId, manifest, []),
+    ...(otherFiles && {
+      content: POSITION_DELETES,
+      existing_files_count: otherFiles.files,
+      min_sequence_number: 0,
+    }),
   }));
   // The files are listed as existing, because a tool that expires this snapshot may delete the files that it added.
   if (dataFiles.length > 0) listed.push(stageFiles(staging, specId, dataFiles, STATUS.existing));
@@ -124,10 +128,11 @@ async function expirePin(staged: StagedPins, tag: string, successor: Pin | undef
 /** Builds the pins' snapshots and updates in memory. */
 export async function stagePins(table: IcebergTable, pins: Pins = {}): Promise<StagedPins> {
   const staged: StagedPins = { table, updates: [], files: new Map(), obsolete: [] };
-  // No tool cleans up a table with gc.enabled=false. Nessie sets that on its tables, and has no tags.
-  if (!mayDeleteFiles(table.metadata)) return staged;
+  // No tool cleans up a table with gc.enabled=false. Nessie sets that on its tables, and has no tags. A tag from before
+  // goes, since it would be out of date if the setting were changed back.
+  const isNeeded = mayDeleteFiles(table.metadata);
   for (const [tag, pin] of Object.entries(pins)) {
-    if (pin && !isEmpty(pin)) addPin(staged, tag, pin);
+    if (pin && isNeeded && !isEmpty(pin)) addPin(staged, tag, pin);
     else if (tag in table.metadata.refs)
       staged.updates.push({ action: 'remove-snapshot-ref', 'ref-name': tag });
     await expirePin(staged, tag, pin);

@@ -1,5 +1,13 @@
 // How the current version of each event type flows into a table's columns.
-import type { EmitRule, EventType, Plan, Rule, Source, Table } from '../plan.ts';
+import {
+  type EmitRule,
+  type EventType,
+  type Plan,
+  type Rule,
+  type Source,
+  type Table,
+  ENVELOPE,
+} from '../plan.ts';
 import { leafPaths, type Field } from '../types.ts';
 import { bestOf, isFilled, NO_SUPPLY, supplyOf, type Supply } from './supply.ts';
 
@@ -14,12 +22,20 @@ export interface Flow {
   written: Field[];
 }
 
-function currentFields(type: EventType): Field[] {
+function currentOwnFields(type: EventType): Field[] {
   const current = type.versions.at(-1)?.fields;
   if (current === undefined) return type.fields;
   // A field that no schema file has comes from an `EVENT *`, and goes with every version.
   const versioned = new Set(type.versions.flatMap(({ fields }) => fields.map(({ name }) => name)));
   return [...current, ...type.fields.filter(({ name }) => !versioned.has(name))];
+}
+
+function currentFields(type: EventType): Field[] {
+  const { currentEnvelope: fields, envelopeFields } = type;
+  if (!fields) return currentOwnFields(type);
+  const own = currentOwnFields(type).filter(({ name }) => !envelopeFields.includes(name));
+  const seen = fields.filter(({ name }) => envelopeFields.includes(name));
+  return [...own, ...seen, { name: ENVELOPE, type: { kind: 'struct', fields }, nullable: false }];
 }
 
 /** A flow for each type of the table's sources, whether or not the table names it. */

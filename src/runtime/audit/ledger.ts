@@ -2,12 +2,10 @@
 import { counted } from '../../base/wording.ts';
 import { type OffsetSet, offsetSetOf, outside, within } from '../../model/offsets.ts';
 import { isSkip } from '../../tables/deletes/removals.ts';
-import { countMark, MISSING_ROWS } from '../../tables/marks.ts';
+import { countMark, MARKED_COUNTS } from '../../tables/marks.ts';
 import { noCounts } from '../../tables/progress.ts';
 import type { Origins } from './origins.ts';
 import { type AuditFinding, type CountedStream, offsetsIn, offsetsOf, readRanges, spanOf } from './report.ts';
-
-const MARKED_COUNTS = ['duplicates', 'erased', 'expired', 'removed', ...MISSING_ROWS] as const;
 
 /** The messages that the ledger says have no row and no reject. */
 function skippedIn({ ledger }: CountedStream): OffsetSet {

@@ -8,6 +8,7 @@ import { MissingObject, shownPath, type Storage, Unavailable } from '../../icebe
 import { quoteText } from '../../base/duckdb-sql.ts';
 import { openDuckDb } from '../../base/duckdb.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
+import { inGroups } from '../../tables/file-groups.ts';
 import { pathsToRead, remainingSql } from '../../tables/parquet-scan.ts';
 import type { TableSnapshot } from '../../tables/read.ts';
 import type { SnapshotFile } from '../../tables/snapshot-files.ts';
@@ -27,7 +28,6 @@ export interface StoredStream extends OffsetRange {
 
 export type TableFiles = Pick<TableSnapshot, 'columns' | 'fieldIds' | 'files'>;
 
-const GROUP_BYTES = 256 * 2 ** 20;
 const GROUP_FILES = 1000;
 const PAGE_ROWS = 100_000;
 
@@ -49,19 +49,6 @@ const SUMMARISE = `
     GROUP BY id, part, run ORDER BY id, part, first;
   CREATE TABLE runs AS FROM runs_of(false);
   CREATE TABLE doubles AS FROM runs_of(true);`;
-
-function groupsOf(files: SnapshotFile[]): SnapshotFile[][] {
-  const groups: SnapshotFile[][] = [];
-  let bytes = Infinity;
-  for (const file of files) {
-    if ((bytes += file.sizeBytes) > GROUP_BYTES || groups.at(-1)!.length === GROUP_FILES) {
-      groups.push([]);
-      bytes = file.sizeBytes;
-    }
-    groups.at(-1)!.push(file);
-  }
-  return groups;
-}
 
 type StreamId = Pick<StoredStream, 'id' | 'partition'>;
 type OffsetTable = 'runs' | 'doubles';
@@ -98,8 +85,8 @@ export class Origins {
 
   /** Reads the files, and may be called only once. A file that cannot be read is added to `damagedFiles`. */
   async load(rows: TableFiles, rejects: TableFiles): Promise<StoredStream[]> {
-    for (const group of groupsOf(rows.files)) await this.#insert(rows, group, 'NULL');
-    for (const group of groupsOf(rejects.files)) await this.#insert(rejects, group, 'reason');
+    for (const group of inGroups(rows.files, GROUP_FILES)) await this.#insert(rows, group, 'NULL');
+    for (const group of inGroups(rejects.files, GROUP_FILES)) await this.#insert(rejects, group, 'reason');
     await this.#connection.run(SUMMARISE);
     const found = await this.#all<
       Omit<StoredStream, 'rejected' | 'doubled'> & { reasons: string; twice: boolean }

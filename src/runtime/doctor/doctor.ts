@@ -29,7 +29,7 @@ export async function doctor(options: DoctorOptions, onStep: (step: Step) => voi
   let plan: Plan = { sources: [], tables: [], tests: [] };
   await examination.try('mappings', () => {
     plan = compiled(options.projectDir);
-    for (const table of plan.tables) fingerprintsOf(table, undefined);
+    for (const table of plan.tables) fingerprintsOf(table, plan.sources, undefined);
     return `${counted(plan.sources.length, 'source')} and ${counted(plan.tables.length, 'table')}`;
   });
   await kafkaSteps(examination, plan, options);

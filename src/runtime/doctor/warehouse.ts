@@ -60,7 +60,7 @@ export async function warehouseSteps(
   let inspected: InspectedTables | undefined;
   await examination.try('tables', async () => {
     inspected = await inspectTables(warehouse, writtenTables(plan), plan.sources);
-    for (const { table, found } of inspected.tables) fingerprintsOf(table, found.main);
+    for (const { table, found } of inspected.tables) fingerprintsOf(table, plan.sources, found.main);
     const stored = inspected.tables.filter(({ found }) => found.main).length;
     return `${stored} stored and fit for the mappings, and ${inspected.tables.length - stored} to be made`;
   });

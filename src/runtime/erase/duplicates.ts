@@ -10,7 +10,7 @@ import type { KafkaClient } from '../../sources/kafka/client.ts';
 import { type ErasureList, NO_ERASURES } from '../../tables/erasure/list.ts';
 import { allFiles, readSegments } from '../../tables/ingested-files.ts';
 import { readMarks } from '../../tables/ledger.ts';
-import type { MarkedSpan } from '../../tables/marks.ts';
+import { isDuplicate } from '../../tables/marks.ts';
 import { partitionsOf } from '../../tables/progress.ts';
 import type { TablePair } from '../../tables/table-pair.ts';
 import { admissionOf, type Decoding } from '../history/decoding.ts';
@@ -24,9 +24,6 @@ export interface DuplicatesOptions {
   kafka: KafkaClient | undefined;
   schemas: WriterSchemas;
 }
-
-const isDuplicate = ({ mark }: MarkedSpan): boolean =>
-  mark === 'duplicate' || (typeof mark === 'object' && mark?.duplicateRows !== undefined);
 
 async function markedDuplicates(main: IcebergTable): Promise<(WantedRange & StreamOffsets)[]> {
   const marks = await readMarks(main);

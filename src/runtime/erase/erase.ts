@@ -23,13 +23,8 @@ import {
 } from '../../tables/erasure/list.ts';
 import { type Keeper, keepersOf } from '../../tables/erasure/remains.ts';
 import { erasuresFor, erasureStateOf } from '../../tables/erasure/state.ts';
-import {
-  holdsMessages,
-  inGroups,
-  pathsOf,
-  type StoredFiles,
-  storedFilesOf,
-} from '../../tables/erasure/survey.ts';
+import { holdsMessages, type StoredFiles, storedFilesOf } from '../../tables/erasure/survey.ts';
+import { inGroups, pathsOf } from '../../tables/file-groups.ts';
 import { archivedSource, isEventfoldTable, isRejectsTable } from '../../tables/format.ts';
 import { holdFiles } from '../../tables/maintenance/hold.ts';
 import { REJECTS_MEMORY, StoredData } from '../../tables/maintenance/stored-data.ts';

@@ -12,13 +12,8 @@ import {
 import { type ErasureList, type Erasures, mergeErasures, newErasures } from '../../tables/erasure/list.ts';
 import { findKeys } from '../../tables/erasure/stored-keys.ts';
 import type { FoundMessage, MessageFilter } from '../../tables/erasure/stored-messages.ts';
-import {
-  findCopies,
-  holdsMessages,
-  inGroups,
-  pathsOf,
-  type StoredFiles,
-} from '../../tables/erasure/survey.ts';
+import { findCopies, holdsMessages, type StoredFiles } from '../../tables/erasure/survey.ts';
+import { inGroups, pathsOf } from '../../tables/file-groups.ts';
 import type { StoredData } from '../../tables/maintenance/stored-data.ts';
 import { findRecords } from '../../tables/outbox/search.ts';
 import { partitionsOf } from '../../tables/progress.ts';

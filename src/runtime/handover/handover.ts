@@ -8,6 +8,7 @@ import { readDefinition } from '../../tables/definition.ts';
 import { hasFormat1Files, rewriteFormat1Files } from '../../tables/maintenance/format-1-files.ts';
 import { StoredData } from '../../tables/maintenance/stored-data.ts';
 import { FLINK, FLINK_TOPICS, isOnFlink, PROPERTY, reloader } from '../../tables/format.ts';
+import { declareTopic } from '../../tables/outbox/actions.ts';
 import { hasWaitingFiles } from '../../tables/outbox/queue.ts';
 import { partitionsOf } from '../../tables/progress.ts';
 import { applyPending } from '../../tables/actions/apply-rejects.ts';
@@ -133,6 +134,7 @@ export async function handOver(
   for (const { store } of opened) requireNoKey(store.pair.opened.main);
   for (const { store } of opened) requireNoErasedKeys(store.pair);
   for (const { store } of opened) requireEmptyOutbox(await store.pair.loadMain());
+  for (const { store } of opened) await declareTopic(store.pair, undefined);
   for (const { store } of opened) await finishMigration(store.pair);
   const catalog = openCatalog(warehouse);
   for (const table of tables) await mark(catalog, table.name, JSON.stringify(declaredTopics(table, sources)));

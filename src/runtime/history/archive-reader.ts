@@ -19,7 +19,7 @@ import { allFiles, readSegments } from '../../tables/ingested-files.ts';
 import { readMarks } from '../../tables/ledger.ts';
 import { REJECTS_MEMORY, StoredData, tableScanSql } from '../../tables/maintenance/stored-data.ts';
 import type { MarkedSpan } from '../../tables/marks.ts';
-import { noCounts, partitionsOf } from '../../tables/progress.ts';
+import { noCounts, partitionsOf, partitionKey } from '../../tables/progress.ts';
 import type { FileProgress, PartitionProgress } from '../../tables/store.ts';
 import type { ArchiveChunk, CursorDecoding } from './archive-chunk.ts';
 import { ArchivedSchemas } from './archived-schemas.ts';
@@ -170,8 +170,7 @@ export class ArchiveReader {
 
   /** The Flink job records no progress, so its archive reaches from the first message that it holds to the last. */
   async #storedPartitions(): Promise<PartitionProgress[]> {
-    const keyOf = ({ topicId: id, partition }: PartitionProgress): string => streamKey({ id, partition });
-    const handedOver = new Map(partitionsOf(this.table).map((each) => [keyOf(each), each]));
+    const handedOver = new Map(partitionsOf(this.table).map((each) => [partitionKey(each), each]));
     const found = new Map<string, PartitionProgress>();
     const left = (this.#unsurveyed = await filesOf(this.table)).map(({ path }) => path);
     while (left.length > 0) {

@@ -1,5 +1,4 @@
 // Decides what a table takes from an archive that is ahead of it, and cuts that into batches.
-import { sum } from '../../base/collections.ts';
 import { type OffsetSpan, offsetSetOf, spanAt, within } from '../../model/offsets.ts';
 import { OffsetsExpired } from '../../sources/kafka/offsets.ts';
 import { countMark, type MarkedSpan, overlay } from '../../tables/marks.ts';
@@ -81,10 +80,6 @@ export function* batchesOf(backlogs: Backlog[]): Generator<BacklogPart[]> {
     left.splice(0, parts.length, ...rests);
     yield parts;
   }
-}
-
-export function offsetCount(spans: OffsetSpan[]): number {
-  return sum(spans, ({ from, to }) => to - from);
 }
 
 /** The advances that commit a part. `read` is what became of its messages; those that could not be read again are added. */

@@ -4,20 +4,20 @@ import { getOrCompute, groupBy } from '../../base/collections.ts';
 import { counted, grouped } from '../../base/wording.ts';
 import { NO_REGISTRY } from '../../decode/writer-schemas.ts';
 import { UserError } from '../../model/errors.ts';
-import { type Stream, streamKey } from '../../model/message.ts';
-import { within } from '../../model/offsets.ts';
+import { type Stream } from '../../model/message.ts';
+import { within, sizeOf } from '../../model/offsets.ts';
 import type { Source } from '../../model/plan.ts';
 import { removeFiles } from '../../parquet/file-writer.ts';
 import type { KafkaClient } from '../../sources/kafka/client.ts';
 import { describeStream } from '../../sources/kafka/cluster.ts';
 import { archivedSource } from '../../tables/format.ts';
 import { overlay } from '../../tables/marks.ts';
-import { totalCounts, totalKinds } from '../../tables/progress.ts';
+import { totalCounts, totalKinds, partitionKey } from '../../tables/progress.ts';
 import type { Advance, PartitionProgress } from '../../tables/store.ts';
 import { type OpenTable, targetOf } from '../pipeline/open-tables.ts';
 import { Pipeline, type SealedBatch } from '../pipeline/pipeline.ts';
 import { addTally, messageCount, type Tally } from '../pipeline/tally.ts';
-import { advancesOf, type Backlog, type BacklogPart, batchesOf, narrowed, offsetCount } from './backlog.ts';
+import { advancesOf, type Backlog, type BacklogPart, batchesOf, narrowed } from './backlog.ts';
 import type { Decoding } from './decoding.ts';
 import { type MessagesOptions, StoredMessages } from './messages.ts';
 
@@ -58,8 +58,7 @@ async function backlogsOf(
   messages: StoredMessages,
   { sources, kafka, acceptGaps = false }: CatchUpOptions,
 ): Promise<Backlog[]> {
-  const keyOf = ({ topicId, partition }: PartitionProgress): string => streamKey({ id: topicId, partition });
-  const partitions = new Map((await store.partitions()).map((each) => [keyOf(each), each]));
+  const partitions = new Map((await store.partitions()).map((each) => [partitionKey(each), each]));
   const files = new Map((await store.files()).map((each) => [each.id, each]));
   const wanted: Wanted[] = [];
   for (const archive of messages.archives) {
@@ -71,7 +70,7 @@ async function backlogsOf(
       wanted.push({ stream, archived, from, to: archived.checkpoints.at(-1)!.records, isNew: false });
     }
     for (const archived of archive.partitions) {
-      const own = partitions.get(keyOf(archived));
+      const own = partitions.get(partitionKey(archived));
       if (Math.max(own?.nextOffset ?? 0, archived.firstOffset) >= archived.nextOffset) continue;
       const from = await startIn(archived, own, source, kafka);
       const stream = { id: archived.topicId, name: archived.topic, partition: archived.partition };
@@ -174,9 +173,7 @@ async function commitParts(
 function lossNotices(table: string, parts: BacklogPart[]): string[] {
   return parts.flatMap(({ range, from, to, gap }) => {
     const origin = range.kind === 'file' ? `file ${range.stream.name}` : describeStream(range.stream);
-    const lost = offsetCount(
-      within(range.missing, [{ from, to }]).filter(({ kafka }) => kafka !== 'compacted'),
-    );
+    const lost = sizeOf(within(range.missing, [{ from, to }]).filter(({ kafka }) => kafka !== 'compacted'));
     return [
       lost > 0 &&
         `${counted(lost, 'message')} of ${origin} had left the archive; table ${table} counts them as expired`,
@@ -210,7 +207,7 @@ async function loadBacklog(
   const { signal, log, warn, onCommit } = options;
   const { name } = open.table;
   const backlogs = await backlogsOf(open, messages, options);
-  const total = offsetCount(backlogs);
+  const total = sizeOf(backlogs);
   if (total > 0) log?.(`table ${name} is reading ${counted(total, 'message')} from the archive`);
   const report = progressReporter(name, total, options);
   let done = 0;

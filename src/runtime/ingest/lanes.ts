@@ -50,8 +50,10 @@ export class Lanes {
   constructor(setup: LaneSetup, prepared: Prepared, threads: Threads) {
     this.#setup = setup;
     this.own = new Lane(setup, prepared);
-    // Of a file's records with one key, the first must win.
-    this.#threads = setup.targets.some(({ uniqueKey }) => uniqueKey) ? undefined : threads;
+    // Of a file's records with one key, the first must win, and records are published in their order.
+    this.#threads = setup.targets.some(({ uniqueKey, publication }) => uniqueKey ?? publication)
+      ? undefined
+      : threads;
     this.#sealedTo = new Map(setup.targets.map(({ table }, i) => [table.name, setup.starts[i]!]));
   }
 

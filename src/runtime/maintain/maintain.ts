@@ -55,8 +55,6 @@ export async function maintain(options: MaintainOptions): Promise<Maintained[]> 
   const results: Maintained[] = [];
   const failures: unknown[] = [];
   const maintainPair = async (pair: TablePair): Promise<void> => {
-    // This comes first, because it mends a table whose rollback has undone nothing but an erasure.
-    await finishErasuresOf(pair, { data: merger, signal }).catch((error) => failures.push(error));
     const before = await sizeOf(pair, 'main');
     const rejectsBefore = await sizeOf(pair, 'rejects');
     const { expired, deleted, failures: own } = await maintainOnce(pair, { merger, retainMs, signal });
@@ -64,6 +62,9 @@ export async function maintain(options: MaintainOptions): Promise<Maintained[]> 
     const rejects = { before: rejectsBefore, after: await sizeOf(pair, 'rejects') };
     results.push({ table: pair.name, before, after: await sizeOf(pair, 'main'), rejects, expired, deleted });
   };
+  // This comes first: one table's erasure may rewrite another's files, and it mends a rollback that undid nothing else.
+  for (const pair of pairs)
+    await finishErasuresOf(pair, { data: merger, signal }).catch((error) => failures.push(error));
   for (const pair of pairs) await maintainPair(pair).catch((error) => failures.push(error));
   await merger.close();
   if (failures.length > 0) throw failures[0];

@@ -39,14 +39,14 @@ export function messageAdapter(plan: Plan, sourceName?: string): (message: JsonM
     // A topic's message may have any header, so only one that names no topic can be a file's record.
     const reading = message.topic === undefined ? readingOf(headers) : undefined;
     const kind = JSON.stringify([message.type, reading]);
-    const adapt = adapters.get(kind) ?? adapterOf(decodingOf(source, tables, reading, message.type));
+    const adapt = adapters.get(kind) ?? adapterOf(preparedSourceOf(source, tables, reading, message.type));
     adapters.set(kind, adapt);
     return adapt(message, headers);
   };
 }
 
 /** `reading` is what a file's reject says of the file. A source with no topic can only be fed files. */
-export function decodingOf(
+export function preparedSourceOf(
   source: Source,
   tables: Table[],
   reading?: Reading,

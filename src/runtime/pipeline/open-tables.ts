@@ -56,13 +56,13 @@ export async function openInspected(
   sources?: Source[],
 ): Promise<OpenTable[]> {
   const opened: OpenTable[] = [];
-  if (sources) for (const { table, found } of tables) fingerprintsOf(table, found.main);
+  if (sources) for (const { table, found } of tables) fingerprintsOf(table, sources, found.main);
   for (const { table, found } of tables) {
     const store = await openInCatalog(catalog, table, sources && lineageToRecord(table, sources), found);
     if (sources && table.archives === undefined) {
       store.rules = rulesOf(table, sources, store.pair.opened.main);
       store.publishTo = table.publishTo;
-      await recordSecrets(store.pair, table);
+      await recordSecrets(store.pair, table, sources);
       if (await declareTopic(store.pair, table.publishTo))
         notify?.(
           `${table.name}: new rows are ${table.publishTo === undefined ? 'no longer published' : `published to ${table.publishTo}`}`,

@@ -4,7 +4,7 @@ import { MIN_SECRET_LENGTH, secretVariable } from '../../compiler/functions/supp
 import type { IcebergTable } from '../../iceberg/table.ts';
 import { UserError } from '../../model/errors.ts';
 import { childrenOf, type Expr } from '../../model/expr.ts';
-import type { Table } from '../../model/plan.ts';
+import type { Table, Source } from '../../model/plan.ts';
 import { everyExpressionOf } from '../../model/rules.ts';
 import { jsonProperty, PROPERTY } from '../../tables/format.ts';
 import type { TablePair } from '../../tables/table-pair.ts';
@@ -19,13 +19,19 @@ function variablesIn(expr: Expr): string[] {
 
 /** The fingerprints that the table is to have. Fails if a secret is missing, or is not the one that `stored` was keyed with. */
 export function fingerprintsOf(
-  { name, mappings }: Table,
+  table: Table,
+  sources: Source[],
   stored: IcebergTable | undefined,
 ): Record<string, string> {
+  const { name, mappings } = table;
   const known = stored ? jsonProperty<Record<string, string>>(stored, PROPERTY.secrets, {}) : {};
-  for (const variable of new Set(
-    mappings.flatMap(({ rules }) => rules.flatMap(everyExpressionOf).flatMap(variablesIn)),
-  )) {
+  const expressions = [
+    ...mappings.flatMap(({ rules }) => rules.flatMap(everyExpressionOf)),
+    ...sources.flatMap(({ name, typeBy }) =>
+      table.sources.includes(name) && typeBy.kind === 'expr' ? [typeBy.expr] : [],
+    ),
+  ];
+  for (const variable of new Set(expressions.flatMap(variablesIn))) {
     const secret = process.env[variable] ?? '';
     if (secret.length < MIN_SECRET_LENGTH)
       throw new UserError(
@@ -43,9 +49,9 @@ export function fingerprintsOf(
   return known;
 }
 
-export async function recordSecrets(pair: TablePair, table: Table): Promise<void> {
+export async function recordSecrets(pair: TablePair, table: Table, sources: Source[]): Promise<void> {
   const changeOf = (main: IcebergTable): { properties: Record<string, unknown> } | undefined => {
-    const fingerprints = fingerprintsOf(table, main);
+    const fingerprints = fingerprintsOf(table, sources, main);
     const isKnown = JSON.stringify(fingerprints) === (main.metadata.properties[PROPERTY.secrets] ?? '{}');
     return isKnown ? undefined : { properties: { [PROPERTY.secrets]: fingerprints } };
   };

@@ -6,6 +6,7 @@ import { archiveName } from '../../model/archive.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Plan, Source, Table } from '../../model/plan.ts';
 import { FLINK_TOPICS, jsonProperty } from '../../tables/format.ts';
+import { outboxOf } from '../../tables/outbox/queue.ts';
 import { partitionsOf } from '../../tables/progress.ts';
 
 const MAX_NAMED_TOPICS = 5;
@@ -58,10 +59,19 @@ export function requireKnownTopic(
   stored: IcebergTable,
   acceptMoved: string[] = [],
 ): void {
+  if (acceptMoved.includes(table.name)) return;
   const move = describeMove(table, sources, stored);
-  if (move === undefined || acceptMoved.includes(table.name)) return;
+  if (move !== undefined) {
+    throw new UserError(
+      move,
+      `nothing was written; check --warehouse and --project, or, if the table has moved, add --accept-moved ${table.name}`,
+    );
+  }
+  // These may be earlier mappings, as in a rolling deploy, and the rows that they stored would never reach the topic.
+  const { topic } = outboxOf(stored);
+  if (topic === undefined || topic === table.publishTo) return;
   throw new UserError(
-    move,
-    `nothing was written; check --warehouse and --project, or, if the table has moved, add --accept-moved ${table.name}`,
+    `table ${table.name} is published to ${topic}, and these mappings ${table.publishTo === undefined ? 'have no PUBLISH TO' : `publish to ${table.publishTo}`}`,
+    `nothing was written; use the newest mappings, or, if the change is meant, add --accept-moved ${table.name}`,
   );
 }

@@ -6,7 +6,7 @@ import { kafkaClient } from '../../sources/kafka/client.ts';
 import { Cluster } from '../../sources/kafka/cluster.ts';
 import { hasWaitingFiles } from '../../tables/outbox/queue.ts';
 import type { OpenTable } from '../pipeline/open-tables.ts';
-import type { RunOptions } from '../stream/context.ts';
+import { type RunOptions, DEFAULT_SESSION_TIMEOUT_MS } from '../stream/context.ts';
 import type { Monitor } from '../stream/monitor.ts';
 import { Publisher } from './publisher.ts';
 
@@ -33,12 +33,15 @@ export function startPublishing(
     kafkaAccess,
     registry: url,
     registryAccess: access,
-    sessionTimeoutMs: takeOverMs = 10_000,
+    sessionTimeoutMs: takeOverMs = DEFAULT_SESSION_TIMEOUT_MS,
     acceptResend = false,
+    acceptGaps = false,
   } = options;
   const own = tables.filter(
     ({ store }) => store.publishTo !== undefined || hasWaitingFiles(store.pair.opened.main),
   );
+  for (const { table } of url === undefined ? own : [])
+    warn(`the records of ${table.name} wait in its outbox; add --registry URL to send them`);
   if (own.length === 0 || url === undefined) return () => Promise.resolve();
   const [ending, stopped] = [new AbortController(), new AbortController()];
   // Its own connections keep a topic that is slow to take records from delaying the fetches.
@@ -46,7 +49,15 @@ export function startPublishing(
   const kafka = kafkaClient({ brokers, warn, signal: ending.signal }, cluster);
   const registry = registryClient({ url, access, signal: stopped.signal, maxAttempts: 1 });
   const running = own.map(({ table, store }) => {
-    const publisher = new Publisher(store.pair, { cluster, kafka, registry, takeOverMs, acceptResend, warn });
+    const publisher = new Publisher(store.pair, {
+      cluster,
+      kafka,
+      registry,
+      takeOverMs,
+      acceptResend,
+      acceptGaps,
+      warn,
+    });
     monitor.unsentRecords.set(table.name, () => publisher.unsent);
     return publisher.run(ending.signal, stopped.signal);
   });

@@ -1,6 +1,6 @@
 // Turns an outbox file into Kafka's record batches: framed values, under the source's keys, with their origins in headers.
 import { zigzagSize } from '../../base/growing-bytes.ts';
-import { RecordBatch } from '../../sources/kafka/producer.ts';
+import { OutgoingBatch } from '../../sources/kafka/producer.ts';
 import { originHash, RECORD, type OutboxCursor } from '../../tables/outbox/records.ts';
 import { HeaderEncoder } from './headers.ts';
 
@@ -25,7 +25,7 @@ function murmur2(view: DataView, start: number, end: number): number {
 
 export interface Batched {
   /** By partition. */
-  batches: RecordBatch[][];
+  batches: OutgoingBatch[][];
   sum: number;
 }
 
@@ -40,7 +40,7 @@ export function batchesOf(
   const prefix = new DataView(new ArrayBuffer(PREFIX_BYTES));
   prefix.setInt32(1, schemaId);
   const encoders = footer.streams.map((stream) => new HeaderEncoder(table, stream));
-  const batches = Array.from({ length: partitionCount }, (): RecordBatch[] => []);
+  const batches = Array.from({ length: partitionCount }, (): OutgoingBatch[] => []);
   let sum = 0;
   while (cursor.next()) {
     const { keyLength, offset, index, stream, end } = cursor;
@@ -49,7 +49,7 @@ export function batchesOf(
     const own =
       batches[(keyLength < 0 ? stream.partition : murmur2(view, keyStart, valueStart)) % partitionCount]!;
     let out = own[own.length - 1];
-    if (!out || out.length + end - keyStart > BATCH_BYTES) own.push((out = RecordBatch.empty()));
+    if (!out || out.length + end - keyStart > BATCH_BYTES) own.push((out = OutgoingBatch.empty()));
 
     const headers = encoders[cursor.streamIndex]!.encode(offset, index);
     const valueLength = PREFIX_BYTES + end - valueStart;

@@ -2,27 +2,33 @@
 // the outbox in a commit after it, which a successor makes from the note if this process does not live to.
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { counted } from '../../base/wording.ts';
 import type { IcebergTable } from '../../iceberg/table.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
 import type { RegistryClient } from '../../schemas/registry/api.ts';
 import { registerAtLevel } from '../../schemas/registry/register.ts';
+import { valueSubject } from '../../schemas/registry/subjects.ts';
 import { type KafkaClient, streamsOf, type Topic } from '../../sources/kafka/client.ts';
 import type { Cluster } from '../../sources/kafka/cluster.ts';
 import { findOffsets } from '../../sources/kafka/offsets.ts';
-import { Fenced, Producer } from '../../sources/kafka/producer.ts';
+import { Fenced, Producer, RecordsRefused } from '../../sources/kafka/producer.ts';
 import { pause, throttled } from '../../sources/kafka/retry.ts';
 import {
   type Claim,
   OutboxChange,
   outboxOf,
-  readRecords,
   unsentIn,
   waitingFiles,
+  addedUp,
+  sentTo,
+  type OutboxFile,
+  readUnlessLost,
 } from '../../tables/outbox/queue.ts';
 import { OutboxCursor, type Publication } from '../../tables/outbox/records.ts';
 import type { TablePair } from '../../tables/table-pair.ts';
 import { tableHeaderOf } from './headers.ts';
 import { batchesOf } from './kafka-records.ts';
+import { explainRefused } from './refusal.ts';
 import { type Log, type Note, noteFromTopic } from './sent-records.ts';
 
 const TRANSACTION_FILES = 50;
@@ -43,6 +49,8 @@ export interface PublisherOptions {
   takeOverMs: number;
   /** Whether to send records of which Kafka can no longer tell if they were sent. */
   acceptResend: boolean;
+  /** Whether to go on past a file that is gone. */
+  acceptGaps: boolean;
   warn: (message: string) => void;
 }
 
@@ -75,7 +83,11 @@ export class Publisher {
       let waitMs = POLL_MS;
       try {
         const main = await (isLast ? this.#pair.loadMain() : this.#pair.recentMain());
-        if (this.#maySend(main, isLast) && (await this.#sendSome())) waitMs = failures = 0;
+        // After a failure the files go one at a time, so that one which the topic refuses holds up none before it.
+        const done =
+          this.#maySend(main, isLast) && (await this.#sendSome(failures > 0 ? 1 : TRANSACTION_FILES));
+        if (done === 'sent') [failures, lastTries] = [0, LAST_TRIES];
+        if (done) waitMs = 0;
         else if (isLast) break;
       } catch (error) {
         this.#turn = this.#watched = undefined;
@@ -105,7 +117,7 @@ export class Publisher {
 
   async #schemaIdOf({ topic, schema, compatibility }: Publication): Promise<number> {
     const key = [topic, compatibility, schema].join('\n');
-    const subject = `${topic}-value`;
+    const subject = valueSubject(topic);
     const known = this.#schemaIds.get(key);
     const { id, messages } =
       known === undefined
@@ -131,14 +143,17 @@ export class Publisher {
   }
 
   /** Returns false if the outbox is empty. */
-  async #sendSome(): Promise<boolean> {
+  async #sendSome(maxFiles: number): Promise<'sent' | 'prepared' | false> {
     const main = await this.#pair.loadMain();
     const turn = this.#turn;
     const startMs = performance.now();
     let note: Note | undefined;
     let sentBytes = 0;
-    for (const file of await waitingFiles(main, TRANSACTION_FILES)) {
-      const cursor = new OutboxCursor(await readRecords(main, file));
+    for (const file of await waitingFiles(main, maxFiles)) {
+      const bytes = await readUnlessLost(main, file, this.#pair.loadMain);
+      if (!bytes && note) break;
+      if (!bytes) return this.#passOver(file);
+      const cursor = new OutboxCursor(bytes);
       if (note && cursor.footer.topic !== turn?.topic) break;
       const schemaId = await this.#schemaIdOf(cursor.footer);
       const topic = await this.#topicNamed(cursor.footer.topic);
@@ -146,15 +161,17 @@ export class Publisher {
       if (!isOwn || !isDeepStrictEqual(outboxOf(main).claim, turn.claim)) return this.#takeTurn(topic);
 
       const { batches, sum } = batchesOf(cursor, tableHeaderOf(main), schemaId, topic.partitions.length);
-      await turn.producer.send(
+      const sending = turn.producer.send(
         streamsOf(topic).flatMap((stream, index) =>
           batches[index]!.length > 0 ? [[stream, batches[index]!]] : [],
         ),
       );
+      await sending.catch((error: unknown) => {
+        throw error instanceof RecordsRefused ? explainRefused(error, cursor.bytes) : error;
+      });
       note = {
         id: file.id,
-        records: (note?.records ?? 0) + file.records,
-        sum: ((note?.sum ?? 0) + sum) >>> 0,
+        ...addedUp(note ?? sentTo(outboxOf(main), topic.name), { records: file.records, sum }),
       };
       sentBytes += cursor.bytes.length;
       if (sentBytes >= TRANSACTION_BYTES || performance.now() - startMs >= TRANSACTION_MS) break;
@@ -167,11 +184,29 @@ export class Publisher {
     const claim = { ...turn.claim, from: Array.from(from, (offset) => offset ?? 0) };
     await this.#record(turn.topic, note, turn.claim, claim);
     turn.claim = claim;
-    return true;
+    return 'sent';
+  }
+
+  async #passOver({ name, records }: OutboxFile): Promise<'prepared'> {
+    const { acceptGaps, warn } = this.#options;
+    const what = `the outbox of ${this.#pair.name} lacks a file of ${counted(records, 'record')}`;
+    if (!acceptGaps)
+      throw new UserError(
+        what,
+        'in a copy of a running table they were sent already; --accept-gaps goes on without them',
+      );
+    const { committed } = await this.#pair.commit(async (main) => {
+      if ((await waitingFiles(main, 1))[0]?.name !== name) return undefined;
+      const change = new OutboxChange(main);
+      await change.removeFirst(1);
+      return change.addedTo({});
+    });
+    if (committed) warn(`${what}; going on without it`);
+    return 'prepared';
   }
 
   /** Fences the process before, finds out what became of its last transaction, and claims the outbox. */
-  async #takeTurn(topic: Topic): Promise<true> {
+  async #takeTurn(topic: Topic): Promise<'prepared'> {
     const { cluster } = this.#options;
     const producer = await Producer.start(
       cluster,
@@ -186,7 +221,7 @@ export class Publisher {
     const claim = { process: this.#id, topicId: topic.id, from: ends };
     await this.#record(topic.name, note, outboxOf(main).claim, claim);
     this.#turn = { producer, topic: topic.name, claim };
-    return true;
+    return 'prepared';
   }
 
   /** Kafka forgets a note after a week or so. A claim that nobody gave up may still have a transaction under it. */
@@ -207,7 +242,7 @@ export class Publisher {
         'start once with --accept-resend to send them, perhaps a second time',
       );
     }
-    return noteFromTopic(kafka, main, logs, await waitingFiles(main, TRANSACTION_FILES));
+    return noteFromTopic(kafka, main, topic.name, logs, await waitingFiles(main, TRANSACTION_FILES));
   }
 
   /** Takes what a note names out of the outbox, if it is still there, and puts one claim in the place of another. */
@@ -226,18 +261,12 @@ export class Publisher {
       const count = note
         ? (await waitingFiles(main, TRANSACTION_FILES)).findIndex(({ id }) => id === note.id) + 1
         : 0;
-      if (isAfter && count === 0) return undefined;
+      // The note's totals are ahead of the table's after a restore too, when its files are unknown here.
+      const isAhead = note !== undefined && note.records > sentTo(outbox, topic).records;
+      if (isAfter && count === 0 && !isAhead) return undefined;
       outbox.claim = after;
-      if (note && count > 0) {
-        await change.removeFirst(count);
-        const { records, sum } = Object.hasOwn(outbox.sent, topic)
-          ? outbox.sent[topic]!
-          : { records: 0, sum: 0 };
-        outbox.sent = {
-          ...outbox.sent,
-          [topic]: { records: records + note.records, sum: (sum + note.sum) >>> 0 },
-        };
-      }
+      await change.removeFirst(count);
+      if (isAhead) outbox.sent = { ...outbox.sent, [topic]: { records: note.records, sum: note.sum } };
       return change.addedTo({});
     });
   }

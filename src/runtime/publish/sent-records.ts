@@ -4,16 +4,20 @@ import { sum } from '../../base/collections.ts';
 import type { IcebergTable } from '../../iceberg/table.ts';
 import type { Stream } from '../../model/message.ts';
 import { type KafkaClient, readRange } from '../../sources/kafka/client.ts';
-import { type OutboxFile, readRecords } from '../../tables/outbox/queue.ts';
+import {
+  type OutboxFile,
+  readRecords,
+  addedUp,
+  outboxOf,
+  type Sent,
+  sentTo,
+} from '../../tables/outbox/queue.ts';
 import { originHash, OutboxCursor } from '../../tables/outbox/records.ts';
 import { HEADERS, tableHeaderOf } from './headers.ts';
 
-/** What a transaction has sent: the files up to the one with this id. */
-export interface Note {
+/** The last file of a transaction, and all that the topic has been sent up to its end. */
+export interface Note extends Sent {
   id: string;
-  records: number;
-  /** The sum of the records' `originHash`. */
-  sum: number;
 }
 
 export interface Log {
@@ -59,6 +63,7 @@ const keyOf = ({ source, partition, offset, index }: SentRecord): string =>
 export async function noteFromTopic(
   kafka: KafkaClient,
   main: IcebergTable,
+  topic: string,
   logs: Log[],
   files: OutboxFile[],
 ): Promise<Note | undefined> {
@@ -90,5 +95,5 @@ export async function noteFromTopic(
     found.records,
     sum(sent, (file) => file.records),
   );
-  return { id: sent.at(-1)!.id, records, sum: found.sum };
+  return { id: sent.at(-1)!.id, ...addedUp(sentTo(outboxOf(main), topic), { records, sum: found.sum }) };
 }

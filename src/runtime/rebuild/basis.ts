@@ -8,7 +8,7 @@ import { readMarks } from '../../tables/ledger.ts';
 import { countMark, type MarkedSpan } from '../../tables/marks.ts';
 import { noCounts } from '../../tables/progress.ts';
 import { type StoredStream, storedStreams } from '../../tables/stored-streams.ts';
-import type { Side, TablePair } from '../../tables/table-pair.ts';
+import { type Side, type TablePair, SIDES } from '../../tables/table-pair.ts';
 import { rejectedCount } from '../pipeline/tally.ts';
 import type { Extent } from './chunks.ts';
 import { type SlotRange, slotsOf, STATE } from './slots.ts';
@@ -30,8 +30,6 @@ export interface Basis extends Record<Side, StoredFiles> {
    */
   doubted: Set<string>;
 }
-
-export const SIDES: Side[] = ['main', 'rejects'];
 
 function rowsByStream({ extents }: StoredFiles): Map<string, number> {
   const rows = new Map<string, number>();

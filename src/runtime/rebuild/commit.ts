@@ -8,6 +8,7 @@ import { commitCorrection, type Correction, type StreamChange } from '../../tabl
 import type { Rewrite } from '../../tables/actions/rewrite.ts';
 import { requireFieldsOf } from '../../tables/dropped-fields.ts';
 import { readMarks } from '../../tables/ledger.ts';
+import { isDuplicate } from '../../tables/marks.ts';
 import { commitsOf, noCounts } from '../../tables/progress.ts';
 import { nextGeneration, requireGenerationOf } from '../../tables/replacement.ts';
 import { RuleVersions } from '../../tables/rule-versions.ts';
@@ -17,7 +18,7 @@ import type { Side, TablePair } from '../../tables/table-pair.ts';
 import { applying } from '../../tables/unique/losses.ts';
 import type { Chunk } from './chunks.ts';
 import { applyLabels, noLabels } from './relabel.ts';
-import { hullOf, isDuplicate, type Selection } from './selection.ts';
+import { hullOf, type Selection } from './selection.ts';
 import type { Settlement } from './settle.ts';
 import type { RebuildTarget } from './target.ts';
 

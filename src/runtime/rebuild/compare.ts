@@ -9,8 +9,9 @@ import { addMark, countMark, isGone, type MarkedSpan, overlay } from '../../tabl
 import { addCounts, noCounts } from '../../tables/progress.ts';
 import { RuleVersions, versionSpans } from '../../tables/rule-versions.ts';
 import type { Counts } from '../../tables/counts.ts';
+import { SIDES } from '../../tables/table-pair.ts';
 import type { Losses } from '../../tables/unique/losses.ts';
-import { type Basis, filesIn, SIDES } from './basis.ts';
+import { type Basis, filesIn } from './basis.ts';
 import { addOutcome, addUnreached, type Findings, noFindings } from './findings.ts';
 import { hasRemovedRows, type MappedChunk, type MappedRange } from './map-chunk.ts';
 import { noLabels, relabelsOf, type StreamLabels } from './relabel.ts';

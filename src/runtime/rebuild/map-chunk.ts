@@ -6,7 +6,7 @@ import { type MessageCursor, streamKey } from '../../model/message.ts';
 import { type OffsetSet, offsetSetOf, outside, spanAt, within } from '../../model/offsets.ts';
 import type { EventType } from '../../model/plan.ts';
 import { kindOfMessage } from '../../model/rules.ts';
-import { addMark, isGone, type MarkedSpan } from '../../tables/marks.ts';
+import { addMark, isGone, type MarkedSpan, isDuplicate } from '../../tables/marks.ts';
 import { noCounts } from '../../tables/progress.ts';
 import type { Counts } from '../../tables/counts.ts';
 import { admissionOf, type Decoding } from '../history/decoding.ts';
@@ -15,14 +15,7 @@ import type { Admission, Outcome } from '../pipeline/admission.ts';
 import { bufferLimitAfter, type OpenBatch } from '../pipeline/open-batch.ts';
 import { addReject, rejectOf } from '../pipeline/reject-row.ts';
 import { countOutcome } from '../pipeline/tally.ts';
-import {
-  hasTimeFilter,
-  isDuplicate,
-  isWithinTimes,
-  keptKinds,
-  type Piece,
-  type Selection,
-} from './selection.ts';
+import { hasTimeFilter, isWithinTimes, keptKinds, type Piece, type Selection } from './selection.ts';
 import { rejectedState, type SlotRange, slotsOf, STATE } from './slots.ts';
 
 export interface MappedRange extends SlotRange, Pick<Piece, 'onlyDuplicates'> {

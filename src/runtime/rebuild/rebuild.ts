@@ -22,6 +22,7 @@ import { catchUpWithArchives } from '../history/catch-up.ts';
 import { StoredMessages } from '../history/messages.ts';
 import { openTables } from '../pipeline/open-tables.ts';
 import { writerSchemasOf, type RegistrySettings } from '../pipeline/registry.ts';
+import { fingerprintsOf } from '../pipeline/secrets.ts';
 import { requireKnownTopic } from '../pipeline/table-topics.ts';
 import { messageCount } from '../pipeline/tally.ts';
 import { type Consent, refusalOf } from './consent.ts';
@@ -112,6 +113,7 @@ function rebuildOf(
 ): { job: TableRebuild; target: RebuildTarget } {
   const { plan, catalog, kafka, schemas, dry, acceptMoved } = context;
   requireKnownTopic(table, plan.sources, pair.opened.main, acceptMoved);
+  fingerprintsOf(table, plan.sources, pair.opened.main);
   const target = new RebuildTarget(pair.opened, table, plan.sources);
   if (target.newSchema && isFiltered(filter)) {
     throw new UserError(
@@ -138,7 +140,7 @@ function rebuildOf(
 /** Adds the archived messages that the table has never read, and gives how many those were. */
 async function catchUp(context: Context, table: Table, log?: (text: string) => void): Promise<number> {
   const { plan, warehouse, notify, onProgress } = context;
-  const [open] = await openTables(warehouse, [table], notify, plan.sources);
+  const [open] = await openTables(warehouse, [table], notify, plan.sources, context.acceptMoved);
   const tally = await catchUpWithArchives(open!, {
     ...context,
     sources: plan.sources,

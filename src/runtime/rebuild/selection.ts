@@ -3,7 +3,7 @@ import type { IcebergTable } from '../../iceberg/table.ts';
 import { streamKey } from '../../model/message.ts';
 import { type OffsetSet, type OffsetSpan, within } from '../../model/offsets.ts';
 import { readMarks } from '../../tables/ledger.ts';
-import type { MarkedSpan } from '../../tables/marks.ts';
+import { isDuplicate } from '../../tables/marks.ts';
 import {
   changedKinds,
   type RuleVersion,
@@ -69,9 +69,6 @@ function isWanted({ rules, filter, takesAll }: Selection, version: RuleVersion |
   if (filter.kinds) return hasChanged || version.kinds.some(([kind]) => filter.kinds!.includes(kind));
   return hasChanged || isFiltered(filter);
 }
-
-export const isDuplicate = ({ mark }: MarkedSpan): boolean =>
-  mark === 'duplicate' || (typeof mark === 'object' && (mark?.duplicateRows ?? 0) > 0);
 
 /** The span from the first of these offsets to the last, if there are any. */
 export function hullOf(spans: OffsetSpan[]): OffsetSet {

@@ -4,11 +4,12 @@ import { discard, type IcebergTable } from '../../iceberg/table.ts';
 import { streamKey } from '../../model/message.ts';
 import { offsetSetOf, outside } from '../../model/offsets.ts';
 import type { CreateWriter, WrittenFile } from '../../parquet/file-writer.ts';
-import type { Side, TablePair } from '../../tables/table-pair.ts';
+import { retainedDays } from '../../tables/period.ts';
+import { type Side, type TablePair, SIDES } from '../../tables/table-pair.ts';
 import { layoutOf } from '../../tables/table-store.ts';
 import type { StoredMessages } from '../history/messages.ts';
 import { OpenBatch } from '../pipeline/open-batch.ts';
-import { type Basis, rowLimitsOf, SIDES } from './basis.ts';
+import { type Basis, rowLimitsOf } from './basis.ts';
 import { addToChunk, type Chunk, planChunks } from './chunks.ts';
 import { marksIn } from './compare.ts';
 import { ChunkMapper, type MappedChunk } from './map-chunk.ts';
@@ -99,7 +100,15 @@ export class Stager {
 
     const layouts = { rows: layoutOf(tables.main), rejects: layoutOf(tables.rejects) };
     for (const { dataDir } of Object.values(layouts)) await tables.main.storage.makeFolder(dataDir);
-    const batch = new OpenBatch({ table, ...layouts, erasures: await pair.readErasures() }, writer);
+    const batch = new OpenBatch(
+      {
+        table,
+        ...layouts,
+        retainedDays: retainedDays(tables.main, table.retain?.column),
+        erasures: await pair.readErasures(),
+      },
+      writer,
+    );
     try {
       const mapped = await new ChunkMapper(batch, selection).map({
         pieces,

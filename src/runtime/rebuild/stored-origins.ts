@@ -10,6 +10,7 @@ import { REJECT_REASONS } from '../../model/rejects.ts';
 import { ORIGIN_COLUMNS, REJECT_COLUMNS } from '../../model/stored-columns.ts';
 import type { WrittenFile } from '../../parquet/file-writer.ts';
 import { fieldIdsOf } from '../../tables/definition.ts';
+import { inGroups, sized } from '../../tables/file-groups.ts';
 import { isRejectsTable } from '../../tables/format.ts';
 import { REJECTS_MEMORY, StoredData } from '../../tables/maintenance/stored-data.ts';
 import { chosenRowsSql, WORD_BITS } from '../../tables/origins.ts';
@@ -17,23 +18,8 @@ import { scanSql } from '../../tables/parquet-scan.ts';
 import type { Extent } from './chunks.ts';
 import { isTaken, type SlotRange, STATE } from './slots.ts';
 
-/** One statement reads no more, so that the cache of an object store can hold its files. */
-const GROUP_BYTES = 256 * 2 ** 20;
-const GROUP_FILES = 200;
-
-function groupsOf(files: LiveFile[]): LiveFile[][] {
-  const groups: LiveFile[][] = [];
-  let bytes = Infinity;
-  for (const live of files) {
-    bytes += live.file.file_size_in_bytes;
-    if (bytes > GROUP_BYTES || groups.at(-1)!.length === GROUP_FILES) {
-      groups.push([]);
-      bytes = live.file.file_size_in_bytes;
-    }
-    groups.at(-1)!.push(live);
-  }
-  return groups;
-}
+const groupsOf = (files: LiveFile[]): LiveFile[][] =>
+  inGroups(files.map((live) => ({ live, ...sized(live) }))).map((group) => group.map(({ live }) => live));
 
 /** The files as a relation of origins, with the reason if they hold rejects. */
 function originsSql(table: IcebergTable, files: LiveFile[]): string {

@@ -11,10 +11,10 @@ import { lineageToRecord } from '../../tables/lineage-property.ts';
 import { definitionOf, rejectsDefinitionOf } from '../../tables/open.ts';
 import { replacementOf, replacingDifferences } from '../../tables/replacement.ts';
 import { RuleVersions, rulesOf, type TableRules } from '../../tables/rule-versions.ts';
-import type { Side, TablePair } from '../../tables/table-pair.ts';
+import { type Side, type TablePair, SIDES } from '../../tables/table-pair.ts';
 import { layoutOf } from '../../tables/table-store.ts';
 import { noticeOf } from '../pipeline/change-notice.ts';
-import { SIDES } from './basis.ts';
+import { recordSecrets } from '../pipeline/secrets.ts';
 
 export class RebuildTarget {
   readonly table: Table;
@@ -48,6 +48,7 @@ export class RebuildTarget {
 
   /** Makes the changes that stored rows can follow. */
   async evolve(pair: TablePair, notify: (text: string) => void): Promise<void> {
+    await recordSecrets(pair, this.table, this.#sources);
     for (const side of SIDES.filter((each) => each === 'rejects' || !this.newSchema)) {
       await pair.commit((newest) => {
         const updates = this.updatesFor(newest, side);

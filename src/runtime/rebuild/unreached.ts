@@ -11,8 +11,9 @@ import {
   within,
 } from '../../model/offsets.ts';
 import type { MarkedSpan } from '../../tables/marks.ts';
+import { SIDES } from '../../tables/table-pair.ts';
 import { whyMissing } from '../history/messages.ts';
-import { type Basis, filesIn, SIDES } from './basis.ts';
+import { type Basis, filesIn } from './basis.ts';
 import { indexOfKind, type MappedChunk, type MappedRange } from './map-chunk.ts';
 import { hasTimeFilter, hullOf, isWithinTimes, type Selection } from './selection.ts';
 import { offsetAt, slotsOf, STATE } from './slots.ts';

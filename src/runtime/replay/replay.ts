@@ -9,6 +9,7 @@ import type { Warehouse } from '../../model/warehouse.ts';
 import { writeNothing, type WrittenFile } from '../../parquet/file-writer.ts';
 import { parquetWriter } from '../../parquet/writer.ts';
 import { commitReplay } from '../../tables/actions/replay.ts';
+import { pathsOf } from '../../tables/file-groups.ts';
 import { foldDeletes } from '../../tables/maintenance/fold-deletes.ts';
 import { REJECTS_MEMORY, StoredData } from '../../tables/maintenance/stored-data.ts';
 import { addCounts, partitionsOf, noCounts } from '../../tables/progress.ts';
@@ -88,9 +89,6 @@ export async function replay(options: ReplayOptions): Promise<Map<string, Tally>
   return tallies;
 }
 
-// Replays one table's rejects, a group of files at a time. The new rows, the counts and the replaced reject files are
-// one commit, which is fenced if another process has replaced those files first.
-
 interface ReplayTableOptions extends Omit<ReplayBatchOptions, 'topicIds'> {
   read: RejectReader;
   rules?: TableRules | undefined;
@@ -105,8 +103,6 @@ interface ReplayTableOptions extends Omit<ReplayBatchOptions, 'topicIds'> {
 const MAX_FILES_PER_COMMIT = 500;
 const MAX_REJECTS_PER_COMMIT = 250_000;
 const MAX_FENCED_COMMITS = 100;
-
-const pathsOf = (files: { path: string }[]): string[] => files.map(({ path }) => path);
 
 /** The first files, as many as one commit takes. */
 function firstGroup(files: LiveFile[]): LiveFile[] {
@@ -166,7 +162,11 @@ async function replayFiles(
 }
 
 /** Tries every reject that is open at the start, and gives what became of those that were tried. */
-export async function replayTable(pair: TablePair, options: ReplayTableOptions): Promise<Tally> {
+export /**
+ * Replays one table's rejects, a group of files at a time. The new rows, the counts and the replaced reject files are
+ * one commit, which is fenced if another process has replaced those files first.
+ */
+async function replayTable(pair: TablePair, options: ReplayTableOptions): Promise<Tally> {
   let total: Tally = { counts: noCounts(), examples: {} };
   const seen = new Set<string>();
   const unseen = async (): Promise<LiveFile[]> => {

@@ -2,7 +2,7 @@
 // be read again, and messages whose rows or rejects have come back.
 import type { Stream } from '../../model/message.ts';
 import { type OffsetSet, type OffsetSpan, outside, within } from '../../model/offsets.ts';
-import { countMark, type MarkedSpan, MISSING_ROWS, overlay } from '../../tables/marks.ts';
+import { countMark, type MarkedSpan, overlay, MARKED_COUNTS } from '../../tables/marks.ts';
 import { noCounts } from '../../tables/progress.ts';
 import type { Counts } from '../../tables/counts.ts';
 import { messageCount } from '../pipeline/tally.ts';
@@ -15,8 +15,6 @@ export interface SurveyedMarks {
   /** Those that are marked so, and have one again. */
   returned: MarkedSpan[];
 }
-
-const MARKED_COUNTS = ['duplicates', 'erased', 'expired', 'removed', ...MISSING_ROWS] as const;
 
 export async function surveyMarks(survey: Survey, stream: Stream, all: MarkedSpan[]): Promise<SurveyedMarks> {
   const skips = all.filter(({ mark }) => typeof mark === 'string');

@@ -61,7 +61,7 @@ interface CommittedStream extends OffsetSpan {
 /** Counts what lies at or above the cut, and so will be read again. */
 type AboveCut = Pick<Counts, 'tombstones'> & { messages: number };
 
-const spanAt = (offset: number): OffsetSpan => ({ from: offset, to: offset + 1 });
+const spanOfOne = (offset: number): OffsetSpan => ({ from: offset, to: offset + 1 });
 
 function marksOf({ survey, marks }: RewindContext, stream: Stream): Promise<SurveyedMarks> {
   return surveyMarks(survey, stream, marks.get(streamKey(stream)) ?? []);
@@ -121,11 +121,11 @@ async function damageOf(
   const { stream, stored, counts, from, to, rebuiltAt = 0 } = committed;
   const damage: Damage = { replays: [], doubtful: [], isUncorrected: false };
   const isHole = async (offset: number): Promise<boolean> =>
-    (await holesOf(context, committed, spanAt(offset))).length > 0;
+    (await holesOf(context, committed, spanOfOne(offset))).length > 0;
   // A replay commits all of its rows or none, so its lowest offset shows whether it is still there. Its rejects came in
   // several commits, so a rollback may bring back the first of them without the last.
   for (const replay of committed.replays.filter((each) => each.from < cut)) {
-    if (await survey.hasRow(stream, spanAt(replay.from))) damage.replays.push(replay);
+    if (await survey.hasRow(stream, spanOfOne(replay.from))) damage.replays.push(replay);
     else if ((await isHole(replay.from)) || (await isHole(replay.to - 1)))
       damage.doubtful.push({ from: replay.from, to: Math.min(replay.to, cut) });
   }

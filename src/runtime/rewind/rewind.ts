@@ -9,7 +9,7 @@ import type { Stream } from '../../model/message.ts';
 import type { PartitionLog } from './rewind-stream.ts';
 import { type RewindReport, rewindTable, type RewindTableOptions } from './rewind-table.ts';
 import { surveyOf } from './survey.ts';
-import { type KafkaClient, logsOf } from '../../sources/kafka/client.ts';
+import { type KafkaClient, logsOf, readRange } from '../../sources/kafka/client.ts';
 import { storedPairs, writablePairs } from '../../tables/stored-pairs.ts';
 
 interface RewindOptions extends Pick<RewindTableOptions, 'acceptGaps' | 'dryRun'> {
@@ -22,8 +22,6 @@ interface RewindOptions extends Pick<RewindTableOptions, 'acceptGaps' | 'dryRun'
   onRewound?: ((report: RewindReport) => void) | undefined;
   warn?: ((message: string) => void) | undefined;
 }
-
-const FETCH = { maxWaitMs: 100, maxBytes: 8 * 2 ** 20 };
 
 async function partitionLogOf(kafka: KafkaClient | undefined, stream: Stream): Promise<PartitionLog> {
   if (!kafka) {
@@ -38,13 +36,8 @@ async function partitionLogOf(kafka: KafkaClient | undefined, stream: Stream): P
   return {
     earliest,
     async read({ from, to }, take) {
-      const end = Math.min(to, latest);
-      for (let offset = Math.max(from, earliest); offset < end;) {
-        const { segments, nextOffset } = (await kafka.fetch([{ stream, offset }], FETCH))[0]!;
-        for (const { messages } of segments)
-          while (messages.next() && messages.offset < end) await take(messages);
-        offset = nextOffset;
-      }
+      for await (const message of readRange(kafka, stream, Math.max(from, earliest), Math.min(to, latest)))
+        await take(message);
     },
   };
 }

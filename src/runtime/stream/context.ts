@@ -7,6 +7,7 @@ import type { Monitor } from './monitor.ts';
 import type { RunStore } from './storage-retry.ts';
 
 export const DEFAULT_COMMIT_INTERVAL_MS = 5000;
+export const DEFAULT_SESSION_TIMEOUT_MS = 10_000;
 
 export interface RunTable {
   table: Table;

@@ -15,7 +15,7 @@ import { requireRegistryToPublish, startPublishing } from '../publish/background
 import { withReloadLosses } from '../status/reload-losses.ts';
 import { archiveFeed } from './archive-feed.ts';
 import { defaultGroupOf, lagGroupOf } from './consumer-group.ts';
-import { DEFAULT_COMMIT_INTERVAL_MS, type RunOptions } from './context.ts';
+import { DEFAULT_COMMIT_INTERVAL_MS, type RunOptions, DEFAULT_SESSION_TIMEOUT_MS } from './context.ts';
 import { coordinate } from './coordinator.ts';
 import { stoppedColumnsOf } from '../status/stopped-columns.ts';
 import { Monitor } from './monitor.ts';
@@ -89,7 +89,7 @@ export async function run(given: RunOptions): Promise<Map<string, Tally>> {
     for (const { store } of opened) store.warnOfSmallFiles(warn);
     const targets = opened.map(targetOf);
     const presence = new Presence(opened.map(({ store }) => store.pair.opened.main));
-    const group = { groupId, presence, sessionMs: options.sessionTimeoutMs ?? 10_000 };
+    const group = { groupId, presence, sessionMs: options.sessionTimeoutMs ?? DEFAULT_SESSION_TIMEOUT_MS };
     const finish = (): void => stopping.abort();
     const erasures = (): ErasureList =>
       opened.map(({ store }) => store.pair.erasures).reduce((a, b) => (b.version > a.version ? b : a));

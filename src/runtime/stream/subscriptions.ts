@@ -9,7 +9,7 @@ import type { SealedBatch } from '../pipeline/pipeline.ts';
 import { gainedIdError } from '../../sources/kafka/cluster.ts';
 import { idOfName } from '../../sources/kafka/protocol/metadata.ts';
 import { topicList } from '../pipeline/table-topics.ts';
-import { noCounts } from '../../tables/progress.ts';
+import { noCounts, partitionKey } from '../../tables/progress.ts';
 import { deletedOffsetsText } from '../status/reload-losses.ts';
 import type { RunContext, RunTable } from './context.ts';
 import type { TablePosition } from './worker-protocol.ts';
@@ -34,14 +34,12 @@ export function goneBackWarning(table: string): string {
   return `table ${table} has gone back, as after a restore; reading again from where it stands`;
 }
 
-const keyOf = ({ topicId, partition }: PartitionProgress): string => streamKey({ id: topicId, partition });
-
 /** Fills in the committed offsets. Each partition has one, since the store remembers its start even after a restore. */
 function storedPositions<T extends Omit<TablePosition, 'offset'>>(
   partitions: PartitionProgress[],
   positions: T[],
 ): (T & TablePosition)[] {
-  const stored = new Map(partitions.map((each) => [keyOf(each), each]));
+  const stored = new Map(partitions.map((each) => [partitionKey(each), each]));
   return positions.map((position) => {
     const progress = stored.get(streamKey(position.stream));
     return { ...position, offset: progress?.nextOffset as number, leaderEpoch: progress?.leaderEpoch };
@@ -115,7 +113,7 @@ async function sharedStartsOf({ tables }: RunContext, table: Table): Promise<Map
   const starts = new Map<string, number>();
   for (const other of tables.filter((each) => feeds(table, each.table) || feeds(each.table, table))) {
     for (const each of await other.store.partitions())
-      starts.set(keyOf(each), Math.min(each.firstOffset, starts.get(keyOf(each)) ?? Infinity));
+      starts.set(partitionKey(each), Math.min(each.firstOffset, starts.get(partitionKey(each)) ?? Infinity));
   }
   return starts;
 }
@@ -156,7 +154,7 @@ export async function positionsOf(
   const { kafka, warn } = context;
   for (;;) {
     const stored = await (isFirstDiscovery ? store.partitions() : store.recentPartitions());
-    const known = new Set(stored.map(keyOf));
+    const known = new Set(stored.map(partitionKey));
     const positions: Omit<TablePosition, 'offset'>[] = [];
     const starts: Position[] = [];
     const cutShort: Position[] = [];

@@ -30,6 +30,9 @@ export function subjectsOf(source: Source, allSubjects: readonly string[]): stri
   });
 }
 
+/** The subject of a topic's values, by Confluent's default strategy. */
+export const valueSubject = (topic: string): string => `${topic}-value`;
+
 /** Where `schemas push` registers the table's consolidated schema. */
 export function tableSubject({ record, name }: Table): string {
   return record ?? name;

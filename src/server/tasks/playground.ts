@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import { join, posix } from 'node:path';
 import { chooseSource } from '../../base/plan-selection.ts';
 import { readTextFile } from '../../base/text-file.ts';
-import { published } from '../../compiler/diagnostics/render.ts';
+import { diagnosticJson } from '../../compiler/diagnostics/render.ts';
 import { compileFiles, type ProjectReader } from '../../compiler/project/compile-project.ts';
 import { findFiles } from '../../compiler/project/files.ts';
 import { keyReader } from '../../decode/keys.ts';
@@ -123,7 +123,7 @@ export async function tryMappings(
     eventError = JSON.stringify({ message: error.message, help: error.help ?? null });
   }
   const json = JSON_TEXT.record(['diagnostics', 'sources', 'outcomes', 'eventError'])([
-    JSON.stringify(diagnostics.map(published)),
+    JSON.stringify(diagnostics.map(diagnosticJson)),
     JSON.stringify(sources),
     outcomes,
     eventError,

@@ -11,6 +11,7 @@ import type { Address } from './address.ts';
 import type { Cluster } from './cluster.ts';
 import type { Connection, Transacting } from './connection.ts';
 import { coordinatorOf } from './group/member.ts';
+import { offsetFetchRequest } from './protocol/offset-fetch.ts';
 import { produceRequest } from './protocol/produce.ts';
 import { brokerError, Outage } from './retry.ts';
 
@@ -20,7 +21,12 @@ const HEADER_BYTES = 61;
 const TRANSACTIONAL = 0x10;
 const SNAPPY = 2;
 /** The coordinator is loading, is not there yet, or is still ending the transaction before. */
-const PASSING = [14, 15, 51];
+const PASSING = [14, 15, 51, 88];
+const REFUSALS = new Map<number, Refusal>([
+  [10, 'size'],
+  [18, 'size'],
+  [87, 'content'],
+]);
 const FENCED = [47, 90];
 const MAX_WAITS = 100;
 const MAX_SPARE_BATCHES = 48;
@@ -28,19 +34,31 @@ const MAX_SPARE_BATCHES = 48;
 /** Another producer has started under the same id. */
 export class Fenced extends UserError {}
 
+type Refusal = 'size' | 'content';
+
+/** The topic does not take some record of a batch, however often it is sent. */
+export class RecordsRefused extends UserError {
+  readonly refusal: Refusal;
+
+  constructor(message: string, refusal: Refusal) {
+    super(message);
+    this.refusal = refusal;
+  }
+}
+
 /** The records of one batch. */
-export class RecordBatch extends GrowingBytes {
+export class OutgoingBatch extends GrowingBytes {
   /** New buffers for each batch would cost more in collections than all the rest of sending it. */
-  static readonly #spare: RecordBatch[] = [];
+  static readonly #spare: OutgoingBatch[] = [];
   count = 0;
 
-  static empty(): RecordBatch {
-    return Object.assign(RecordBatch.#spare.pop() ?? new RecordBatch(), { length: 0, count: 0 });
+  static empty(): OutgoingBatch {
+    return Object.assign(OutgoingBatch.#spare.pop() ?? new OutgoingBatch(), { length: 0, count: 0 });
   }
 
   release(): void {
-    if (RecordBatch.#spare.length < MAX_SPARE_BATCHES && this.bytes.length <= 2 ** 20)
-      RecordBatch.#spare.push(this);
+    if (OutgoingBatch.#spare.length < MAX_SPARE_BATCHES && this.bytes.length <= 2 ** 20)
+      OutgoingBatch.#spare.push(this);
   }
 }
 
@@ -87,15 +105,18 @@ export class Producer {
   /** The note that the last committed transaction left beside this topic, unless the group's offsets have expired. */
   async note(topic: string): Promise<string | undefined> {
     const groupId = this.#identity.transactionalId;
-    const request = { groupId, topics: [{ topic, partitions: [{ partition: 0 }] }] };
-    const { responses } = await this.#ask(await coordinatorOf(this.#cluster, groupId), (kafkajs) =>
-      kafkajs.offsetFetch(request),
-    );
-    return responses[0]?.partitions[0]?.metadata || undefined;
+    const coordinator = await coordinatorOf(this.#cluster, groupId);
+    for (let waits = 1; ; waits++) {
+      const request = offsetFetchRequest(groupId, topic, 0);
+      const { errorCode, metadata } = await this.#cluster.send(coordinator, `group ${groupId}`, request);
+      if (errorCode === 0) return metadata || undefined;
+      if (!PASSING.includes(errorCode) || waits > MAX_WAITS) throw brokerError(errorCode, `group ${groupId}`);
+      await sleep(2 * waits);
+    }
   }
 
   /** Sends each partition's batches in order, as part of the open transaction. The streams are of one topic. */
-  async send(batches: [Stream, RecordBatch[]][]): Promise<void> {
+  async send(batches: [Stream, OutgoingBatch[]][]): Promise<void> {
     const keyOf = ({ id, partition }: Stream): string => `${id}/${partition}`;
     const added = batches.map(([stream]) => stream).filter((stream) => !this.#joined.has(keyOf(stream)));
     const topics = [...groupBy(added, ({ name }) => name)].map(([topic, own]) => ({
@@ -121,7 +142,12 @@ export class Producer {
           request,
         );
         if (FENCED.includes(errorCode)) throw new Fenced('another process has taken over');
-        if (errorCode !== 0) throw new Outage(brokerError(errorCode, `topic ${stream.name}`).message);
+        if (errorCode !== 0) {
+          const { message } = brokerError(errorCode, `topic ${stream.name}`);
+          throw REFUSALS.has(errorCode)
+            ? new RecordsRefused(message, REFUSALS.get(errorCode)!)
+            : new Outage(message);
+        }
         this.#ends.set(stream.partition, baseOffset + count + 1);
       }
     });
@@ -150,7 +176,7 @@ export class Producer {
   }
 
   /** Gives the batch's header and its records. Snappy takes half the time of LZ4's frames here, for a few bytes more. */
-  #sealed({ written, count }: RecordBatch, sequence: number): Buffer[] {
+  #sealed({ written, count }: OutgoingBatch, sequence: number): Buffer[] {
     const [bytes, records] = [Buffer.alloc(HEADER_BYTES), compressSync(written, { copyOutputData: true })];
     const now = BigInt(Date.now());
     let at = bytes.writeBigInt64BE(0n);

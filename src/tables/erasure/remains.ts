@@ -46,7 +46,7 @@ export function logsOldMetadata({ metadata }: IcebergTable, { atMs }: LastErasur
   return metadata['metadata-log'].some((entry) => entry['timestamp-ms'] <= atMs);
 }
 
-/** eventfold's own tags are left out: they lead to no data file that outlasts a clean-up. */
+/** eventfold's own tags are left out: an erasure moves them past whatever held its values. */
 function refKeepers(table: IcebergTable, erasure: LastErasure): Keeper[] {
   const { metadata } = table;
   const isSinceErasure = (snapshot: Snapshot): boolean =>

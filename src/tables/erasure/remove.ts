@@ -9,6 +9,7 @@ import type { ActionPlan } from '../actions/action.ts';
 import { commitCorrection, type Correction, isCorrectedSince } from '../actions/correct.ts';
 import { commitAction } from '../actions/commit.ts';
 import { fileChangesOf, type Rewrite, withNewFiles } from '../actions/rewrite.ts';
+import { inGroups, pathsOf, sized, type SizedFile } from '../file-groups.ts';
 import { rolledBackCheckpoint } from '../flink.ts';
 import { PROPERTY, reloader } from '../format.ts';
 import { foldDeletes } from '../maintenance/fold-deletes.ts';
@@ -20,11 +21,10 @@ import { appliedBy, queueOf } from '../rejects-queue.ts';
 import { rollbackOf } from '../rollback.ts';
 import { counterOf, lastCounted } from '../snapshot-summary.ts';
 import type { CommitOutcome } from '../store.ts';
-import type { Side, TablePair } from '../table-pair.ts';
+import { type Side, type TablePair, SIDES } from '../table-pair.ts';
 import { removalChanges, skipChanges } from './counts.ts';
 import type { ErasureList } from './list.ts';
 import { type ErasureRun, erasureStateOf, type LastErasure, withErasureState } from './state.ts';
-import { inGroups, pathsOf, SIDES, sized, type SizedFile } from './survey.ts';
 
 export interface RemovalOptions {
   data: StoredData;

@@ -7,11 +7,12 @@ import { ColumnBatch } from '../../parquet/buffers/column-batch.ts';
 import { setValue } from '../../parquet/buffers/column-values.ts';
 import { KeyEncoder } from '../../parquet/buffers/keys.ts';
 import { readDefinition } from '../definition.ts';
+import { inGroups, pathsOf } from '../file-groups.ts';
 import { type StoredData, tableScanSql } from '../maintenance/stored-data.ts';
 import { chooseMessages, chosenRowsSql, readOrigins } from '../origins.ts';
 import { type Digest, digestOf } from './digests.ts';
 import type { Erasures } from './list.ts';
-import { inGroups, pathsOf, type StoredFiles } from './survey.ts';
+import { type StoredFiles } from './survey.ts';
 
 /** A scalar as a column buffer takes it. What has none of these members is a UUID. */
 function valueOf(value: DuckDBValue): Value {

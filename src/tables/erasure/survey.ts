@@ -1,8 +1,8 @@
 // Lists the files that an erasure must look at, whether or not their tables were rolled back, and finds copies of erased
 // messages in them.
-import type { LiveFile } from '../../iceberg/scan.ts';
 import { type IcebergTable, physicalPath } from '../../iceberg/table.ts';
 import { originsOf } from '../../model/offsets.ts';
+import { inGroups, pathsOf, sized, type SizedFile } from '../file-groups.ts';
 import { archivedSource } from '../format.ts';
 import type { StoredData } from '../maintenance/stored-data.ts';
 import { filesOfEntry, pendingEntries, removedBy } from '../rejects-queue.ts';
@@ -11,41 +11,12 @@ import { messageMatcher } from './digests.ts';
 import type { Erasures } from './list.ts';
 import type { FoundMessage } from './stored-messages.ts';
 
-export const SIDES: readonly Side[] = ['main', 'rejects'];
-/** So many files and bytes are read or rewritten at once, which an S3 cache must hold. */
-const MAX_GROUP_FILES = 200;
-const MAX_GROUP_BYTES = 256 * 2 ** 20;
-
-export interface SizedFile {
-  path: string;
-  sizeBytes: number;
-}
-
 /** One table's data files. */
 export interface StoredFiles {
   pair: TablePair;
   side: Side;
   table: IcebergTable;
   files: SizedFile[];
-}
-
-export const pathsOf = (files: { path: string }[]): string[] => files.map(({ path }) => path);
-
-export const sized = ({ path, file }: LiveFile): SizedFile => ({ path, sizeBytes: file.file_size_in_bytes });
-
-/** Splits the files into groups that are each read by one statement. */
-export function inGroups<F extends SizedFile>(files: F[]): F[][] {
-  const groups: F[][] = [];
-  let bytes = Infinity;
-  for (const file of files) {
-    if (bytes + file.sizeBytes > MAX_GROUP_BYTES || groups.at(-1)!.length === MAX_GROUP_FILES) {
-      groups.push([]);
-      bytes = 0;
-    }
-    groups.at(-1)!.push(file);
-    bytes += file.sizeBytes;
-  }
-  return groups;
 }
 
 /** The files of a table and of its rejects table. Rejects that are still queued count as stored. Nothing is written. */

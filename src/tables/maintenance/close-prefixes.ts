@@ -8,6 +8,7 @@ import { cutOffOf } from '../../model/retention.ts';
 import { commitCorrection, type Correction, type StreamChange } from '../actions/correct.ts';
 import { readDefinition } from '../definition.ts';
 import { withBounds } from '../file-bounds.ts';
+import { inGroups, pathsOf, sized } from '../file-groups.ts';
 import { isOnFlink } from '../format.ts';
 import { allFiles, readSegments } from '../ingested-files.ts';
 import { ledgerSegmentNames } from '../ledger.ts';
@@ -88,8 +89,15 @@ async function planClosing(
     const reaching = (await withBounds(table, files)).filter(
       (file) => file.bounds('_offset').lower < highest,
     );
-    const paths = reaching.map(({ path }) => path);
-    stored.push(await data.lowestOffsets(table, paths, due, MAX_STRAGGLERS + 1));
+    const lowest = new Map<string, number[]>();
+    for (const group of inGroups(reaching.map(sized))) {
+      for (const [key, offsets] of await data.lowestOffsets(table, pathsOf(group), due, MAX_STRAGGLERS + 1))
+        lowest.set(
+          key,
+          [...(lowest.get(key) ?? []), ...offsets].sort((a, b) => a - b).slice(0, MAX_STRAGGLERS + 1),
+        );
+    }
+    stored.push(lowest);
   }
   const storedOf = (stream: CountedStream): number[][] =>
     stored.map((side) => side.get(streamKey(stream)) ?? []);

@@ -1,7 +1,16 @@
 // Works out what an expiry changes in each stream's counts and marks.
 import { groupBy } from '../../base/collections.ts';
 import { streamKey } from '../../model/message.ts';
-import { offsetSetOf, outside, sizeOf, spanAt, type StreamOffsets, within } from '../../model/offsets.ts';
+import {
+  offsetSetOf,
+  outside,
+  sizeOf,
+  spanAt,
+  type StreamOffsets,
+  within,
+  type OffsetSet,
+  offsetsByStream,
+} from '../../model/offsets.ts';
 import type { StreamChange } from '../actions/correct.ts';
 import { countMark, type MarkedSpan, overlay } from '../marks.ts';
 import type { StoredSpan } from '../origins.ts';
@@ -12,7 +21,7 @@ export interface ExpiringMessages {
   /** The messages whose rejects or rows go. */
   going: StoredSpan[];
   /** Those of them that have further rows, which stay. */
-  staying: StoredSpan[];
+  staying: StreamOffsets[];
   /** Their marks so far, by `streamKey`. */
   marks: Map<string, MarkedSpan[]>;
   /** None of the messages is newer than this. */
@@ -28,7 +37,7 @@ export function offsetsOf(spans: StoredSpan[]): StreamOffsets[] {
 
 function changeOf(
   going: StoredSpan[],
-  staying: StoredSpan[],
+  staying: OffsetSet,
   before: MarkedSpan[],
 ): Pick<StreamChange, 'change' | 'marks'> {
   const change = noCounts();
@@ -62,7 +71,7 @@ function changeOf(
 }
 
 export function expiryChanges({ going, staying, marks, newestMs }: ExpiringMessages): StreamChange[] {
-  const stayingOf = groupBy(staying, streamKey);
+  const stayingOf = offsetsByStream(staying);
   return [...groupBy(going, streamKey)].map(([key, spans]) => {
     const { id, partition } = spans[0]!;
     const age = { offset: spans.reduce((end, { to }) => Math.max(end, to), 0), timeMs: Math.ceil(newestMs) };

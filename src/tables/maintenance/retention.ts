@@ -4,13 +4,14 @@ import { groupBy, sum } from '../../base/collections.ts';
 import type { LiveFile } from '../../iceberg/scan.ts';
 import { discard, type IcebergTable, readNewest } from '../../iceberg/table.ts';
 import { streamKey } from '../../model/message.ts';
-import { sizeOf, type StreamOffsets } from '../../model/offsets.ts';
+import { sizeOf, type StreamOffsets, unite } from '../../model/offsets.ts';
 import { cutOffOf, DAY_MS, lastMsOfDate } from '../../model/retention.ts';
 import { begunAtMs } from '../../parquet/file-names.ts';
 import { commitCorrection, type Correction } from '../actions/correct.ts';
 import type { Rewrite } from '../actions/rewrite.ts';
 import { readDefinition, type TableDefinition } from '../definition.ts';
 import { type BoundedFile, boundsOver, mayShare, withBounds } from '../file-bounds.ts';
+import { pathsOf, inGroups, sized } from '../file-groups.ts';
 import { isOnFlink, PROPERTY } from '../format.ts';
 import { readMarks } from '../ledger.ts';
 import type { StoredSpan } from '../origins.ts';
@@ -92,8 +93,6 @@ function forOneCommit(files: BoundedFile[]): BoundedFile[] {
   return files.slice(0, FILES_IN_A_COMMIT).filter(fits);
 }
 
-const pathsOf = (files: { path: string }[]): string[] => files.map(({ path }) => path);
-
 /** The files whose rows are all past the period, oldest first. */
 async function dueRowFiles(basis: Basis, files: BoundedFile[]): Promise<BoundedFile[]> {
   const { main, retention, cutOffMs, data } = basis;
@@ -131,7 +130,7 @@ async function expireRows(basis: Basis): Promise<Expiry | undefined> {
 
   const going = await data.origins(main, pathsOf(due));
   const messages = offsetsOf(going);
-  let staying: StoredSpan[] = [];
+  let staying: StreamOffsets[] = [];
   if (await mayHaveSeveralRows(main, messages)) {
     // A message's rows all have its offset and its timestamp.
     const shared = ['_offset', '_timestamp'].map((column) => ({ column, bounds: boundsOver(due, column) }));
@@ -140,7 +139,8 @@ async function expireRows(basis: Basis): Promise<Expiry | undefined> {
       (file) =>
         !isDue.has(file) && shared.every(({ column, bounds }) => mayShare(file.bounds(column), bounds)),
     );
-    staying = await data.origins(main, pathsOf(others), messages);
+    for (const group of inGroups(others.map(sized)))
+      staying = unite([...staying, ...offsetsOf(await data.origins(main, pathsOf(group), messages))]);
   }
   const marks = await readMarks(main, messages);
   correction.streams = expiryChanges({ going, staying, marks, newestMs: newestMessageMs(due) });

@@ -11,10 +11,9 @@ import { segmentNames } from '../ingested-files.ts';
 import { ledgerSegmentNames } from '../ledger.ts';
 import { outboxNames } from '../outbox/queue.ts';
 import { queueOf } from '../rejects-queue.ts';
-import { type Side, sweptBeforeMs, type TablePair } from '../table-pair.ts';
+import { type Side, sweptBeforeMs, type TablePair, SIDES } from '../table-pair.ts';
 import { findGarbage, type Garbage, storedFiles, usedNames } from './garbage.ts';
 
-const SIDES: Side[] = ['main', 'rejects'];
 const REMOVALS_AT_ONCE = 32;
 
 type Stored = Record<Side, StoredFile[]>;

@@ -1,16 +1,24 @@
 // The commits that change an outbox: declaring a topic, adding a batch's records, and taking out those that are erased.
 import { basename } from 'node:path';
-import { quoteText } from '../../base/duckdb-sql.ts';
-import { openDuckDb } from '../../base/duckdb.ts';
 import type { IcebergTable } from '../../iceberg/table.ts';
 import { UserError } from '../../model/errors.ts';
 import { streamKey } from '../../model/message.ts';
 import { spansByStream, type StreamOffsets } from '../../model/offsets.ts';
 import type { WrittenFile } from '../../parquet/file-writer.ts';
 import type { Action } from '../actions/action.ts';
+import { pathsOf } from '../file-groups.ts';
+import { StoredData, tableScanSql } from '../maintenance/stored-data.ts';
+import { chooseMessages, chosenRowsSql } from '../origins.ts';
 import type { TablePair } from '../table-pair.ts';
 import type { Losses, LostRows } from '../unique/losses.ts';
-import { OutboxChange, outboxOf, readRecords, hasWaitingFiles, waitingFiles } from './queue.ts';
+import {
+  OutboxChange,
+  outboxOf,
+  readRecords,
+  hasWaitingFiles,
+  waitingFiles,
+  readUnlessLost,
+} from './queue.ts';
 import { filterRecords, type OutboxCursor, isAmong } from './records.ts';
 
 export const isOutboxFile = (file: WrittenFile): boolean => file.outboxCrc !== undefined;
@@ -30,26 +38,21 @@ export async function declareTopic(pair: TablePair, topic: string | undefined): 
 async function rowsLeftOf(
   partly: LostRows[],
   rowFiles: WrittenFile[],
-  { storage }: IcebergTable,
+  main: IcebergTable,
 ): Promise<Set<string>> {
   if (partly.length === 0) return new Set();
-  const paths = rowFiles.map(({ path }) => path);
-  await storage.fetch(paths);
-  const database = await openDuckDb({ memory_limit: '256MB', temp_directory: '' });
-  const connection = await database.connect();
+  const paths = pathsOf(rowFiles);
+  await main.storage.fetch(paths);
+  const data = new StoredData();
   try {
-    const spans = partly.map(
-      ({ id, partition, from, to }) => `(${quoteText(id)}, ${partition}, ${from}, ${to})`,
-    );
+    const connection = await data.connection();
+    await chooseMessages(connection, spansByStream(partly));
     const rows = await connection.runAndReadAll(
-      `SELECT concat_ws('/', _sourceId, _sourcePartition, _offset, _index)
-       FROM read_parquet([${paths.map(quoteText).join()}], hive_partitioning = false) SEMI JOIN (VALUES ${spans.join()}) lost(i_, p_, from_, to_)
-       ON _sourceId = i_ AND _sourcePartition = p_ AND _offset >= from_ AND _offset < to_`,
+      `SELECT concat_ws('/', _sourceId, _sourcePartition, _offset, _index) FROM (${chosenRowsSql(tableScanSql(main, paths), true)})`,
     );
     return new Set(rows.getRows().map(String));
   } finally {
-    connection.closeSync();
-    database.closeSync();
+    await data.close();
   }
 }
 
@@ -88,9 +91,10 @@ export async function withRecords<A extends Action>(
   for (const { path, sizeBytes, rowCount: records, outboxCrc } of files) {
     const file = { id: basename(path), name: basename(path), sizeBytes, records, crc: outboxCrc! };
     const fewer = losses.length > 0 ? filterRecords(await readRecords(main, file), isStored) : undefined;
-    added.push(fewer ? change.shortened(file, fewer) : file);
+    if (fewer?.records === 0) change.drop(file);
+    else added.push(fewer ? change.shortened(file, fewer) : file);
   }
-  await change.append(added);
+  if (added.length > 0) await change.append(added);
   return change.addedTo(action);
 }
 
@@ -102,7 +106,8 @@ export async function eraseRecords(pair: TablePair, origins: StreamOffsets[]): P
   /** Gives the change that rewrites the first file which is not among `clean`, and has anything to lose. */
   async function nextChange(main: IcebergTable, clean: Set<string>): Promise<Action | undefined> {
     for (const file of (await waitingFiles(main)).filter(({ name }) => !clean.has(name))) {
-      const fewer = filterRecords(await readRecords(main, file), (record) => !isErased(record));
+      const bytes = await readUnlessLost(main, file, pair.despiteRollback.loadMain);
+      const fewer = bytes && filterRecords(bytes, (record) => !isErased(record));
       if (!fewer) {
         clean.add(file.name);
         continue;

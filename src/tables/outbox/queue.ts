@@ -11,8 +11,9 @@ import {
   metadataPath,
   readFileOf,
   manifestFolder,
+  MissingFile,
 } from '../../iceberg/table.ts';
-import { encodeKeeper, type Pins } from '../../iceberg/transaction/pins.ts';
+import { encodeOtherFiles, type Pins } from '../../iceberg/transaction/pins.ts';
 import type { Action } from '../actions/action.ts';
 import { jsonProperty, PROPERTY } from '../format.ts';
 import { outboxFileName } from './records.ts';
@@ -47,18 +48,32 @@ export interface Claim {
   from: number[];
 }
 
+/** A count of records, and the sum of their `originHash`. */
+export interface Sent {
+  records: number;
+  sum: number;
+}
+
 export interface Outbox {
   /** The topic of PUBLISH TO, which every writer must have. */
   topic?: string | undefined;
   pages: Page[];
-  /** For each topic, how many records it was sent, and the sum of their `originHash`. */
-  sent: Record<string, { records: number; sum: number }>;
+  /** By topic. */
+  sent: Record<string, Sent>;
   claim?: Claim | undefined;
 }
 
 export function outboxOf(table: IcebergTable): Outbox {
   return jsonProperty(table, PROPERTY.outbox, { pages: [], sent: {} });
 }
+
+export const sentTo = ({ sent }: Outbox, topic: string): Sent =>
+  Object.hasOwn(sent, topic) ? sent[topic]! : { records: 0, sum: 0 };
+
+export const addedUp = (a: Sent, b: Sent): Sent => ({
+  records: a.records + b.records,
+  sum: (a.sum + b.sum) >>> 0,
+});
 
 export const unsentIn = ({ pages }: Outbox): number => sum(pages, ({ records }) => records);
 
@@ -70,6 +85,19 @@ export function readRecords(table: IcebergTable, file: OutboxFile): Promise<Buff
   return readFileOf(table, pathOf(table, file), (bytes) => {
     if (crc32c(bytes) !== file.crc) throw new Error('its checksum is wrong');
     return bytes;
+  });
+}
+
+/** Undefined if the file is gone although the newest version lists it, as in a copy that was made while it was sent. */
+export function readUnlessLost(
+  table: IcebergTable,
+  file: OutboxFile,
+  load: () => Promise<IcebergTable>,
+): Promise<Buffer | undefined> {
+  return readRecords(table, file).catch(async (error: unknown) => {
+    const isLost = error instanceof MissingFile && (await outboxNames(await load())).includes(file.name);
+    if (!isLost) throw error;
+    return undefined;
   });
 }
 
@@ -102,7 +130,7 @@ export function pinOutbox(table: IcebergTable, pages = outboxOf(table).pages): P
   const manifests = pages.map(({ path, sizeBytes, specId, files }) => ({
     path: metadataPath(table, path),
     sizeBytes,
-    keeper: { specId, files },
+    otherFiles: { specId, files },
   }));
   return { [OUTBOX_TAG]: { specId: table.metadata['default-spec-id'], manifests, isShortLived: true } };
 }
@@ -135,7 +163,7 @@ export class OutboxChange {
     for (let left = count; left > 0;) {
       const files = await readPage(this.#table, pages.shift()!);
       const removed = files.splice(0, left);
-      this.#obsolete.push(...removed.map((file) => pathOf(this.#table, file)));
+      for (const file of removed) this.drop(file);
       left -= removed.length;
       if (files.length > 0) pages.unshift(this.#writePage(files));
     }
@@ -145,8 +173,13 @@ export class OutboxChange {
   shortened(file: OutboxFile, { bytes, records }: { bytes: Buffer; records: number }): OutboxFile {
     const shorter = { ...file, name: outboxFileName(), sizeBytes: bytes.length, records, crc: crc32c(bytes) };
     this.#writes.set(pathOf(this.#table, shorter), bytes);
-    this.#obsolete.push(pathOf(this.#table, file));
+    this.drop(file);
     return shorter;
+  }
+
+  /** Has the file deleted once the change is committed. */
+  drop(file: OutboxFile): void {
+    this.#obsolete.push(pathOf(this.#table, file));
   }
 
   /** Lists a file in the place of its earlier version. */
@@ -164,7 +197,7 @@ export class OutboxChange {
   #writePage(files: OutboxFile[]): Page {
     const table = this.#table;
     const kept = files.map((file) => ({ path: pathOf(table, file), sizeBytes: file.sizeBytes }));
-    const { bytes, specId } = encodeKeeper(table, kept, { [PROPERTY.outbox]: JSON.stringify(files) });
+    const { bytes, specId } = encodeOtherFiles(table, kept, { [PROPERTY.outbox]: JSON.stringify(files) });
     const path = join(manifestFolder(table), `${randomUUID()}.avro`);
     this.#writes.set(path, bytes);
     const records = sum(files, (file) => file.records);

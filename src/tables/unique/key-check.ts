@@ -5,6 +5,7 @@ import type { LiveFiles } from '../../iceberg/scan.ts';
 import { discard, type IcebergTable } from '../../iceberg/table.ts';
 import type { Stream } from '../../model/message.ts';
 import type { WrittenFile } from '../../parquet/file-writer.ts';
+import { pathsOf } from '../file-groups.ts';
 import { FileTimes } from './file-times.ts';
 import { type ComparedFile, type KeyFile, keyFileOf, KeyReader } from './key-reader.ts';
 import { overlaps, rangeOf, type TimeRange, type UniqueKey, uniqueKeyOf } from './key.ts';
@@ -66,7 +67,6 @@ interface Attempt {
 
 type StoredFile = KeyFile & { times: TimeRange };
 
-const pathsOf = (files: { path: string }[]): string[] => files.map(({ path }) => path);
 const stateOf = ({ path, live }: KeyFile): string => [path, ...pathsOf(live?.deletes ?? [])].join('\0');
 
 function timesOf(key: UniqueKey, { columns }: WrittenFile): TimeRange {

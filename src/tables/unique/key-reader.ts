@@ -11,6 +11,7 @@ import { messageOf, UserError } from '../../model/errors.ts';
 import type { Stream } from '../../model/message.ts';
 import { ORIGIN_COLUMNS } from '../../model/stored-columns.ts';
 import type { WrittenFile } from '../../parquet/file-writer.ts';
+import { inGroups } from '../file-groups.ts';
 import { REJECTS_MEMORY, StoredData } from '../maintenance/stored-data.ts';
 import { pathsToRead, remainingSql, scanSql, type ScannedFile } from '../parquet-scan.ts';
 import { findDeletedRows } from '../deletes/position-deletes.ts';
@@ -53,7 +54,6 @@ export interface Duplicates {
 /** More than this goes through temporary files. */
 const SEARCH_MEMORY = '256MiB';
 /** One statement reads no more, so that the cache of an object store can hold its files. */
-const GROUP_BYTES = 256 * 2 ** 20;
 const GROUP_FILES = 1000;
 const MAX_TIME_RANGES = 32;
 /** Times within one minute are not told apart when ranges are made. */
@@ -67,19 +67,6 @@ export function keyFileOf(live: LiveFile): KeyFile {
 /** A search for the duplicates among a table's own rows. */
 export function searchWithin(files: LiveFile[]): KeySearch {
   return { files: files.map(keyFileOf), stored: [], replaced: [], streams: [] };
-}
-
-function groupsOf<T extends KeyFile>(files: T[]): T[][] {
-  const groups: T[][] = [];
-  let bytes = Infinity;
-  for (const file of files) {
-    if ((bytes += file.sizeBytes) > GROUP_BYTES || groups.at(-1)!.length === GROUP_FILES) {
-      groups.push([]);
-      bytes = file.sizeBytes;
-    }
-    groups.at(-1)!.push(file);
-  }
-  return groups;
 }
 
 /** The statements name a key's columns by their field ids, so a user's names cannot clash with the others. */
@@ -244,7 +231,7 @@ export class KeyReader {
     files: T[],
     queryOf: (group: (T & ScannedFile)[]) => string,
   ): Promise<void> {
-    for (const [index, group] of groupsOf(files).entries()) {
+    for (const [index, group] of inGroups(files, GROUP_FILES).entries()) {
       this.#signal?.throwIfAborted();
       const live = group.flatMap((file) => file.live ?? []);
       try {

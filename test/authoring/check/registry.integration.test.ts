@@ -225,3 +225,14 @@ test('a registry that never answers is given up on, and --skip-registry does not
     help: expect.stringContaining('--skip-registry'),
   });
 });
+
+test("a published table is held to its topic's subject, which need not exist yet", async () => {
+  const dir = scratch({
+    'mappings/a.map':
+      "SOURCE s TOPIC 'in'; EVENT E (id INT); TABLE t (id INT) PUBLISH TO 'out'; FROM E EMIT ...;",
+  });
+  expect(codesOf((await checkWith([], dir)).findings)).toEqual([]);
+  expect(codesOf((await checkWith([['out-value', record('t', { id: 'string' })]], dir)).findings)).toEqual([
+    'breaks-old-readers',
+  ]);
+});

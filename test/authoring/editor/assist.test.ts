@@ -151,3 +151,11 @@ test('the clauses that decide what is kept are offered and explained', () => {
     'UNIQUE (a)\nRETAIN 1 DAY',
   );
 });
+
+test("an envelope's fields are offered, and a keyword of two words has its text", () => {
+  const declarations =
+    'SOURCE s PAYLOAD body; EVENT * (trace STRING); EVENT E (n INT); TABLE t (n INT, id STRING)';
+  const { entities } = completionsAt(...at('; FROM E EMIT id = $envelope.¦', declarations));
+  expect(entities.map(({ name }) => name)).toEqual(['trace']);
+  expect(entityAt(...at(' CLUS¦TER BY id; FROM E EMIT ...;', declarations)).entity.name).toBe('CLUSTER BY');
+});

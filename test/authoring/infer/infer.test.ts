@@ -343,3 +343,27 @@ test('an id that is a number in one type and text in another is text, and amount
     expect.stringContaining('Amounts written as text: fee.'),
   ]);
 });
+
+describe('envelopes that are none', () => {
+  test("a batch's item that names its type is the event", async () => {
+    const item = (type) => ({ messageId: 'm', type, body: '{"x": 1}' });
+    const { text } = await draftedFrom({ 'a.jsonl': lines([{ Records: [item('Paid'), item('Refunded')] }]) });
+    expect(text).toMatch(/PAYLOAD Records\s[^]*messageId/);
+  });
+
+  test('members beside a payload that no rule can read are named', async () => {
+    const item = { messageId: 'm', body: '{"x": 1}' };
+    const draft = await draftedFrom({ 'a.jsonl': lines([{ Records: [item, item] }]) });
+    expect(JSON.stringify(draft.notes)).toContain('messageId beside Records.body can reach no column');
+  });
+
+  test('a table whose rows are updated is no outbox', async () => {
+    const change = (op) => ({
+      op,
+      source: { db: 'shop' },
+      before: null,
+      after: { type: 'email', content: '{"x": 1}' },
+    });
+    expect((await draftedFrom({ 'a.jsonl': lines(['c', 'u'].map(change)) })).text).not.toContain('PAYLOAD');
+  });
+});

@@ -272,3 +272,14 @@ test('needs --yes to take only some of the rows of a message', async () => {
   expect(await project.rebuild({ yes: true })).toMatchObject({ outcomes: [], fewerRows: 4 });
   await project.expectAudited();
 });
+
+test("earlier mappings with a shorter RETAIN rebuild by the table's own", async () => {
+  const retaining = (days) => ({ clauses: `PARTITION BY day(at) RETAIN ${days} DAYS` });
+  const project = shop(retaining(1));
+  await project.load([event(0)]);
+  project.edit({ ...retaining(100), columns: 'amount BIGINT, more INT' });
+  await project.load(events(1, 7));
+  project.edit(retaining(1));
+  await project.rebuild({ sinceMs: 0, yes: true });
+  expect(await project.rows()).toHaveLength(7);
+});

@@ -2,11 +2,10 @@
 import { addTo } from '../../../base/collections.ts';
 import type { CompiledProject } from '../../../compiler/project/compile-project.ts';
 import { archiveOf } from '../../../model/archive.ts';
-import { childrenOf, type Expr } from '../../../model/expr.ts';
 import { flowsInto, lostCondition, type Flow } from '../../../model/lineage/flows.ts';
 import type { Table, Plan } from '../../../model/plan.ts';
-import { expressionsOf } from '../../../model/reads.ts';
 import { outlineOf } from '../../../model/rule-outline.ts';
+import { everyExpressionOf, readsKey } from '../../../model/rules.ts';
 import { fileAndLine, isWithin } from '../../../model/span.ts';
 import {
   change,
@@ -44,7 +43,7 @@ export function compareVersions(before: CompiledProject, after: CompiledProject,
       compareFlows(flowsInto(old, before.plan), old, table, after),
       {
         findings: keyEncodingFindings(before.plan, after.plan, table),
-        changes: [...levelChange(old, table), ...topicChange(old, table)],
+        changes: [...levelChange(old, table), ...publishingChange(old.publishTo, table)],
       },
     ]);
     return withValueDrift(drift, outline, table, after.plan.sources, identify);
@@ -90,10 +89,11 @@ function levelChange(old: Table, table: Table): Change[] {
   return [change('compatibility-changed', table, keywordSpan(table), message)];
 }
 
-function topicChange(old: Table, table: Table): Change[] {
-  if (old.publishTo === table.publishTo) return [];
-  const message = `PUBLISH TO was ${old.publishTo ?? 'no topic'} and is now ${table.publishTo ?? 'no topic'}`;
-  return [change('publishing-changed', table, keywordSpan(table), message)];
+export function publishingChange(before: string | undefined, table: Table): Change[] {
+  if (before === table.publishTo) return [];
+  const message = `PUBLISH TO was ${before ?? 'no topic'} and is now ${table.publishTo ?? 'no topic'}`;
+  const step = before === undefined ? '' : `; start \`run\` once with --accept-moved ${table.name}`;
+  return [change('publishing-changed', table, keywordSpan(table), message + step)];
 }
 
 function compareFlows(oldFlows: Flow[], old: Table, table: Table, after: CompiledProject): Drift {
@@ -131,9 +131,6 @@ function compareFlows(oldFlows: Flow[], old: Table, table: Table, after: Compile
   return drift;
 }
 
-const readsKey = (expr: Expr): boolean =>
-  (expr.op === 'meta' && expr.name === 'key') || childrenOf(expr).some(readsKey);
-
 /** Adding or removing BINARY changes how the same keys are read, although no type or column changes. */
 function keyEncodingFindings(before: Plan, after: Plan, table: Table): Finding[] {
   return after.sources.flatMap((now) => {
@@ -141,7 +138,10 @@ function keyEncodingFindings(before: Plan, after: Plan, table: Table): Finding[]
     const old = before.sources.find((source) => source.name === name);
     if (!old || old.keyIsBinary === keyIsBinary || !table.sources.includes(name)) return [];
     const rules = table.mappings.filter(({ source }) => source === name).flatMap((mapping) => mapping.rules);
-    const expressions = [...rules.flatMap(expressionsOf), ...(typeBy.kind === 'expr' ? [typeBy.expr] : [])];
+    const expressions = [
+      ...rules.flatMap(everyExpressionOf),
+      ...(typeBy.kind === 'expr' ? [typeBy.expr] : []),
+    ];
     if (!expressions.some(readsKey)) return [];
     return finding('key-encoding-changed', table, keywordSpan(now), {
       message: `${table.name} would read the keys of ${name} as ${keyIsBinary ? 'binary numbers, and not as text' : 'text, and not as binary numbers'}`,

@@ -4,9 +4,9 @@ import { listed } from '../../../base/wording.ts';
 import { spellFieldPath, spellName, spellType } from '../../../compiler/spelling.ts';
 import { supplyIn, type Flow } from '../../../model/lineage/flows.ts';
 import { isFilled, writtenAs, type Supply } from '../../../model/lineage/supply.ts';
-import type { EmitRule, Table } from '../../../model/plan.ts';
+import { type EmitRule, type Table, ENVELOPE } from '../../../model/plan.ts';
 import type { Span } from '../../../model/span.ts';
-import { fieldAt, type Field } from '../../../model/types.ts';
+import { fieldAt, type Field, structFields } from '../../../model/types.ts';
 import { finding, type Finding, type ChainLink, type Texts } from '../finding.ts';
 import { columnLink, sharedLeaves, type SharedLeaf } from './columns.ts';
 import { fieldLink, goneText, mappingLink, markedText, successorOf } from './fields.ts';
@@ -30,6 +30,8 @@ export interface Loss {
   fedBy?: string[] | undefined;
   /** Whether the column may have been filled by name, from a field that is not known. */
   mayBeRenamed?: boolean;
+  /** The envelope's field that filled the column, if a new field of the payload now hides it. */
+  hidden?: string | undefined;
 }
 
 interface FlowDifferences {
@@ -56,6 +58,9 @@ export function flowComparer(before: Table, after: Table): FlowComparer {
         const old = supplyIn(earlier, oldRules, leaf.oldIndex, leaf.was.slice(1));
         const now = supplyIn(flow, rules, leaf.index, leaf.is.slice(1));
         if (isFilled(now) && !isFilled(old)) found.gains.push(leaf.is);
+        const hidden = hiddenField(old, earlier, now, flow);
+        if (hidden !== undefined)
+          found.losses.push({ ...lossAt(flow, rules[0]!, leaf, now, earlier.written), hidden });
         if (isFilled(now) || !isFilled(old)) continue;
         const gone = goneField(old, earlier, flow);
         const loss = lossAt(flow, rules[0]!, leaf, now, earlier.written, gone);
@@ -89,6 +94,13 @@ export function lossAt(
   };
 }
 
+function hiddenField(old: Supply, earlier: Flow, now: Supply, { type }: Flow): string | undefined {
+  const name = old.kind === 'event' ? old.field?.[0] : undefined;
+  if (name === undefined || now.kind !== 'event' || now.field?.[0] !== name) return undefined;
+  const isHidden = fieldAt(type.fields, [ENVELOPE, name]) && !type.envelopeFields.includes(name);
+  return isHidden && earlier.type.envelopeFields.includes(name) ? name : undefined;
+}
+
 function goneField(old: Supply, earlier: Flow, flow: Flow): string[] | undefined {
   const field = old.kind === 'event' ? old.field : undefined;
   const wasThere = field && writtenAs(fieldAt(earlier.type.fields, field.slice(0, 1))!, earlier.written);
@@ -97,14 +109,15 @@ function goneField(old: Supply, earlier: Flow, flow: Flow): string[] | undefined
 
 /** One finding for each column and cause, however many types share them. `origin` names a registered version. */
 export function lossFindings(losses: Loss[], texts: Texts, origin?: string): Finding[] {
-  const groups = groupBy(losses, ({ path, at, instead, field, successor }) =>
-    JSON.stringify([path, at.file, at.line, instead, field, successor]),
+  const groups = groupBy(losses, ({ path, at, instead, field, successor, hidden }) =>
+    JSON.stringify([path, at.file, at.line, instead, field, successor, hidden]),
   );
   return [...groups.values()].map((group) => {
-    const { flow, path, was, at, instead, field, successor } = group[0]!;
+    const { flow, path, was, at, instead, field, successor, hidden } = group[0]!;
     const flows = [...new Set(group.map((loss) => loss.flow))];
     const where = origin === undefined ? '' : ` in ${origin}`;
-    const cause = field ? `${field.join('.')} is gone${where}` : 'no rule fills it';
+    let cause = field ? `${field.join('.')} is gone${where}` : 'no rule fills it';
+    if (hidden !== undefined) cause = `the payload's new field ${hidden} hides the envelope's`;
     const fields: ChainLink[] = field
       ? flows.map(({ type }) => fieldLink(type, goneText(field, successor) + where, successor ?? [], texts))
       : [];
@@ -122,6 +135,8 @@ export function lossFindings(losses: Loss[], texts: Texts, origin?: string): Fin
 function helpWith(loss: Loss, flows: Flow[], marked: string, isRemote: boolean): string {
   const { flow, field, successor } = loss;
   const accept = 'pass --allow column-now-null';
+  if (loss.hidden !== undefined)
+    return `read the envelope's as $envelope.${spellName(loss.hidden)} or, if the payload's is meant, ${accept}`;
   if (field === undefined && loss.mayBeRenamed)
     return `if a producer has renamed its field, SET it from the new one (--against can suggest which), or ${accept}`;
   if (field === undefined) return `fill it again or, if that is meant, ${accept}`;
@@ -159,7 +174,10 @@ export function olderLosses(earlier: Flow, flow: Flow, compare: FlowComparer): L
     version?.fields.map(({ name }) => name).join('\0');
   const wasCurrent = namesIn(earlier.type.versions.at(-1));
   const isKept = flow.type.versions.slice(0, -1).some((version) => namesIn(version) === wasCurrent);
-  return isKept
+  const envelopeOf = ({ written }: Flow): string | undefined =>
+    namesIn({ fields: structFields(fieldAt(written, [ENVELOPE])?.type ?? { kind: 'json' }) });
+  const keepsEnvelope = flow.type.currentEnvelope && envelopeOf(flow) !== envelopeOf(earlier);
+  return isKept || keepsEnvelope
     ? compare(earlier, { ...flow, written: earlier.written }).losses.filter(({ isRead }) => isRead)
     : [];
 }

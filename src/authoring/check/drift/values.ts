@@ -164,7 +164,7 @@ function compareKind(
       ...about,
       code: 'reading-changed',
       at: keywordSpan(source),
-      text: 'the format, the TYPE BY or the name has changed for',
+      text: 'the format, the order of its cells, the PAYLOAD, the TYPE BY or the name has changed for',
     });
   if (old.conditions !== now.conditions)
     changes.push({

@@ -1,12 +1,12 @@
 // `--format json`. Scripts rely on these keys.
-import { published } from '../../../compiler/diagnostics/render.ts';
+import { diagnosticJson } from '../../../compiler/diagnostics/render.ts';
 import type { Finding } from '../finding.ts';
 import type { Report } from '../report.ts';
 
 function entryOf(finding: Finding): object {
   const { table, owner = null, chain = [] } = finding;
   const links = chain.map(({ kind, text, at }) => ({ kind, text, ...at }));
-  return { ...published(finding), ...(table !== undefined && { table, owner, chain: links }) };
+  return { ...diagnosticJson(finding), ...(table !== undefined && { table, owner, chain: links }) };
 }
 
 export function asJson({ findings, allowed, changes, commands, compared }: Report): string {

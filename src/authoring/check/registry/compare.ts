@@ -10,7 +10,7 @@ import type { RegistryClient, VersionedSchema } from '../../../schemas/registry/
 import { historyOf, registryClient } from '../../../schemas/registry/client.ts';
 import { referencesOf } from '../../../schemas/registry/references.ts';
 import { registryAddress, type RegistryOptions } from '../../../schemas/registry/requests.ts';
-import { tableSubject } from '../../../schemas/registry/subjects.ts';
+import { tableSubject, valueSubject } from '../../../schemas/registry/subjects.ts';
 import { SchemaError } from '../../../schemas/schema-error.ts';
 import type { EarlierSchema } from '../drift/avro-compatibility.ts';
 import { historyFindings } from '../drift/exported-schema.ts';
@@ -29,6 +29,8 @@ const FIRST_ANSWER_SECONDS = 15;
 const FAILOVER_SECONDS = 30;
 const MAX_TYPOS = 2;
 
+const publishedSubject = ({ publishTo }: Table): string | undefined => publishTo && valueSubject(publishTo);
+
 export async function compareRegistry(
   project: CompiledProject,
   { subjects = [], ...options }: RegistryCheck,
@@ -36,7 +38,11 @@ export async function compareRegistry(
   const { plan } = project;
   const given = subjectsByTable(plan.tables, subjects);
   const { registry, all } = await connect(options);
-  const own = new Set([...plan.tables.map(tableSubject), ...given.values()]);
+  const own = new Set([
+    ...plan.tables.map(tableSubject),
+    ...given.values(),
+    ...plan.tables.flatMap((table) => publishedSubject(table) ?? []),
+  ]);
   const producers = all.filter((subject) => !own.has(subject));
 
   const parts: Partial<Drift>[] = [];
@@ -44,8 +50,16 @@ export async function compareRegistry(
     const { versions, findings } = await readSource(registry, source, plan, producers);
     parts.push({ findings }, compareRegistered(project, versions));
   }
-  for (const table of plan.tables)
-    parts.push({ findings: await compareHistory(registry, table, given.get(table), all) });
+  for (const table of plan.tables) {
+    // The publisher registers its subject itself, so that one need not exist, and the table need have no other.
+    const published = publishedSubject(table);
+    const subjects = [given.get(table) ?? tableSubject(table), ...(published ? [published] : [])];
+    const isOptional = (subject: string): boolean => published !== undefined && subject !== given.get(table);
+    for (const subject of new Set(subjects.filter((each) => all.includes(each) || !isOptional(each))))
+      parts.push({
+        findings: await compareHistory(registry, table, subject, subject === given.get(table), all),
+      });
+  }
   return mergeDrifts(parts);
 }
 
@@ -89,15 +103,15 @@ function subjectsByTable(tables: Table[], given: string[]): Map<Table, string> {
 async function compareHistory(
   registry: RegistryClient,
   table: Table,
-  given: string | undefined,
+  subject: string,
+  isGiven: boolean,
   all: string[],
 ): Promise<Finding[]> {
-  const subject = given ?? tableSubject(table);
   const at = keywordSpan(table);
   const versions = await historyOf(registry, subject);
   if (versions === undefined) {
     const near = nearestName(subject, all);
-    const isMistyped = given !== undefined || (near !== undefined && distance(subject, near) <= MAX_TYPOS);
+    const isMistyped = isGiven || (near !== undefined && distance(subject, near) <= MAX_TYPOS);
     const help = 'register it with `eventfold schemas push`, or name another with --subject';
     return [
       finding(isMistyped ? 'unknown-subject' : 'unregistered-table', table, at, {

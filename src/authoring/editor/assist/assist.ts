@@ -107,6 +107,8 @@ export function entityAt(
   const { word, entities } = found;
   const isCall = /^\s*\(/.test(project.texts.get(file)!.slice(word.end, word.end + 20));
   const fitting = entities.filter(({ kind }) => (kind === 'function' ? isCall : !isCall || kind !== 'field'));
-  const entity = findByName(fitting, word.text, ({ name }) => name);
+  const entity = findByName(fitting, word.text, ({ kind, name }) =>
+    kind === 'keyword' ? name.split(' ')[0]! : name,
+  );
   return entity && { word, entity };
 }

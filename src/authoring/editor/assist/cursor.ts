@@ -3,6 +3,7 @@ import type { IToken } from 'chevrotain';
 import { tokenize } from '../../../../grammar/lexer.ts';
 import * as T from '../../../../grammar/tokens.ts';
 import { nesting, STATEMENT_KEYWORDS } from '../../../compiler/syntax/split.ts';
+import { ENVELOPE } from '../../../model/plan.ts';
 
 const { K, is } = T;
 
@@ -112,6 +113,8 @@ export function pathBefore(tokens: IToken[], end: number): string[] {
   const path: string[] = [];
   for (let at = end - 1; ; at -= 2) {
     while (is(tokens[at], T.RightBracket)) at = openerOf(tokens, at) - 1;
+    if (is(tokens[at], T.Meta))
+      return tokens[at]!.image.toLowerCase() === ENVELOPE ? [ENVELOPE, ...path] : [];
     if (!is(tokens[at], T.Name)) return [];
     path.unshift(nameOf(tokens[at]!));
     if (!is(tokens[at - 1], T.Dot)) return path;

@@ -17,6 +17,8 @@ export interface FoundEnvelope {
   typePath?: string[] | undefined;
   /** Set for Debezium's changes to an outbox: where the operation is, by which a deletion is told. */
   operationPath?: string[] | undefined;
+  /** The members beside the payload in a list's items, which no rule can read. */
+  unreached?: string[] | undefined;
 }
 
 /** The share of messages that must be alike. It is below 1 so that a few stray ones do not hide an envelope. */
@@ -93,8 +95,9 @@ function holderAmong(
     : { path: [holder], typePath: type === undefined ? undefined : [type] };
 }
 
-function below(name: string, { path, typePath, operationPath }: FoundEnvelope): FoundEnvelope {
+function below(name: string, { path, typePath, operationPath, unreached }: FoundEnvelope): FoundEnvelope {
   return {
+    unreached,
     path: [name, ...path],
     typePath: typePath && [name, ...typePath],
     operationPath: operationPath && [name, ...operationPath],
@@ -112,6 +115,8 @@ function findInObjects(
   if (nearlyAll(objects, (json) => connectSchemaOf(json) !== undefined))
     return inside(CONNECT_PAYLOAD, objects.map((json) => json[CONNECT_PAYLOAD]).filter(isObject));
   if (nearlyAll(objects, isChangeEvent)) {
+    // An outbox's rows are only inserted and deleted.
+    if (objects.some(({ op }) => op === 'u')) return undefined;
     const outbox = holderAmong(objects.map(({ after }) => after).filter(isObject), mayBeBinary, true);
     return outbox && { ...below('after', outbox), operationPath: ['op'] };
   }
@@ -129,8 +134,12 @@ function findInObjects(
     BATCH.test(name) && nearlyAll(objects, (json) => Array.isArray(json[name]) && json[name].every(isObject));
   const batch = typeNameAmong(names) === undefined ? names.find(isBatch) : undefined;
   if (batch === undefined) return undefined;
-  // What is beside the payload in a list's item is no part of the envelope.
-  return { path: inside(batch, objects.flatMap((json) => json[batch] ?? []).filter(isObject)).path };
+  const items = objects.flatMap((json) => json[batch] ?? []).filter(isObject);
+  const { path, typePath } = findInObjects(items, mayBeBinary, steps + 1) ?? { path: [] };
+  // What is beside the payload in a list's item is no part of the envelope, so an item that names its type is the event.
+  if (path.length === 0 || typePath?.length === 1) return { path: [batch] };
+  const beside = new Set(items.flatMap((item) => Object.keys(item)).filter((name) => name !== path[0]));
+  return { path: [batch, ...path], unreached: [...beside] };
 }
 
 export function envelopeOfSamples(samples: MessageSample[], mayBeBinary: boolean): FoundEnvelope | undefined {

@@ -202,7 +202,7 @@ export const TEXT: FunctionDefinition[] = [
           ? undefined
           : {
               arg,
-              message: "this is a secret's name, and not the secret",
+              message: "give a secret's name here, of letters, digits and _, and not the secret itself",
               help: "'people' stands for the variable EVENTFOLD_SECRET_PEOPLE",
             },
       code: (call, value, name) => call.call(keyedHash, value, name),

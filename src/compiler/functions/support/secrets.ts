@@ -21,7 +21,7 @@ export function standInForSecrets(): void {
 export function keyedHash(value: string | Uint8Array, name: string): string {
   let secret = secrets.get(name);
   if (secret === undefined) {
-    secret = standsIn ? STAND_IN : (process.env[secretVariable(name)] ?? '');
+    secret = standsIn ? STAND_IN + secretVariable(name) : (process.env[secretVariable(name)] ?? '');
     if (secret.length < MIN_SECRET_LENGTH) {
       const message = `keyed_hash needs the secret ${secretVariable(name)}, of ${MIN_SECRET_LENGTH} characters or more`;
       throw Object.assign(new Error(message), { name: 'MissingSecret' });
