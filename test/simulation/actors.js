@@ -105,7 +105,8 @@ export async function write(scene, process, { plan, owns, goesOn }) {
     const [sealed] = await pipeline.seal();
     if (!sealed && !scene.isStormy) return;
     if (sealed) {
-      await world.rest(process, 0);
+      // Under a long commit interval, a whole correction may come between a batch's screening and its commit.
+      await world.rest(process, scene.history && scene.isStormy && world.chance(0.15) ? 4000 : 0);
       const outcome = await commit(scene, store, { ...sealed, advances: sealed.ranges.map(advanceOf) });
       world.note(`batch ${outcome}`);
       if (outcome === 'fenced') {

@@ -47,7 +47,11 @@ export async function erase(scene, process) {
   const settings = await settingsOf(scene, process);
   if (!settings) return;
   const { warehouse } = settings;
-  const { id } = world.pick(world.pick(topic).messages.slice(0, 10)).event;
+  // An event that was sent again is the harder case, since its copy may be in an open batch.
+  const all = topic.flatMap(({ messages }) => messages);
+  const early = world.pick(topic).messages.slice(0, 10);
+  const repeated = early.filter((one) => all.some((other) => other !== one && other.event === one.event));
+  const { id } = world.pick(repeated.length > 0 && world.chance(0.7) ? repeated : early).event;
   let firstFound;
   async function match(name) {
     const { files } = await new WarehouseReader(warehouse).read(name);

@@ -56,14 +56,15 @@ export class Settlement {
   static async of(basis: Basis, chunks: StagedChunk[], options: SettleOptions): Promise<Settlement> {
     const settlement = new Settlement(basis, chunks, options);
     for (const chunk of chunks) {
-      const isDoubted = [...chunk.offsets.keys()].some(
-        (key) => basis.doubted.has(key) && !chunk.doubted.has(key),
+      // A doubt may also pass: a correction that came between the looks at the two tables makes rejects seem missing.
+      const hasOtherDoubts = [...chunk.offsets.keys()].some(
+        (key) => basis.doubted.has(key) !== chunk.doubted.has(key),
       );
       const mayCommit = await options.pair.mayCommit(basis.main.table, [
         ...chunk.files.main,
         ...chunk.files.rejects,
       ]);
-      if (isDoubted || !mayCommit || !(await settlement.comparison.add(await chunk.read())))
+      if (hasOtherDoubts || !mayCommit || !(await settlement.comparison.add(await chunk.read())))
         settlement.stale.push(chunk);
     }
     if (settlement.stale.length === 0 && options.selection.hasKey) await settlement.resolveFiles();
