@@ -85,8 +85,8 @@ final class PartFinder {
 
   private static String keyIn(Map<?, ?> object, String name) {
     // This is where a CloudEvent has its data, if that is not JSON.
-    if (name.equals("data") && object.get(name) == null && object.containsKey("data_base64"))
-      return "data_base64";
+    boolean isEmpty = object.get(name) == null || object.get(name) == JsonDocument.NULL;
+    if (name.equals("data") && isEmpty && object.containsKey("data_base64")) return "data_base64";
     if (object.containsKey(name)) return name;
     return Names.find(JsonDocument.keysOf(object), name, key -> key);
   }
