@@ -6,7 +6,7 @@ import { sum } from '../../dist/src/base/collections.js';
 import { counted } from '../../dist/src/base/wording.js';
 import { openCatalog } from '../../dist/src/iceberg/catalog/open.js';
 import { ingest, loadPlan } from '../../dist/src/index.js';
-import { StoredData } from '../../dist/src/tables/maintenance/stored-data.js';
+import { StoredData } from '../../dist/src/tables/stored-data.js';
 import { openInCatalog } from '../../dist/src/tables/open.js';
 import { readTable } from '../../dist/src/tables/read.js';
 import { CLI } from '../../scripts/prepare.js';

@@ -38,7 +38,7 @@ process.stdout.on('error', (error: Error) => {
 /** If an error advises loading a table again, adds what that would lose. */
 async function withLosses(error: unknown, command: Command): Promise<unknown> {
   if (!(error instanceof UserError) || error.reloadedTable === undefined) return error;
-  return (await import('../runtime/status/reload-losses.ts')).withReloadLosses(error, settingsOf(command));
+  return (await import('../runtime/history/reload-losses.ts')).withReloadLosses(error, settingsOf(command));
 }
 
 try {

@@ -15,7 +15,7 @@ export const ORIGIN_COLUMNS: readonly Field[] = [
   { name: '_sourceId', type: STRING, nullable: false, doc: "The topic's id or the file's identity" },
   { name: '_sourcePartition', type: INT, nullable: false, doc: '0 for a file' },
   { name: '_offset', type: BIGINT, nullable: false, doc: "In a file, the record's number from 0" },
-  { name: '_index', type: INT, nullable: false, doc: 'The position under UNNEST or PAYLOAD from 0, else 0' },
+  { name: '_index', type: INT, nullable: false, doc: 'The position under UNNEST from 0, else 0' },
   { name: '_timestamp', type: { kind: 'timestamptz' }, nullable: true, doc: "Kafka's timestamp" },
 ];
 
@@ -46,4 +46,9 @@ export const REJECT_COLUMNS: readonly Field[] = [
 
 export function storedColumns(table: Table): Field[] {
   return [...table.columns, ...ORIGIN_COLUMNS];
+}
+
+/** The table whose rejects a table of this name holds, if it is so named. Like SQL, this minds no letter case. */
+export function rejectedFrom(name: string): string | undefined {
+  return name.toLowerCase().endsWith(REJECTS_SUFFIX) ? name.slice(0, -REJECTS_SUFFIX.length) : undefined;
 }

@@ -1,7 +1,7 @@
 // Describes a table for `/v1/tables`, from its metadata alone. No data file is read.
 import { sum } from '../base/collections.ts';
 import { duckdbType } from '../base/duckdb-sql.ts';
-import { ORIGIN_COLUMNS, REJECTS_SUFFIX } from '../model/stored-columns.ts';
+import { ORIGIN_COLUMNS, rejectedFrom } from '../model/stored-columns.ts';
 import { isTimestamp, type Field } from '../model/types.ts';
 import { timestampText } from '../query/results/times.ts';
 import type { StoredColumn } from '../tables/definition.ts';
@@ -99,7 +99,7 @@ export function describeTable(table: KnownTable): TableDescription {
     url: `/v1/tables/${encodeURIComponent(name)}`,
     owner: table.owner ?? null,
     comment: table.comment ?? null,
-    rejectsOf: name.endsWith(REJECTS_SUFFIX) ? name.slice(0, -REJECTS_SUFFIX.length) : null,
+    rejectsOf: rejectedFrom(name) ?? null,
     written: table.version !== undefined,
     rows: remainingRows(files),
     files: files.length,

@@ -10,7 +10,7 @@ import { type Leaf, leavesOf } from '../iceberg/spec/schema.ts';
 import { type IcebergTable, physicalPath } from '../iceberg/table.ts';
 import { begunAtMs } from '../parquet/file-names.ts';
 import type { ColumnStats } from '../parquet/file-writer.ts';
-import { StoredData } from './maintenance/stored-data.ts';
+import { StoredData } from './stored-data.ts';
 import type { Deletes } from './parquet-scan.ts';
 import { filesOfEntry, type RejectsEntry, removedBy } from './rejects-queue.ts';
 

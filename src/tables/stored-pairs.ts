@@ -1,6 +1,7 @@
 // Finds the tables that a warehouse holds, whatever the mappings declare.
 import { nearestName } from '../base/nearest-name.ts';
 import type { Catalog } from '../iceberg/catalog/catalog.ts';
+import type { IcebergTable } from '../iceberg/table.ts';
 import { UserError } from '../model/errors.ts';
 import { findByName } from '../model/names.ts';
 import { REJECTS_SUFFIX } from '../model/stored-columns.ts';
@@ -28,7 +29,7 @@ export function chooseTables(names: string[], wanted: string[]): string[] {
   return wanted.length > 0 ? [...new Set(wanted.map(choose))] : names;
 }
 
-const lacksRejects = (name: string): UserError =>
+export const lacksRejects = (name: string): UserError =>
   new UserError(`table ${name} has no rejects table`, 'run or ingest makes it again');
 
 /** Loads the wanted tables, or all of eventfold's, each with its rejects table. */
@@ -51,6 +52,17 @@ export async function storedPairs(catalog: Catalog, wanted: string[] = []): Prom
     pairs.push(new TablePair(catalog, main, rejects));
   }
   return pairs;
+}
+
+/** eventfold's tables that have lost their other half. `pairs` are all of the warehouse's. */
+export async function unpairedTables(catalog: Catalog, pairs: TablePair[]): Promise<IcebergTable[]> {
+  const paired = new Set(pairs.flatMap(({ name }) => [name, name + REJECTS_SUFFIX]));
+  const found = [];
+  for (const name of (await catalog.list()).filter((each) => !paired.has(each))) {
+    const table = await catalog.load(name);
+    if (table && isEventfoldTable(table) && table.metadata.snapshots.length > 0) found.push(table);
+  }
+  return found;
 }
 
 /** Leaves out the archives, for a command that works on rejects. That is an error if one was asked for. */

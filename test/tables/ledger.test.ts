@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { addSpan } from '../../src/model/offsets.ts';
 import { commitCorrection } from '../../src/tables/actions/correct.ts';
 import { LEDGER_TAG, ledgerSegmentNames, readMarks } from '../../src/tables/ledger.ts';
-import { StoredData } from '../../src/tables/maintenance/stored-data.ts';
+import { StoredData } from '../../src/tables/stored-data.ts';
 import { sweep } from '../../src/tables/maintenance/sweep.ts';
 import { addMark } from '../../src/tables/marks.ts';
 import { chooseMessages, chosenRowsSql, readOrigins } from '../../src/tables/origins.ts';

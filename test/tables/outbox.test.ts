@@ -31,7 +31,7 @@ test('a long outbox keeps its order, in a property that stays small', async () =
     });
   await removeFirst(1300);
   const main = await pair.loadMain();
-  expect(outboxOf(main).pages.map(({ files }) => files)).toEqual([1260, 1280, 640, 320, 160, 40]);
+  expect(outboxOf(main).segments.map(({ files }) => files)).toEqual([1260, 1280, 640, 320, 160, 40]);
   expect(unsentIn(outboxOf(main))).toBe(7400);
   expect((await waitingFiles(main)).map(({ id }) => id)).toEqual(names.slice(1300));
   // What Iceberg's own metadata leads to is all that another tool's clean-up spares.

@@ -7,7 +7,7 @@ import { type Framing, headerFinder } from '../framing.ts';
 import { writerAfterName } from './apicurio.ts';
 import { asGuid, GUID_BYTES, idSpeller, int32At } from './ids.ts';
 
-const ID_BLOCK_BYTES = 5;
+export const CONFLUENT_PREFIX_BYTES = 5;
 const GUID_BLOCK_BYTES = 1 + GUID_BYTES;
 
 const ID_HEADERS = { value: headerFinder('__value_schema_id'), key: headerFinder('__key_schema_id') };
@@ -16,7 +16,7 @@ const guidAt = idSpeller(GUID_BYTES, asGuid);
 
 /** Undefined where no block begins. No JSON text begins with a zero byte or a one. */
 function idAt(bytes: Uint8Array, start: number, end: number): number | string | undefined {
-  if (bytes[start] === 0 && end - start >= ID_BLOCK_BYTES) return int32At(bytes, start + 1);
+  if (bytes[start] === 0 && end - start >= CONFLUENT_PREFIX_BYTES) return int32At(bytes, start + 1);
   return bytes[start] === 1 && end - start >= GUID_BLOCK_BYTES ? guidAt(bytes, start + 1) : undefined;
 }
 
@@ -57,7 +57,7 @@ function indexedWriter(messages: MessageType[], block: Uint8Array, end: number):
 }
 
 const blockEnd = (block: Uint8Array, start: number): number =>
-  start + (block[start] === 0 ? ID_BLOCK_BYTES : GUID_BLOCK_BYTES);
+  start + (block[start] === 0 ? CONFLUENT_PREFIX_BYTES : GUID_BLOCK_BYTES);
 
 export const CONFLUENT_HEADER: Framing = {
   header: (cursor, part) => ID_HEADERS[part](cursor),

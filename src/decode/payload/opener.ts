@@ -10,6 +10,7 @@ import type { CurrentMessage } from '../current-message.ts';
 import type { Body, Writer, Part } from '../format.ts';
 import { ownWriters } from '../formats.ts';
 import { NO_HEADERS, type WriterSchemas } from '../framing.ts';
+import { CONFLUENT_PREFIX_BYTES } from '../framings/confluent.ts';
 import { isFingerprint, withFingerprints } from '../framings/single-object.ts';
 import { JsonDocument, type JsonView } from '../json/document.ts';
 import { documentOf, PLAIN_JSON } from '../json/format.ts';
@@ -26,7 +27,6 @@ import { PayloadEvent } from './event.ts';
 
 /** How often JSON may be text inside other JSON, or base64. */
 const MAX_LAYERS = 8;
-const CONFLUENT_PREFIX_BYTES = 5;
 const [LINE_FEED, QUOTE, OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET] = Buffer.from('\n"{}[]');
 
 export interface OpenedMessage {

@@ -6,7 +6,7 @@ import type { MatchedParameters } from '../protocol.ts';
 import { duckdbErrorOf } from '../sandbox/failures.ts';
 import type { Session } from '../sandbox/session.ts';
 import { folded, type Expression, type QueryNode } from '../sandbox/tree.ts';
-import type { ViewSource } from '../sandbox/view.ts';
+import type { ViewSource } from '../sandbox/table-view.ts';
 import { boundsOf, type OperandBounds, type PruningContext } from './constants.ts';
 import type { Filter, ColumnRange } from './filters.ts';
 import type { Scan } from './relation.ts';

@@ -2,7 +2,7 @@
 import type { Field } from '../../model/types.ts';
 import type { FieldIds } from '../../parquet/file-writer.ts';
 import { findAll, folded, isExpression, type Expression } from '../sandbox/tree.ts';
-import type { ViewSource } from '../sandbox/view.ts';
+import type { ViewSource } from '../sandbox/table-view.ts';
 import type { Filter } from './filters.ts';
 
 export interface Scan {

@@ -14,7 +14,7 @@ import {
   type QueryNode,
   type TableReference,
 } from '../sandbox/tree.ts';
-import type { ViewSource } from '../sandbox/view.ts';
+import type { ViewSource } from '../sandbox/table-view.ts';
 import { conditionOf, type FilterColumn } from './filters.ts';
 import {
   type Columns,

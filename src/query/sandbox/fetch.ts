@@ -8,7 +8,7 @@ import type { TableNeeds } from '../pruning/prune.ts';
 import { neededColumns } from './needed-columns.ts';
 import type { ParsedQuery } from './parse.ts';
 import type { Session } from './session.ts';
-import type { ViewSource } from './view.ts';
+import type { ViewSource } from './table-view.ts';
 
 const overflowFolder = ({ spillDir }: ChildOptions): string => join(spillDir, 'fetched');
 

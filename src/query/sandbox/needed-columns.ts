@@ -10,7 +10,7 @@ import { bindParameters } from './bind.ts';
 import { failureInside } from './failures.ts';
 import { type ParsedQuery, withoutSemicolons } from './parse.ts';
 import type { Session } from './session.ts';
-import type { ViewSource } from './view.ts';
+import type { ViewSource } from './table-view.ts';
 
 const EXPLAIN = 'EXPLAIN (FORMAT json)\n';
 

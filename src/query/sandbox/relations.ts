@@ -1,6 +1,6 @@
 // Finds the tables and views that a query reads, holds them to the caller's access, and defines the views.
 import { duckdbType } from '../../base/duckdb-sql.ts';
-import { REJECTS_SUFFIX } from '../../model/stored-columns.ts';
+import { rejectedFrom } from '../../model/stored-columns.ts';
 import { queried } from '../../tables/parquet-scan.ts';
 import { forbiddenToReaders, QueryError } from '../errors.ts';
 import { PROJECT_FILES, projectVersion } from '../project-version.ts';
@@ -22,7 +22,7 @@ import {
 import type { Session } from './session.ts';
 import { checkTimeZones } from './time-zones.ts';
 import { folded } from './tree.ts';
-import type { ViewSource } from './view.ts';
+import type { ViewSource } from './table-view.ts';
 import { guardTimeZones, type GuardedQuery } from './zone-guard.ts';
 
 export interface OpenRelations {
@@ -40,7 +40,7 @@ export interface OpenRelations {
   shape: string;
 }
 
-const isRejects = (name: string): boolean => folded(name).endsWith(REJECTS_SUFFIX);
+const isRejects = (name: string): boolean => rejectedFrom(name) !== undefined;
 
 export async function makeTablesEmpty(session: Session, tables: ViewSource[]): Promise<void> {
   for (const table of tables) await session.setView(table, []);

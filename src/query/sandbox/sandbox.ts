@@ -13,7 +13,7 @@ import { declaredTables } from './declared-tables.ts';
 import { mayNameView } from './saved-views.ts';
 import { Session } from './session.ts';
 import { folded } from './tree.ts';
-import type { ViewSource } from './view.ts';
+import type { ViewSource } from './table-view.ts';
 
 const UNREADABLE: Field = { name: 'unreadable', type: { kind: 'string' }, nullable: true };
 

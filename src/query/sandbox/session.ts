@@ -13,7 +13,7 @@ import {
   filesWithDeletesVariable,
   schemaVariable,
   type ViewSource,
-} from './view.ts';
+} from './table-view.ts';
 
 const CACHED_QUERIES = 64;
 const MAX_CACHED_CHARACTERS = 16 * 1024;

@@ -42,7 +42,10 @@ export async function auditPublishing(
 ): Promise<PublishingAudit | undefined> {
   const main = await catalog.load(name);
   const before = main && outboxOf(main);
-  if (!before || (before.topic === undefined && before.pages.length + Object.keys(before.sent).length === 0))
+  if (
+    !before ||
+    (before.topic === undefined && before.segments.length + Object.keys(before.sent).length === 0)
+  )
     return undefined;
   const audit: PublishingAudit = {
     unsent: unsentIn(before),
@@ -65,7 +68,7 @@ export async function auditPublishing(
     const after = outboxOf((await catalog.load(name)) ?? main);
     const most = (after.sent[topic] ?? sent).records + unsentIn(after);
     // A transaction may have been committed, and its files not yet have left the outbox.
-    const isSettled = most === sent.records && before.pages.length === 0;
+    const isSettled = most === sent.records && before.segments.length === 0;
     const has = `topic ${topic} has ${counted(found.records, 'record')} of the table`;
     if (found.records > most) audit.problems.push(`${has}, and was sent at most ${grouped(most)}`);
     else if (!found.isWhole)

@@ -13,7 +13,7 @@ import {
 import { type RemovedFromStream, type RemovedRows, unacceptedOf } from '../../tables/deletes/unaccepted.ts';
 import { isOnFlink } from '../../tables/format.ts';
 import { acceptRemovals } from '../../tables/maintenance/fold-deletes.ts';
-import { StoredData } from '../../tables/maintenance/stored-data.ts';
+import { StoredData } from '../../tables/stored-data.ts';
 import { storedPairs } from '../../tables/stored-pairs.ts';
 import type { Side } from '../../tables/table-pair.ts';
 import type { AuditFinding } from './report.ts';

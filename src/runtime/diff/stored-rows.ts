@@ -7,7 +7,7 @@ import { ORIGIN_COLUMNS } from '../../model/stored-columns.ts';
 import type { Field, SqlType } from '../../model/types.ts';
 import { readDefinition } from '../../tables/definition.ts';
 import { counterparts } from '../../tables/differences.ts';
-import { tableScanSql } from '../../tables/maintenance/stored-data.ts';
+import { tableScanSql } from '../../tables/stored-data.ts';
 import { type ColumnPair, pairColumns } from './columns.ts';
 import type { ChangeTally } from './tally.ts';
 

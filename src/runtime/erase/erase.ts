@@ -25,13 +25,13 @@ import { type Keeper, keepersOf } from '../../tables/erasure/remains.ts';
 import { erasuresFor, erasureStateOf } from '../../tables/erasure/state.ts';
 import { holdsMessages, type StoredFiles, storedFilesOf } from '../../tables/erasure/survey.ts';
 import { inGroups, pathsOf } from '../../tables/file-groups.ts';
-import { archivedSource, isEventfoldTable, isRejectsTable } from '../../tables/format.ts';
+import { archivedSource, isRejectsTable } from '../../tables/format.ts';
 import { holdFiles } from '../../tables/maintenance/hold.ts';
-import { REJECTS_MEMORY, StoredData } from '../../tables/maintenance/stored-data.ts';
+import { REJECTS_MEMORY, StoredData } from '../../tables/stored-data.ts';
 import { rowsIn } from '../../tables/origins.ts';
 import { isAmong } from '../../tables/outbox/records.ts';
 import { findRecords } from '../../tables/outbox/search.ts';
-import { chooseTables, storedPairs } from '../../tables/stored-pairs.ts';
+import { chooseTables, storedPairs, lacksRejects, unpairedTables } from '../../tables/stored-pairs.ts';
 import type { TablePair } from '../../tables/table-pair.ts';
 import { writerSchemasOf, type RegistrySettings } from '../pipeline/registry.ts';
 import { findDuplicates } from './duplicates.ts';
@@ -85,19 +85,12 @@ export interface EraseReport extends Findings {
 /** Every table of the warehouse. One that cannot be changed must not be passed over in silence. */
 async function allPairs(catalog: Catalog, warehouse: Warehouse): Promise<TablePair[]> {
   const pairs = await storedPairs(catalog);
-  const paired = new Set(pairs.flatMap(({ name }) => [name, name + REJECTS_SUFFIX]));
-  for (const name of (await catalog.list()).filter((each) => !paired.has(each))) {
-    const table = await catalog.load(name);
-    if (!table || !isEventfoldTable(table) || table.metadata.snapshots.length === 0) continue;
-    throw isRejectsTable(table)
-      ? new UserError(
-          `table ${name} is left from a table that was dropped`,
-          'nothing was erased; drop it too',
-        )
-      : new UserError(
-          `table ${name} has no rejects table`,
-          'nothing was erased; run or ingest makes it again',
-        );
+  const [alone] = await unpairedTables(catalog, pairs);
+  if (alone) {
+    const { message, help } = isRejectsTable(alone)
+      ? { message: `table ${alone.name} is left from a table that was dropped`, help: 'drop it too' }
+      : lacksRejects(alone.name);
+    throw new UserError(message, `nothing was erased; ${help}`);
   }
   if (pairs.length === 0)
     throw new UserError(

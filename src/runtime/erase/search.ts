@@ -14,7 +14,7 @@ import { findKeys } from '../../tables/erasure/stored-keys.ts';
 import type { FoundMessage, MessageFilter } from '../../tables/erasure/stored-messages.ts';
 import { findCopies, holdsMessages, type StoredFiles } from '../../tables/erasure/survey.ts';
 import { inGroups, pathsOf } from '../../tables/file-groups.ts';
-import type { StoredData } from '../../tables/maintenance/stored-data.ts';
+import type { StoredData } from '../../tables/stored-data.ts';
 import { findRecords } from '../../tables/outbox/search.ts';
 import { partitionsOf } from '../../tables/progress.ts';
 import { readKafka } from '../history/kafka-messages.ts';

@@ -6,7 +6,7 @@ import type { IcebergTable } from '../../iceberg/table.ts';
 import { commitAction } from '../../tables/actions/commit.ts';
 import { readDefinition } from '../../tables/definition.ts';
 import { hasFormat1Files, rewriteFormat1Files } from '../../tables/maintenance/format-1-files.ts';
-import { StoredData } from '../../tables/maintenance/stored-data.ts';
+import { StoredData } from '../../tables/stored-data.ts';
 import { FLINK, FLINK_TOPICS, isOnFlink, PROPERTY, reloader } from '../../tables/format.ts';
 import { declareTopic } from '../../tables/outbox/actions.ts';
 import { hasWaitingFiles } from '../../tables/outbox/queue.ts';

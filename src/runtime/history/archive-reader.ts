@@ -17,7 +17,7 @@ import type { ColumnStats } from '../../parquet/file-writer.ts';
 import { isOnFlink } from '../../tables/format.ts';
 import { allFiles, readSegments } from '../../tables/ingested-files.ts';
 import { readMarks } from '../../tables/ledger.ts';
-import { REJECTS_MEMORY, StoredData, tableScanSql } from '../../tables/maintenance/stored-data.ts';
+import { REJECTS_MEMORY, StoredData, tableScanSql } from '../../tables/stored-data.ts';
 import type { MarkedSpan } from '../../tables/marks.ts';
 import { noCounts, partitionsOf, partitionKey } from '../../tables/progress.ts';
 import type { FileProgress, PartitionProgress } from '../../tables/store.ts';

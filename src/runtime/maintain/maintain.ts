@@ -6,11 +6,12 @@ import { readNewest } from '../../iceberg/table.ts';
 import { sum } from '../../base/collections.ts';
 import type { Warehouse } from '../../model/warehouse.ts';
 import { finishErasuresOf } from '../../tables/erasure/finish.ts';
+import { isRejectsTable } from '../../tables/format.ts';
 import type { Expired } from '../../tables/maintenance/retention.ts';
 import { maintainOnce } from '../../tables/maintenance/round.ts';
-import { StoredData } from '../../tables/maintenance/stored-data.ts';
+import { StoredData } from '../../tables/stored-data.ts';
 import type { Side, TablePair } from '../../tables/table-pair.ts';
-import { storedPairs } from '../../tables/stored-pairs.ts';
+import { storedPairs, lacksRejects, unpairedTables } from '../../tables/stored-pairs.ts';
 
 interface MaintainOptions {
   warehouse: Warehouse;
@@ -49,7 +50,8 @@ function sizeOf(pair: TablePair, side: Side): Promise<TableSize> {
 /** Merges small files and cleans up. After a failure it goes on with the other tables, and throws at the end. */
 export async function maintain(options: MaintainOptions): Promise<Maintained[]> {
   const { warehouse, tables, retainMs, signal } = options;
-  const pairs = await storedPairs(openCatalog(warehouse), tables);
+  const catalog = openCatalog(warehouse);
+  const pairs = await storedPairs(catalog, tables);
   const merger = new StoredData();
   signal?.addEventListener('abort', () => merger.interrupt());
   const results: Maintained[] = [];
@@ -67,6 +69,9 @@ export async function maintain(options: MaintainOptions): Promise<Maintained[]> 
     await finishErasuresOf(pair, { data: merger, signal }).catch((error) => failures.push(error));
   for (const pair of pairs) await maintainPair(pair).catch((error) => failures.push(error));
   await merger.close();
+  // Such a table would silently keep its rows past their period.
+  for (const table of tables?.length ? [] : await unpairedTables(catalog, pairs))
+    if (!isRejectsTable(table)) failures.push(lacksRejects(table.name));
   if (failures.length > 0) throw failures[0];
   return results;
 }

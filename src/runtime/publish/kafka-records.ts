@@ -1,12 +1,12 @@
 // Turns an outbox file into Kafka's record batches: framed values, under the source's keys, with their origins in headers.
 import { zigzagSize } from '../../base/growing-bytes.ts';
+import { CONFLUENT_PREFIX_BYTES } from '../../decode/framings/confluent.ts';
 import { OutgoingBatch } from '../../sources/kafka/producer.ts';
 import { originHash, RECORD, type OutboxCursor } from '../../tables/outbox/records.ts';
 import { HeaderEncoder } from './headers.ts';
 
 /** A broker takes batches of up to a mebibyte by default. */
 const BATCH_BYTES = 512 * 1024;
-const PREFIX_BYTES = 5;
 
 /** The hash by which Kafka's Java producer chooses a key's partition, so that the topic can be joined with its source. */
 function murmur2(view: DataView, start: number, end: number): number {
@@ -37,7 +37,7 @@ export function batchesOf(
   partitionCount: number,
 ): Batched {
   const { view, footer } = cursor;
-  const prefix = new DataView(new ArrayBuffer(PREFIX_BYTES));
+  const prefix = new DataView(new ArrayBuffer(CONFLUENT_PREFIX_BYTES));
   prefix.setInt32(1, schemaId);
   const encoders = footer.streams.map((stream) => new HeaderEncoder(table, stream));
   const batches = Array.from({ length: partitionCount }, (): OutgoingBatch[] => []);
@@ -52,16 +52,16 @@ export function batchesOf(
     if (!out || out.length + end - keyStart > BATCH_BYTES) own.push((out = OutgoingBatch.empty()));
 
     const headers = encoders[cursor.streamIndex]!.encode(offset, index);
-    const valueLength = PREFIX_BYTES + end - valueStart;
+    const valueLength = CONFLUENT_PREFIX_BYTES + end - valueStart;
     const lengthsSize = zigzagSize(out.count) + zigzagSize(keyLength) + zigzagSize(valueLength);
-    out.zigzag(2 + lengthsSize + PREFIX_BYTES + end - keyStart + headers.length);
+    out.zigzag(2 + lengthsSize + CONFLUENT_PREFIX_BYTES + end - keyStart + headers.length);
     out.zigzag(0); // attributes
     out.zigzag(0); // time since the batch's
     out.zigzag(out.count++);
     out.zigzag(keyLength);
     out.copy(view, keyStart, valueStart);
     out.zigzag(valueLength);
-    out.copy(prefix, 0, PREFIX_BYTES);
+    out.copy(prefix, 0, CONFLUENT_PREFIX_BYTES);
     out.copy(view, valueStart, end);
     out.put(headers);
     sum = (sum + originHash(stream.partition, offset, index)) >>> 0;

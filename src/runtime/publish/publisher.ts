@@ -8,10 +8,8 @@ import { messageOf, UserError } from '../../model/errors.ts';
 import type { RegistryClient } from '../../schemas/registry/api.ts';
 import { registerAtLevel } from '../../schemas/registry/register.ts';
 import { valueSubject } from '../../schemas/registry/subjects.ts';
-import { type KafkaClient, streamsOf, type Topic } from '../../sources/kafka/client.ts';
-import type { Cluster } from '../../sources/kafka/cluster.ts';
-import { findOffsets } from '../../sources/kafka/offsets.ts';
-import { Fenced, Producer, RecordsRefused } from '../../sources/kafka/producer.ts';
+import { streamsOf, type Topic } from '../../sources/kafka/client.ts';
+import { Fenced, RecordsRefused } from '../../sources/kafka/producer.ts';
 import { pause, throttled } from '../../sources/kafka/retry.ts';
 import {
   type Claim,
@@ -29,9 +27,9 @@ import type { TablePair } from '../../tables/table-pair.ts';
 import { tableHeaderOf } from './headers.ts';
 import { batchesOf } from './kafka-records.ts';
 import { explainRefused } from './refusal.ts';
-import { type Log, type Note, noteFromTopic } from './sent-records.ts';
+import { type Note } from './sent-records.ts';
+import { recordProgress, takeTurn, TRANSACTION_FILES, type Turn, type TurnOptions } from './turn.ts';
 
-const TRANSACTION_FILES = 50;
 /** A transaction takes no further file once it has so many bytes, or has been open so long. */
 const TRANSACTION_BYTES = 64 * 2 ** 20;
 const TRANSACTION_MS = 10_000;
@@ -40,25 +38,13 @@ const MAX_RETRY_MS = 10_000;
 /** How often a run that is ending tries in vain before it leaves the rest to the next. */
 const LAST_TRIES = 3;
 
-export interface PublisherOptions {
-  cluster: Cluster;
-  /** Reads through `cluster`. */
-  kafka: KafkaClient;
+export interface PublisherOptions extends TurnOptions {
   registry: RegistryClient;
   /** How long another process may leave the outbox as it is, before this one takes over. */
   takeOverMs: number;
-  /** Whether to send records of which Kafka can no longer tell if they were sent. */
-  acceptResend: boolean;
   /** Whether to go on past a file that is gone. */
   acceptGaps: boolean;
   warn: (message: string) => void;
-}
-
-/** This process's turn at one topic. While it has one, no transaction is in doubt. */
-interface Turn {
-  producer: Producer;
-  topic: string;
-  claim: Claim;
 }
 
 export class Publisher {
@@ -102,14 +88,14 @@ export class Publisher {
     }
     // With no claim, the next process need neither wait nor look for a transaction. One that stays only costs it that.
     const turn = this.#turn;
-    if (turn) await this.#record(turn.topic, undefined, turn.claim, undefined).catch(() => {});
+    if (turn) await recordProgress(this.#pair, turn.topic, undefined, turn.claim, undefined).catch(() => {});
   }
 
   /** Only the brokers' fencing is needed for safety. This keeps processes from fencing each other for ever. */
   #maySend(main: IcebergTable, isLast: boolean): boolean {
-    const { pages, claim } = outboxOf(main);
-    if (pages.length === 0 || !isDeepStrictEqual(claim, this.#watched?.claim)) this.#watched = undefined;
-    if (pages.length === 0) return false;
+    const { segments, claim } = outboxOf(main);
+    if (segments.length === 0 || !isDeepStrictEqual(claim, this.#watched?.claim)) this.#watched = undefined;
+    if (segments.length === 0) return false;
     if (isLast || claim === undefined || claim.process === this.#id) return true;
     this.#watched ??= { claim, sinceMs: performance.now() };
     return performance.now() - this.#watched.sinceMs >= this.#options.takeOverMs;
@@ -158,7 +144,10 @@ export class Publisher {
       const schemaId = await this.#schemaIdOf(cursor.footer);
       const topic = await this.#topicNamed(cursor.footer.topic);
       const isOwn = topic.name === turn?.topic && topic.id === turn.claim.topicId;
-      if (!isOwn || !isDeepStrictEqual(outboxOf(main).claim, turn.claim)) return this.#takeTurn(topic);
+      if (!isOwn || !isDeepStrictEqual(outboxOf(main).claim, turn.claim)) {
+        this.#turn = await takeTurn(this.#pair, topic, this.#id, this.#options);
+        return 'prepared';
+      }
 
       const { batches, sum } = batchesOf(cursor, tableHeaderOf(main), schemaId, topic.partitions.length);
       const sending = turn.producer.send(
@@ -182,7 +171,7 @@ export class Publisher {
     for (const [partition, end] of await turn.producer.commit(turn.topic, JSON.stringify(note)))
       from[partition] = end;
     const claim = { ...turn.claim, from: Array.from(from, (offset) => offset ?? 0) };
-    await this.#record(turn.topic, note, turn.claim, claim);
+    await recordProgress(this.#pair, turn.topic, note, turn.claim, claim);
     turn.claim = claim;
     return 'sent';
   }
@@ -203,72 +192,6 @@ export class Publisher {
     });
     if (committed) warn(`${what}; going on without it`);
     return 'prepared';
-  }
-
-  /** Fences the process before, finds out what became of its last transaction, and claims the outbox. */
-  async #takeTurn(topic: Topic): Promise<'prepared'> {
-    const { cluster } = this.#options;
-    const producer = await Producer.start(
-      cluster,
-      `eventfold-publish-${this.#pair.opened.main.metadata['table-uuid']}`,
-    );
-    // This version is loaded after the fencing, so it lacks at most the commit that the last note stands for.
-    const main = await this.#pair.loadMain();
-    // These are read before the note, so they lie before any transaction that the note misses.
-    const ends = await findOffsets(cluster, streamsOf(topic), 'latest');
-    const text = await producer.note(topic.name);
-    const note = text === undefined ? await this.#lostNote(main, topic, ends) : (JSON.parse(text) as Note);
-    const claim = { process: this.#id, topicId: topic.id, from: ends };
-    await this.#record(topic.name, note, outboxOf(main).claim, claim);
-    this.#turn = { producer, topic: topic.name, claim };
-    return 'prepared';
-  }
-
-  /** Kafka forgets a note after a week or so. A claim that nobody gave up may still have a transaction under it. */
-  async #lostNote(main: IcebergTable, topic: Topic, ends: number[]): Promise<Note | undefined> {
-    const { cluster, kafka, acceptResend } = this.#options;
-    const { claim } = outboxOf(main);
-    if (claim?.topicId !== topic.id) return undefined;
-    const streams = streamsOf(topic);
-    const starts = await findOffsets(cluster, streams, 'earliest');
-    const logs = streams.map((stream, index): Log => ({
-      stream,
-      start: Math.max(claim.from[index] ?? 0, starts[index]!),
-      end: ends[index]!,
-    }));
-    if (!acceptResend && starts.some((start, index) => start > (claim.from[index] ?? 0))) {
-      throw new UserError(
-        `a process ended while it may have been sending the first of them, and Kafka has since deleted the part of topic ${topic.name} that would show whether it did`,
-        'start once with --accept-resend to send them, perhaps a second time',
-      );
-    }
-    return noteFromTopic(kafka, main, topic.name, logs, await waitingFiles(main, TRANSACTION_FILES));
-  }
-
-  /** Takes what a note names out of the outbox, if it is still there, and puts one claim in the place of another. */
-  async #record(
-    topic: string,
-    note: Note | undefined,
-    before: Claim | undefined,
-    after: Claim | undefined,
-  ): Promise<void> {
-    await this.#pair.commit(async (main) => {
-      const change = new OutboxChange(main);
-      const { outbox } = change;
-      const isAfter = isDeepStrictEqual(outbox.claim, after);
-      if (!isAfter && !isDeepStrictEqual(outbox.claim, before))
-        throw new Fenced('another process has taken over');
-      const count = note
-        ? (await waitingFiles(main, TRANSACTION_FILES)).findIndex(({ id }) => id === note.id) + 1
-        : 0;
-      // The note's totals are ahead of the table's after a restore too, when its files are unknown here.
-      const isAhead = note !== undefined && note.records > sentTo(outbox, topic).records;
-      if (isAfter && count === 0 && !isAhead) return undefined;
-      outbox.claim = after;
-      await change.removeFirst(count);
-      if (isAhead) outbox.sent = { ...outbox.sent, [topic]: { records: note.records, sum: note.sum } };
-      return change.addedTo({});
-    });
   }
 
   /** How many records wait, at the last version that this process has seen. */

@@ -1,7 +1,7 @@
 // Gives a dry run the changes to rows that `diff` reports, beside the outcomes that every rebuild finds.
 import { getOrCompute } from '../../base/collections.ts';
 import type { Source, Table } from '../../model/plan.ts';
-import type { StoredData } from '../../tables/maintenance/stored-data.ts';
+import type { StoredData } from '../../tables/stored-data.ts';
 import { addPlaces } from '../diff/places.ts';
 import type { TableChanges } from '../diff/report.ts';
 import { compareStoredRows } from '../diff/stored-rows.ts';

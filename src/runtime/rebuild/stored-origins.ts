@@ -12,7 +12,7 @@ import type { WrittenFile } from '../../parquet/file-writer.ts';
 import { fieldIdsOf } from '../../tables/definition.ts';
 import { inGroups, sized } from '../../tables/file-groups.ts';
 import { isRejectsTable } from '../../tables/format.ts';
-import { REJECTS_MEMORY, StoredData } from '../../tables/maintenance/stored-data.ts';
+import { REJECTS_MEMORY, StoredData } from '../../tables/stored-data.ts';
 import { chosenRowsSql, WORD_BITS } from '../../tables/origins.ts';
 import { scanSql } from '../../tables/parquet-scan.ts';
 import type { Extent } from './chunks.ts';

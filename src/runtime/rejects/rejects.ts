@@ -8,7 +8,7 @@ import { sum } from '../../base/collections.ts';
 import type { Warehouse } from '../../model/warehouse.ts';
 import type { WriterSchemas } from '../../decode/framing.ts';
 import { NO_REGISTRY } from '../../decode/writer-schemas.ts';
-import { REJECTS_MEMORY, StoredData } from '../../tables/maintenance/stored-data.ts';
+import { REJECTS_MEMORY, StoredData } from '../../tables/stored-data.ts';
 import { writerSchemasOf, type RegistrySettings } from '../pipeline/registry.ts';
 import { kindOf, REJECT_SQL, unreadableRejects, rejectsSql } from './stored-rejects.ts';
 import { readingOf } from '../../decode/files/reading.ts';

@@ -6,7 +6,7 @@ import type { IcebergTable } from '../../iceberg/table.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
 import { fieldIdsOf, readDefinition } from '../../tables/definition.ts';
 import { type Deletes, pathsToRead, remainingSql } from '../../tables/parquet-scan.ts';
-import { REJECTS_MEMORY, StoredData } from '../../tables/maintenance/stored-data.ts';
+import { REJECTS_MEMORY, StoredData } from '../../tables/stored-data.ts';
 import { READING_HEADER } from '../../model/record-file.ts';
 import { REJECTS_SUFFIX } from '../../model/stored-columns.ts';
 import { WarehouseReader } from '../../tables/read.ts';

@@ -11,7 +11,7 @@ import { parquetWriter } from '../../parquet/writer.ts';
 import { commitReplay } from '../../tables/actions/replay.ts';
 import { pathsOf } from '../../tables/file-groups.ts';
 import { foldDeletes } from '../../tables/maintenance/fold-deletes.ts';
-import { REJECTS_MEMORY, StoredData } from '../../tables/maintenance/stored-data.ts';
+import { REJECTS_MEMORY, StoredData } from '../../tables/stored-data.ts';
 import { addCounts, partitionsOf, noCounts } from '../../tables/progress.ts';
 import type { TableRules } from '../../tables/rule-versions.ts';
 import { storedPairs, withoutArchives, writablePairs } from '../../tables/stored-pairs.ts';

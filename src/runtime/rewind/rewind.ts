@@ -2,7 +2,7 @@
 import { openCatalog } from '../../iceberg/catalog/open.ts';
 import type { Warehouse } from '../../model/warehouse.ts';
 import { finishErasuresOf } from '../../tables/erasure/finish.ts';
-import { REJECTS_MEMORY, StoredData } from '../../tables/maintenance/stored-data.ts';
+import { REJECTS_MEMORY, StoredData } from '../../tables/stored-data.ts';
 import { parquetWriter } from '../../parquet/writer.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Stream } from '../../model/message.ts';

@@ -9,7 +9,7 @@ import { scanSql } from '../../tables/parquet-scan.ts';
 import type { OffsetSpan } from '../../model/offsets.ts';
 import type { Counts } from '../../tables/counts.ts';
 import type { Side } from '../../tables/table-pair.ts';
-import type { StoredData } from '../../tables/maintenance/stored-data.ts';
+import type { StoredData } from '../../tables/stored-data.ts';
 import { rejectReader } from '../rejects/stored-rejects.ts';
 import { type Stream, streamKey } from '../../model/message.ts';
 import type { StoredReject } from '../pipeline/reject-row.ts';

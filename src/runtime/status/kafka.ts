@@ -3,7 +3,7 @@ import type { IcebergTable } from '../../iceberg/table.ts';
 import { UserError } from '../../model/errors.ts';
 import { defaultGroupOf } from '../stream/consumer-group.ts';
 import { recreated } from '../stream/subscriptions.ts';
-import { describeReloadLosses, positionOf, withKafkaBriefly } from './reload-losses.ts';
+import { describeReloadLosses, positionOf, withKafkaBriefly } from '../history/reload-losses.ts';
 import { parseAddress } from '../../sources/kafka/address.ts';
 import { type KafkaClient, logsOf, streamsOf } from '../../sources/kafka/client.ts';
 import { LogTruncated } from '../../sources/kafka/truncation.ts';

@@ -64,7 +64,7 @@ async function ratesOf(
 /** An error's help, with what a reload would lose. The Kafka client is loaded only if the help advises a reload. */
 async function helpOf(error: UserError, options: StatusOptions): Promise<string | undefined> {
   if (error.reloadedTable === undefined) return error.help;
-  const { withReloadLosses } = await import('./reload-losses.ts');
+  const { withReloadLosses } = await import('../history/reload-losses.ts');
   return ((await withReloadLosses(error, options)) as UserError).help;
 }
 
@@ -125,7 +125,7 @@ async function tableStatus(
     ...(await ruleStatusOf(table, plan)),
     openRejects: rowsOf(await readTable(warehouse, name + REJECTS_SUFFIX)),
     publishing:
-      outbox.topic === undefined && outbox.pages.length === 0
+      outbox.topic === undefined && outbox.segments.length === 0
         ? null
         : {
             topic: outbox.topic ?? null,

@@ -12,7 +12,7 @@ import { inspectTables, openInspected, targetOf } from '../pipeline/open-tables.
 import { withTheirArchives } from '../pipeline/table-topics.ts';
 import type { Tally } from '../pipeline/tally.ts';
 import { requireRegistryToPublish, startPublishing } from '../publish/background.ts';
-import { withReloadLosses } from '../status/reload-losses.ts';
+import { withReloadLosses } from '../history/reload-losses.ts';
 import { archiveFeed } from './archive-feed.ts';
 import { defaultGroupOf, lagGroupOf } from './consumer-group.ts';
 import { DEFAULT_COMMIT_INTERVAL_MS, type RunOptions, DEFAULT_SESSION_TIMEOUT_MS } from './context.ts';

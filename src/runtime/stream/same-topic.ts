@@ -5,7 +5,7 @@ import { LiveFiles } from '../../iceberg/scan.ts';
 import { streamKey, type Stream } from '../../model/message.ts';
 import { type KafkaClient, logsOf, readRange } from '../../sources/kafka/client.ts';
 import { LogTruncated } from '../../sources/kafka/truncation.ts';
-import { StoredData, tableScanSql } from '../../tables/maintenance/stored-data.ts';
+import { StoredData, tableScanSql } from '../../tables/stored-data.ts';
 
 const FILES_AT_ONCE = 4;
 /** A topic that has no row in this many of the newest files is not compared. */

@@ -13,7 +13,7 @@ import { LogTruncated } from '../../sources/kafka/truncation.ts';
 import { haveRead, partitionsOf } from '../../tables/progress.ts';
 import type { InspectedTables } from '../pipeline/open-tables.ts';
 import { declaredTopics } from '../pipeline/table-topics.ts';
-import { positionOf } from '../status/reload-losses.ts';
+import { positionOf } from '../history/reload-losses.ts';
 import type { RunContext } from './context.ts';
 import { requireSameMessages } from './same-topic.ts';
 import { topicsFeeding, topicsOf } from './subscriptions.ts';

@@ -10,7 +10,7 @@ import { gainedIdError } from '../../sources/kafka/cluster.ts';
 import { idOfName } from '../../sources/kafka/protocol/metadata.ts';
 import { topicList } from '../pipeline/table-topics.ts';
 import { noCounts, partitionKey } from '../../tables/progress.ts';
-import { deletedOffsetsText } from '../status/reload-losses.ts';
+import { deletedOffsetsText } from '../history/reload-losses.ts';
 import type { RunContext, RunTable } from './context.ts';
 import type { TablePosition } from './worker-protocol.ts';
 

@@ -1,7 +1,7 @@
 // The routes that give what the `status` and `rejects` commands print.
 import type { FastifyInstance } from 'fastify';
 import { REJECT_REASONS } from '../../model/rejects.ts';
-import { REJECTS_SUFFIX } from '../../model/stored-columns.ts';
+import { rejectedFrom } from '../../model/stored-columns.ts';
 import type { RegistrySettings } from '../../runtime/pipeline/registry.ts';
 import type { Status, StatusOptions } from '../../runtime/status/report.ts';
 import { runTask, type ServerContext } from '../context.ts';
@@ -36,7 +36,7 @@ export function addOperationRoutes(app: FastifyInstance, context: ServerContext,
       throw invalidRequest(`there is no reason ${reason}`, `choose one of ${REJECT_REASONS.join(', ')}`);
     }
     const { name, version } = await findTable(context, reply, request.params.name);
-    const table = name.endsWith(REJECTS_SUFFIX) ? name.slice(0, -REJECTS_SUFFIX.length) : name;
+    const table = rejectedFrom(name) ?? name;
     if (version === undefined) return { table, total: 0, groups: [], warnings: [] };
     const filter = { tables: [table], reason, type, samples };
     return runTask(context, reply, 'rejects', { warehouse, registry, registryAccess, ...filter });

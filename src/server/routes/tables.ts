@@ -2,7 +2,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { UserError } from '../../model/errors.ts';
 import { findByName } from '../../model/names.ts';
 import { spellingHelp } from '../../base/nearest-name.ts';
-import { REJECTS_SUFFIX } from '../../model/stored-columns.ts';
+import { rejectedFrom } from '../../model/stored-columns.ts';
 import { QueryError, forbiddenToReaders } from '../../query/errors.ts';
 import { eventCounts } from '../../runtime/pipeline/count-report.ts';
 import { listTables, readCounts, readTable } from '../../tables/read.ts';
@@ -19,7 +19,7 @@ export const DEFAULT_ROW_LIMIT = 100;
 export type TableRequest = FastifyRequest<{ Params: { name: string } }>;
 
 const mayRead = ({ isReader }: FastifyRequest, table: string): boolean =>
-  !isReader || !table.toLowerCase().endsWith(REJECTS_SUFFIX);
+  !isReader || rejectedFrom(table) === undefined;
 
 /** Finds a stored table, or else one that the mappings declare. */
 export async function findTable(

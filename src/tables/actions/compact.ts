@@ -4,7 +4,7 @@ import { UserError } from '../../model/errors.ts';
 import type { WrittenFile } from '../../parquet/file-writer.ts';
 import type { RowOrder } from '../../parquet/merge/merge.ts';
 import { type Merge, pathsOf, rowCountOf } from '../maintenance/plan-merges.ts';
-import type { StoredData } from '../maintenance/stored-data.ts';
+import type { StoredData } from '../stored-data.ts';
 import type { CommitOutcome } from '../store.ts';
 import type { Side, TablePair } from '../table-pair.ts';
 import { commitRewrite, type Rewrite } from './rewrite.ts';

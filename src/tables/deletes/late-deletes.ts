@@ -7,7 +7,7 @@ import type { NewFile } from '../../iceberg/transaction/manifests.ts';
 import { streamKey } from '../../model/message.ts';
 import { offsetSetOf } from '../../model/offsets.ts';
 import { describeFiles } from '../actions/action.ts';
-import { REJECTS_MEMORY, StoredData } from '../maintenance/stored-data.ts';
+import { REJECTS_MEMORY, StoredData } from '../stored-data.ts';
 import { type Unfolded, unfoldedOf } from './unfolded.ts';
 
 /** Gives the files to add instead, and a note by which the next fold finds the rejects that they leave out. */

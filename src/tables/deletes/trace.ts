@@ -5,16 +5,15 @@ import type { DeleteFile } from '../../iceberg/delete-index.ts';
 import { deleteFilesOf, type LiveFile, LiveFiles } from '../../iceberg/scan.ts';
 import { type IcebergTable, physicalPath } from '../../iceberg/table.ts';
 import { streamKey } from '../../model/message.ts';
-import { outside } from '../../model/offsets.ts';
 import { withBounds } from '../file-bounds.ts';
 import { isOnFlink } from '../format.ts';
-import { allFiles, readSegments } from '../ingested-files.ts';
 import { readMarks } from '../ledger.ts';
-import type { StoredData } from '../maintenance/stored-data.ts';
+import type { StoredData } from '../stored-data.ts';
 import { overlay } from '../marks.ts';
 import type { Deletes } from '../parquet-scan.ts';
-import { addCounts, partitionsOf } from '../progress.ts';
+import { addCounts } from '../progress.ts';
 import { filesOfEntry, pendingChanges, type RejectsEntry, removedBy } from '../rejects-queue.ts';
+import { storedStreams } from '../stored-streams.ts';
 import type { Side } from '../table-pair.ts';
 import type { FileWithOffsets, MissingMessages } from './missing-rows.ts';
 import {
@@ -49,19 +48,11 @@ export function hasDeletes({ unfolded, deleteFiles }: ForeignChanges): boolean {
 }
 
 async function committedStreams(main: IcebergTable): Promise<CommittedStream[]> {
-  const partitions = partitionsOf(main).map(({ topicId, firstOffset, nextOffset, gaps = [], ...rest }) => ({
-    ...rest,
-    id: topicId,
-    read: outside([{ from: firstOffset, to: nextOffset }], gaps),
-  }));
-  const files = allFiles(await readSegments(main)).map(({ checkpoints, ...rest }) => ({
-    ...rest,
-    partition: 0,
-    read: [{ from: 0, to: checkpoints.at(-1)!.records }],
-  }));
   const marks = await readMarks(main);
-  return [...partitions, ...files].map((stream) => ({
+  return (await storedStreams(main)).map(({ stream, offsets, progress }) => ({
+    ...progress,
     ...stream,
+    read: offsets,
     marks: marks.get(streamKey(stream)) ?? [],
   }));
 }

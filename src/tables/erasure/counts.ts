@@ -13,12 +13,12 @@ import {
 } from '../../model/offsets.ts';
 import type { StreamChange } from '../actions/correct.ts';
 import { isOnFlink } from '../format.ts';
-import { allFiles, readSegments } from '../ingested-files.ts';
 import { readMarks } from '../ledger.ts';
 import { countMark, type MarkedSpan } from '../marks.ts';
 import { rowsIn, type StoredSpan } from '../origins.ts';
-import { noCounts, partitionsOf } from '../progress.ts';
+import { noCounts } from '../progress.ts';
 import type { Counts } from '../counts.ts';
+import { storedStreams } from '../stored-streams.ts';
 import type { Erasures } from './list.ts';
 
 const erasedMarks = (offsets: OffsetSet): MarkedSpan[] =>
@@ -61,19 +61,11 @@ export async function removalChanges(
 async function streamsRead(
   main: IcebergTable,
 ): Promise<{ id: string; partition: number; read: OffsetSet; counts: Counts }[]> {
-  const partitions = partitionsOf(main).map(
-    ({ topicId, partition, firstOffset, nextOffset, gaps = [], counts }) => {
-      const read = outside([{ from: firstOffset, to: nextOffset }], offsetSetOf(gaps));
-      return { id: topicId, partition, read, counts };
-    },
-  );
-  const files = allFiles(await readSegments(main)).map(({ id, checkpoints, counts }) => ({
-    id,
-    partition: 0,
-    read: [{ from: 0, to: checkpoints.at(-1)!.records }],
-    counts,
+  return (await storedStreams(main)).map(({ stream, offsets, progress }) => ({
+    ...stream,
+    read: offsets,
+    counts: progress.counts,
   }));
-  return [...partitions, ...files];
 }
 
 /**

@@ -14,7 +14,7 @@ import { rolledBackCheckpoint } from '../flink.ts';
 import { PROPERTY, reloader } from '../format.ts';
 import { foldDeletes } from '../maintenance/fold-deletes.ts';
 import { mergeOf } from '../maintenance/plan-merges.ts';
-import type { StoredData } from '../maintenance/stored-data.ts';
+import type { StoredData } from '../stored-data.ts';
 import { rowsIn, type StoredSpan } from '../origins.ts';
 import { commitsOf, partitionsOf } from '../progress.ts';
 import { appliedBy, queueOf } from '../rejects-queue.ts';

@@ -8,7 +8,7 @@ import { setValue } from '../../parquet/buffers/column-values.ts';
 import { KeyEncoder } from '../../parquet/buffers/keys.ts';
 import { readDefinition } from '../definition.ts';
 import { inGroups, pathsOf } from '../file-groups.ts';
-import { type StoredData, tableScanSql } from '../maintenance/stored-data.ts';
+import { type StoredData, tableScanSql } from '../stored-data.ts';
 import { chooseMessages, chosenRowsSql, readOrigins } from '../origins.ts';
 import { type Digest, digestOf } from './digests.ts';
 import type { Erasures } from './list.ts';

@@ -4,7 +4,7 @@ import { type IcebergTable, physicalPath } from '../../iceberg/table.ts';
 import { originsOf } from '../../model/offsets.ts';
 import { inGroups, pathsOf, sized, type SizedFile } from '../file-groups.ts';
 import { archivedSource } from '../format.ts';
-import type { StoredData } from '../maintenance/stored-data.ts';
+import type { StoredData } from '../stored-data.ts';
 import { filesOfEntry, pendingEntries, removedBy } from '../rejects-queue.ts';
 import type { Side, TablePair } from '../table-pair.ts';
 import { messageMatcher } from './digests.ts';

@@ -6,7 +6,7 @@ import { REJECTS_SUFFIX } from '../../model/stored-columns.ts';
 import type { TablePair } from '../table-pair.ts';
 import type { TableStore } from '../table-store.ts';
 import { maintainOnce, type RoundOptions } from './round.ts';
-import { StoredData } from './stored-data.ts';
+import { StoredData } from '../stored-data.ts';
 import { hasChangedEnough, needsLastRound } from './when-due.ts';
 
 export interface MaintenanceOptions {

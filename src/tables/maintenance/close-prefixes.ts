@@ -10,13 +10,13 @@ import { readDefinition } from '../definition.ts';
 import { withBounds } from '../file-bounds.ts';
 import { inGroups, pathsOf, sized } from '../file-groups.ts';
 import { isOnFlink } from '../format.ts';
-import { allFiles, readSegments } from '../ingested-files.ts';
 import { ledgerSegmentNames } from '../ledger.ts';
 import type { StreamPrefix } from '../origins.ts';
-import { noCounts, partitionsOf } from '../progress.ts';
+import { noCounts } from '../progress.ts';
 import type { PrefixAge, StreamProgress } from '../store.ts';
+import { storedStreams } from '../stored-streams.ts';
 import type { TablePair } from '../table-pair.ts';
-import type { StoredData } from './stored-data.ts';
+import type { StoredData } from '../stored-data.ts';
 
 const MAX_AGES = 4;
 const STREAMS_IN_A_COMMIT = 500;
@@ -29,10 +29,7 @@ interface CountedStream extends Pick<Stream, 'id' | 'partition'> {
 
 /** Every partition and ingested file of the table. */
 export async function countedStreams(main: IcebergTable): Promise<CountedStream[]> {
-  return [
-    ...partitionsOf(main).map((each) => ({ id: each.topicId, partition: each.partition, progress: each })),
-    ...allFiles(await readSegments(main)).map((each) => ({ id: each.id, partition: 0, progress: each })),
-  ];
+  return (await storedStreams(main)).map(({ stream, progress }) => ({ ...stream, progress }));
 }
 
 /** Notes the age of one more prefix. The oldest notes are kept, so that some always come due, and so is the newest. */

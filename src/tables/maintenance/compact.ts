@@ -14,7 +14,7 @@ import type { Side, TablePair } from '../table-pair.ts';
 import { SHARED_HISTORY } from './expire.ts';
 import { inCommits, type Merge, pathsOf, planMerges } from './plan-merges.ts';
 import { byExpiry } from './retention.ts';
-import { type StoredData, TooLargeToMerge } from './stored-data.ts';
+import { type StoredData, TooLargeToMerge } from '../stored-data.ts';
 
 export interface CompactOptions {
   merger: StoredData;

@@ -20,7 +20,7 @@ import { PROPERTY } from '../format.ts';
 import type { CommitOutcome } from '../store.ts';
 import type { Side, TablePair } from '../table-pair.ts';
 import { mergeOf } from './plan-merges.ts';
-import type { StoredData } from './stored-data.ts';
+import type { StoredData } from '../stored-data.ts';
 
 const MAX_FENCED_COMMITS = 20;
 

@@ -19,7 +19,7 @@ import type { TablePair } from '../table-pair.ts';
 import { closeOldPrefixes, countedStreams } from './close-prefixes.ts';
 import { expiryChanges, offsetsOf } from './expiry-changes.ts';
 import { foldDeletes } from './fold-deletes.ts';
-import { type StoredData, TooLargeToMerge } from './stored-data.ts';
+import { type StoredData, TooLargeToMerge } from '../stored-data.ts';
 
 export interface Expired {
   rows: number;

@@ -50,7 +50,7 @@ async function pinsToMend(pair: TablePair, side: Side, table: IcebergTable, reta
   return {
     ...(lacks(INGESTED_TAG, segmentNames(table)) && pinSegments(table, await readSegments(table))),
     ...(lacks(LEDGER_TAG, ledgerSegmentNames(table)) && pinLedger(table)),
-    ...(lacks(OUTBOX_TAG, outboxOf(table).pages) && pinOutbox(table)),
+    ...(lacks(OUTBOX_TAG, outboxOf(table).segments) && pinOutbox(table)),
   };
 }
 

@@ -7,7 +7,7 @@ import { spansByStream, type StreamOffsets } from '../../model/offsets.ts';
 import type { WrittenFile } from '../../parquet/file-writer.ts';
 import type { Action } from '../actions/action.ts';
 import { pathsOf } from '../file-groups.ts';
-import { StoredData, tableScanSql } from '../maintenance/stored-data.ts';
+import { StoredData, tableScanSql } from '../stored-data.ts';
 import { chooseMessages, chosenRowsSql } from '../origins.ts';
 import type { TablePair } from '../table-pair.ts';
 import type { Losses, LostRows } from '../unique/losses.ts';

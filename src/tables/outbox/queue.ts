@@ -1,5 +1,5 @@
-// The outbox's files in the order of their commits. A table property lists pages, which list the files and are merged as they pile
-// up, so an outage of any length leaves the metadata small. A page is a manifest, so that a tag can keep all from other tools' clean-up.
+// The outbox's files in the order of their commits. A table property lists segments, which list the files and are merged as they pile
+// up, so an outage of any length leaves the metadata small. A segment is a manifest, so that a tag can keep all from other tools' clean-up.
 import { randomUUID } from 'node:crypto';
 import { basename, join, relative } from 'node:path';
 import { crc32c } from '@node-rs/crc32';
@@ -19,8 +19,8 @@ import { jsonProperty, PROPERTY } from '../format.ts';
 import { outboxFileName } from './records.ts';
 
 export const OUTBOX_TAG = 'eventfold-outbox';
-/** Pages are not merged past this, since sending a page's first files writes the rest again. */
-const MAX_PAGE_FILES = 2048;
+/** Segments are not merged past this, since sending a segment's first files writes the rest again. */
+const MAX_SEGMENT_FILES = 2048;
 
 export interface OutboxFile {
   /** The name of the file's first version, which an erasure may have replaced. */
@@ -31,7 +31,7 @@ export interface OutboxFile {
   crc: number;
 }
 
-interface Page {
+interface Segment {
   /** Within the table's metadata folder. */
   path: string;
   sizeBytes: number;
@@ -57,14 +57,14 @@ export interface Sent {
 export interface Outbox {
   /** The topic of PUBLISH TO, which every writer must have. */
   topic?: string | undefined;
-  pages: Page[];
+  segments: Segment[];
   /** By topic. */
   sent: Record<string, Sent>;
   claim?: Claim | undefined;
 }
 
 export function outboxOf(table: IcebergTable): Outbox {
-  return jsonProperty(table, PROPERTY.outbox, { pages: [], sent: {} });
+  return jsonProperty(table, PROPERTY.outbox, { segments: [], sent: {} });
 }
 
 export const sentTo = ({ sent }: Outbox, topic: string): Sent =>
@@ -75,9 +75,9 @@ export const addedUp = (a: Sent, b: Sent): Sent => ({
   sum: (a.sum + b.sum) >>> 0,
 });
 
-export const unsentIn = ({ pages }: Outbox): number => sum(pages, ({ records }) => records);
+export const unsentIn = ({ segments }: Outbox): number => sum(segments, ({ records }) => records);
 
-export const hasWaitingFiles = (table: IcebergTable): boolean => outboxOf(table).pages.length > 0;
+export const hasWaitingFiles = (table: IcebergTable): boolean => outboxOf(table).segments.length > 0;
 
 const pathOf = (table: IcebergTable, { name }: { name: string }): string => join(dataFolder(table), name);
 
@@ -101,7 +101,7 @@ export function readUnlessLost(
   });
 }
 
-function readPage(table: IcebergTable, { path }: Page): Promise<OutboxFile[]> {
+function readSegment(table: IcebergTable, { path }: Segment): Promise<OutboxFile[]> {
   return readFileOf(
     table,
     metadataPath(table, path),
@@ -112,22 +112,22 @@ function readPage(table: IcebergTable, { path }: Page): Promise<OutboxFile[]> {
 /** The oldest files, or all of them. */
 export async function waitingFiles(table: IcebergTable, count = Infinity): Promise<OutboxFile[]> {
   const files = [];
-  for (const page of outboxOf(table).pages) {
+  for (const segment of outboxOf(table).segments) {
     if (files.length >= count) break;
-    files.push(...(await readPage(table, page)));
+    files.push(...(await readSegment(table, segment)));
   }
   return files.slice(0, count);
 }
 
-/** The names of all the files and pages that the outbox needs. */
+/** The names of all the files and segments that the outbox needs. */
 export async function outboxNames(table: IcebergTable): Promise<string[]> {
-  const pages = outboxOf(table).pages.map(({ path }) => basename(path));
-  return [...pages, ...(await waitingFiles(table)).map(({ name }) => name)];
+  const segments = outboxOf(table).segments.map(({ path }) => basename(path));
+  return [...segments, ...(await waitingFiles(table)).map(({ name }) => name)];
 }
 
-/** The pin that keeps the pages and their files from other tools' clean-ups. */
-export function pinOutbox(table: IcebergTable, pages = outboxOf(table).pages): Pins {
-  const manifests = pages.map(({ path, sizeBytes, specId, files }) => ({
+/** The pin that keeps the segments and their files from other tools' clean-ups. */
+export function pinOutbox(table: IcebergTable, segments = outboxOf(table).segments): Pins {
+  const manifests = segments.map(({ path, sizeBytes, specId, files }) => ({
     path: metadataPath(table, path),
     sizeBytes,
     otherFiles: { specId, files },
@@ -135,7 +135,7 @@ export function pinOutbox(table: IcebergTable, pages = outboxOf(table).pages): P
   return { [OUTBOX_TAG]: { specId: table.metadata['default-spec-id'], manifests, isShortLived: true } };
 }
 
-/** A change to the outbox of one version of a table. Pages that it replaces are left to a sweep. */
+/** A change to the outbox of one version of a table. Segments that it replaces are left to a sweep. */
 export class OutboxChange {
   readonly outbox: Outbox;
   readonly #table: IcebergTable;
@@ -147,25 +147,25 @@ export class OutboxChange {
     this.outbox = outboxOf(table);
   }
 
-  /** The new page takes in those before it that are no larger, so a file is listed anew only a few times. */
+  /** The new segment takes in those before it that are no larger, so a file is listed anew only a few times. */
   async append(added: OutboxFile[]): Promise<void> {
-    const { pages } = this.outbox;
+    const { segments } = this.outbox;
     let files = added;
-    for (let last; (last = pages.at(-1)); pages.pop()) {
-      if (last.files > files.length || last.files + files.length > MAX_PAGE_FILES) break;
-      files = [...(await readPage(this.#table, last)), ...files];
+    for (let last; (last = segments.at(-1)); segments.pop()) {
+      if (last.files > files.length || last.files + files.length > MAX_SEGMENT_FILES) break;
+      files = [...(await readSegment(this.#table, last)), ...files];
     }
-    pages.push(this.#writePage(files));
+    segments.push(this.#writeSegment(files));
   }
 
   async removeFirst(count: number): Promise<void> {
-    const { pages } = this.outbox;
+    const { segments } = this.outbox;
     for (let left = count; left > 0;) {
-      const files = await readPage(this.#table, pages.shift()!);
+      const files = await readSegment(this.#table, segments.shift()!);
       const removed = files.splice(0, left);
       for (const file of removed) this.drop(file);
       left -= removed.length;
-      if (files.length > 0) pages.unshift(this.#writePage(files));
+      if (files.length > 0) segments.unshift(this.#writeSegment(files));
     }
   }
 
@@ -184,17 +184,17 @@ export class OutboxChange {
 
   /** Lists a file in the place of its earlier version. */
   async replace(file: OutboxFile): Promise<void> {
-    const { pages } = this.outbox;
-    for (const [index, page] of pages.entries()) {
-      const files = await readPage(this.#table, page);
+    const { segments } = this.outbox;
+    for (const [index, segment] of segments.entries()) {
+      const files = await readSegment(this.#table, segment);
       const place = files.findIndex(({ id }) => id === file.id);
       if (place < 0) continue;
-      pages[index] = this.#writePage(files.with(place, file));
+      segments[index] = this.#writeSegment(files.with(place, file));
       return;
     }
   }
 
-  #writePage(files: OutboxFile[]): Page {
+  #writeSegment(files: OutboxFile[]): Segment {
     const table = this.#table;
     const kept = files.map((file) => ({ path: pathOf(table, file), sizeBytes: file.sizeBytes }));
     const { bytes, specId } = encodeOtherFiles(table, kept, { [PROPERTY.outbox]: JSON.stringify(files) });
@@ -212,13 +212,13 @@ export class OutboxChange {
 
   /** Gives the action with this change as well. */
   addedTo<A extends Action>(action: A): A {
-    const changesPages = this.#writes.size + this.#obsolete.length > 0;
+    const changesSegments = this.#writes.size + this.#obsolete.length > 0;
     return {
       ...action,
       properties: { ...action.properties, [PROPERTY.outbox]: this.outbox },
       writes: new Map([...(action.writes ?? []), ...this.#writes]),
       obsolete: [...(action.obsolete ?? []), ...this.#obsolete],
-      pins: { ...action.pins, ...(changesPages && pinOutbox(this.#table, this.outbox.pages)) },
+      pins: { ...action.pins, ...(changesSegments && pinOutbox(this.#table, this.outbox.segments)) },
     };
   }
 }

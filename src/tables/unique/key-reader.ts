@@ -12,7 +12,7 @@ import type { Stream } from '../../model/message.ts';
 import { ORIGIN_COLUMNS } from '../../model/stored-columns.ts';
 import type { WrittenFile } from '../../parquet/file-writer.ts';
 import { inGroups } from '../file-groups.ts';
-import { REJECTS_MEMORY, StoredData } from '../maintenance/stored-data.ts';
+import { REJECTS_MEMORY, StoredData } from '../stored-data.ts';
 import { pathsToRead, remainingSql, scanSql, type ScannedFile } from '../parquet-scan.ts';
 import { findDeletedRows } from '../deletes/position-deletes.ts';
 import { type KeyField, timeLimitOf, type TimeRange, type UniqueKey } from './key.ts';

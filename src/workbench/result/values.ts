@@ -20,7 +20,7 @@ export interface Result extends Rows {
 }
 
 export const isNumeric = ({ type }: ResultColumn): boolean =>
-  /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\))$/.test(type);
+  /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\))$/.test(type);
 
 export const isTime = ({ type }: ResultColumn): boolean => /^(DATE|TIMESTAMP[A-Z_ ]*)$/.test(type);
 

@@ -4,7 +4,7 @@ const DOUBLES = {
   'iceberg/catalog/open.js': 'surroundings.js',
   'parquet/writer.js': 'surroundings.js',
   'tables/maintenance/hold.js': 'surroundings.js',
-  'tables/maintenance/stored-data.js': 'stored-data.js',
+  'tables/stored-data.js': 'stored-data.js',
   'tables/unique/key-reader.js': 'key-reader.js',
   'tables/erasure/stored-keys.js': 'stored-keys.js',
   'runtime/rebuild/stored-origins.js': 'stored-origins.js',

@@ -2,7 +2,7 @@ import { groupBy } from '../../../dist/src/base/collections.js';
 import { DAY_MS } from '../../../dist/src/model/retention.js';
 import { byOrigin, isAmong, messageIdOf, offsetOf, readRows, spanOf, streamOf, writeRows } from './files.js';
 
-export * from '../../../dist/src/tables/maintenance/stored-data.js';
+export * from '../../../dist/src/tables/stored-data.js';
 
 function timeOf(row, columns) {
   const time = columns.map((name) => row[name]).find((value) => value !== null);

@@ -11,7 +11,7 @@ import { commitCorrection } from '../../../src/tables/actions/correct.ts';
 import { readMarks } from '../../../src/tables/ledger.ts';
 import { foldDeletes } from '../../../src/tables/maintenance/fold-deletes.ts';
 import { compact } from '../../../src/tables/maintenance/compact.ts';
-import { StoredData } from '../../../src/tables/maintenance/stored-data.ts';
+import { StoredData } from '../../../src/tables/stored-data.ts';
 import { sweep } from '../../../src/tables/maintenance/sweep.ts';
 import { tidy } from '../../../src/tables/maintenance/tidy.ts';
 import { remainingRows } from '../../../src/tables/snapshot-files.ts';

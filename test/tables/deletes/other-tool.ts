@@ -16,7 +16,7 @@ import {
 } from '../../../src/iceberg/transaction/snapshot.ts';
 import { describeFiles } from '../../../src/tables/actions/action.ts';
 import { mergeOf } from '../../../src/tables/maintenance/plan-merges.ts';
-import { StoredData, tableScanSql } from '../../../src/tables/maintenance/stored-data.ts';
+import { StoredData, tableScanSql } from '../../../src/tables/stored-data.ts';
 
 export const MODES = ['merge-on-read', 'copy-on-write'] as const;
 

@@ -7,7 +7,7 @@ import { audit } from '../../../src/runtime/audit/audit.ts';
 import { maintain } from '../../../src/runtime/maintain/maintain.ts';
 import { rebuild } from '../../../src/runtime/rebuild/rebuild.ts';
 import { maintainOnce } from '../../../src/tables/maintenance/round.ts';
-import { StoredData } from '../../../src/tables/maintenance/stored-data.ts';
+import { StoredData } from '../../../src/tables/stored-data.ts';
 import { readRecords, waitingFiles } from '../../../src/tables/outbox/queue.ts';
 import {
   dataFilesOf,

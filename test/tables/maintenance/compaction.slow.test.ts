@@ -9,7 +9,7 @@ import { ColumnBatch } from '../../../src/parquet/buffers/column-batch.ts';
 import { setValue } from '../../../src/parquet/buffers/column-values.ts';
 import { startMaintenance } from '../../../src/tables/maintenance/background.ts';
 import { maintainOnce } from '../../../src/tables/maintenance/round.ts';
-import { StoredData } from '../../../src/tables/maintenance/stored-data.ts';
+import { StoredData } from '../../../src/tables/stored-data.ts';
 import { fieldLists, SEED, valuesOf } from '../../decode/arbitraries.ts';
 import { scratch } from '../../support/cli.ts';
 import { writeBatch } from '../../support/parquet.ts';

@@ -9,7 +9,7 @@ import { rewind } from '../../../src/runtime/rewind/rewind.ts';
 import { readStatus } from '../../../src/runtime/status/status.ts';
 import { ledgerSegmentNames, readMarks } from '../../../src/tables/ledger.ts';
 import { maintainOnce } from '../../../src/tables/maintenance/round.ts';
-import { StoredData } from '../../../src/tables/maintenance/stored-data.ts';
+import { StoredData } from '../../../src/tables/stored-data.ts';
 import { scratch } from '../../support/cli.ts';
 import { catalogOf, range } from '../batches.ts';
 import { HOUR_MS, loaderOf, pass, planOf, rowsOf, snapshotOf } from './loading.ts';

@@ -7,7 +7,7 @@ import { quoteText } from '../../../src/base/duckdb-sql.ts';
 import { compareValues } from '../../../src/model/values.ts';
 import { ColumnBatch } from '../../../src/parquet/buffers/column-batch.ts';
 import { freshFieldIds, toIceberg } from '../../../src/tables/definition.ts';
-import { StoredData, tableScanSql } from '../../../src/tables/maintenance/stored-data.ts';
+import { StoredData, tableScanSql } from '../../../src/tables/stored-data.ts';
 import { scanSql, storedField } from '../../../src/tables/parquet-scan.ts';
 import { layoutOf } from '../../../src/tables/table-store.ts';
 import { fieldLists, SEED, sqlTypes, valuesOf } from '../../decode/arbitraries.ts';

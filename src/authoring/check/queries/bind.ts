@@ -28,7 +28,7 @@ import {
 import { checkSymbols } from '../../../query/sandbox/symbols.ts';
 import { checkTimeZones } from '../../../query/sandbox/time-zones.ts';
 import { folded } from '../../../query/sandbox/tree.ts';
-import { blankViewSql } from '../../../query/sandbox/view.ts';
+import { blankViewSql } from '../../../query/sandbox/table-view.ts';
 import { parseHeader } from '../../../query/saved-header.ts';
 import {
   readSavedQuery,

@@ -40,7 +40,7 @@ export function decodeSubscription(bytes: Buffer): Subscription {
   return JSON.parse(String(ASSIGNER_PROTOCOL.MemberMetadata.decode(bytes)!.userData)) as Subscription;
 }
 
-/** Kafka's own tools read `partitions`. `byFeed` is undefined if the leader's version has no feeds. */
+/** Kafka's own tools read `partitions`. `byFeed` is undefined if the member has been given nothing that says which tables it is for. */
 export function decodeAssignment(bytes: Buffer): {
   partitions: { topic: string; partition: number }[];
   byFeed: MemberAssignment | undefined;

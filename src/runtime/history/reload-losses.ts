@@ -11,7 +11,7 @@ import { describeStream } from '../../sources/kafka/cluster.ts';
 import { LogTruncated } from '../../sources/kafka/truncation.ts';
 import type { Position, Stream } from '../../model/message.ts';
 import { topicList } from '../pipeline/table-topics.ts';
-import type { StatusOptions } from './report.ts';
+import type { StatusOptions } from '../status/report.ts';
 
 const KAFKA_TIMEOUT_MS = 10_000;
 const MAX_NAMED_RANGES = 10;

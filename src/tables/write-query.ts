@@ -1,17 +1,17 @@
 // Writes the result of a DuckDB query as a data file. Its vectors are copied into column buffers for our own encoder.
 import type { DuckDBConnection, DuckDBDataChunk } from '@duckdb/node-api';
 import duckdb, { type Vector } from '@duckdb/node-bindings';
-import { duckdbType, quoteName } from '../../base/duckdb-sql.ts';
-import { blobsOf, dataOf, validityOf } from '../../base/duckdb-vectors.ts';
-import { Rejection } from '../../model/rejects.ts';
-import type { SqlType } from '../../model/types.ts';
-import type { ColumnBatch } from '../../parquet/buffers/column-batch.ts';
-import type { ColumnBuffer } from '../../parquet/buffers/column.ts';
-import { numbered } from '../../parquet/buffers/slots.ts';
-import type { FinishedFile } from '../../parquet/file-writer.ts';
-import { ParquetFile } from '../../parquet/file.ts';
-import { variantGrouper } from '../../parquet/row-groups.ts';
-import { batchOf, schemaOf, type StoredShape } from '../../parquet/stored-shape.ts';
+import { duckdbType, quoteName } from '../base/duckdb-sql.ts';
+import { blobsOf, dataOf, validityOf } from '../base/duckdb-vectors.ts';
+import { Rejection } from '../model/rejects.ts';
+import type { SqlType } from '../model/types.ts';
+import type { ColumnBatch } from '../parquet/buffers/column-batch.ts';
+import type { ColumnBuffer } from '../parquet/buffers/column.ts';
+import { numbered } from '../parquet/buffers/slots.ts';
+import type { FinishedFile } from '../parquet/file-writer.ts';
+import { ParquetFile } from '../parquet/file.ts';
+import { variantGrouper } from '../parquet/row-groups.ts';
+import { batchOf, schemaOf, type StoredShape } from '../parquet/stored-shape.ts';
 
 const BATCH_BYTES = 16 * 2 ** 20;
 /** A list is an offset into the child vector and a length, of 64 bits each. */

@@ -5,30 +5,30 @@ import { mkdir, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
-import { quoteName } from '../../base/duckdb-sql.ts';
-import { openDuckDb } from '../../base/duckdb.ts';
-import type { LiveFile } from '../../iceberg/scan.ts';
-import { currentSchema } from '../../iceberg/spec/metadata.ts';
-import { dataFolder, type IcebergTable } from '../../iceberg/table.ts';
-import { OPAQUE_COLUMNS } from '../../model/archive.ts';
-import { messageOf, UserError } from '../../model/errors.ts';
-import type { StreamOffsets } from '../../model/offsets.ts';
-import { dataFileName } from '../../parquet/file-names.ts';
-import { type FinishedFile, removeFiles } from '../../parquet/file-writer.ts';
-import type { RowOrder } from '../../parquet/merge/merge.ts';
-import { type StoredGroup, storedGroupsOf } from '../../parquet/merge/stored-file.ts';
-import { mergeInBackground } from '../../parquet/merge/thread.ts';
-import { schemaOf, type StoredShape } from '../../parquet/stored-shape.ts';
-import { discriminatorsOf, fieldIdsOf, readDefinition } from '../definition.ts';
+import { quoteName } from '../base/duckdb-sql.ts';
+import { openDuckDb } from '../base/duckdb.ts';
+import type { LiveFile } from '../iceberg/scan.ts';
+import { currentSchema } from '../iceberg/spec/metadata.ts';
+import { dataFolder, type IcebergTable } from '../iceberg/table.ts';
+import { OPAQUE_COLUMNS } from '../model/archive.ts';
+import { messageOf, UserError } from '../model/errors.ts';
+import type { StreamOffsets } from '../model/offsets.ts';
+import { dataFileName } from '../parquet/file-names.ts';
+import { type FinishedFile, removeFiles } from '../parquet/file-writer.ts';
+import type { RowOrder } from '../parquet/merge/merge.ts';
+import { type StoredGroup, storedGroupsOf } from '../parquet/merge/stored-file.ts';
+import { mergeInBackground } from '../parquet/merge/thread.ts';
+import { schemaOf, type StoredShape } from '../parquet/stored-shape.ts';
+import { discriminatorsOf, fieldIdsOf, readDefinition } from './definition.ts';
 import {
   type FileWithOffsets,
   findMissingRows,
   type MissingMessages,
   readRemainingOrigins,
-} from '../deletes/missing-rows.ts';
-import { findDeletedRows } from '../deletes/position-deletes.ts';
-import { findMessages, type FoundMessage, type MessageFilter } from '../erasure/stored-messages.ts';
-import { archivedSource, isRejectsTable } from '../format.ts';
+} from './deletes/missing-rows.ts';
+import { findDeletedRows } from './deletes/position-deletes.ts';
+import { findMessages, type FoundMessage, type MessageFilter } from './erasure/stored-messages.ts';
+import { archivedSource, isRejectsTable } from './format.ts';
 import {
   chooseMessages,
   chosenRowsSql,
@@ -36,7 +36,7 @@ import {
   readOrigins,
   type StoredSpan,
   type StreamPrefix,
-} from '../origins.ts';
+} from './origins.ts';
 import {
   type Deletes,
   pathsToRead,
@@ -44,7 +44,7 @@ import {
   type ScannedFile,
   scanSql,
   storedField,
-} from '../parquet-scan.ts';
+} from './parquet-scan.ts';
 
 /** Values that compress very well can be too many for memory, however small their files are. */
 export class TooLargeToMerge extends UserError {}
