@@ -10,12 +10,12 @@ export interface Explanation {
 }
 
 /** Selects every table, event type, column, block and member of that name. With no name, selects every table. */
-export function selectViews(tables: TableLineage[], name: string | undefined): Explanation[] {
+export function selectExplanations(tables: TableLineage[], name: string | undefined): Explanation[] {
   if (name === undefined) return tables.map((lineage) => ({ kind: 'table', lineage }));
   const lower = name.toLowerCase();
   for (const matches of [(each: string) => each === name, (each: string) => each.toLowerCase() === lower]) {
-    const views = tables.flatMap((table) => viewsOf(table, matches));
-    if (views.length > 0) return views;
+    const explanations = tables.flatMap((table) => explanationsOf(table, matches));
+    if (explanations.length > 0) return explanations;
   }
   const names = tables.flatMap((table) => [
     table.table,
@@ -29,14 +29,14 @@ export function selectViews(tables: TableLineage[], name: string | undefined): E
   );
 }
 
-function viewsOf(table: TableLineage, matches: (name: string) => boolean): Explanation[] {
-  const views: Explanation[] = [];
-  if (matches(table.table)) views.push({ kind: 'table', lineage: table });
+function explanationsOf(table: TableLineage, matches: (name: string) => boolean): Explanation[] {
+  const explanations: Explanation[] = [];
+  if (matches(table.table)) explanations.push({ kind: 'table', lineage: table });
   const types = table.types.filter((type) => typeNames(type).some(matches));
-  if (types.length > 0) views.push({ kind: 'type', lineage: { ...table, types } });
+  if (types.length > 0) explanations.push({ kind: 'type', lineage: { ...table, types } });
   const columns = table.columns.filter((column) => columnNames(table, column).some(matches));
-  if (columns.length > 0) views.push({ kind: 'column', lineage: withColumns(table, columns) });
-  return views;
+  if (columns.length > 0) explanations.push({ kind: 'column', lineage: withColumns(table, columns) });
+  return explanations;
 }
 
 function typeNames({ type, fullName }: TypeLineage): string[] {

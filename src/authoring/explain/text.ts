@@ -8,8 +8,8 @@ import type { Explanation } from './select.ts';
 import type { ColumnSummary, RuleLineage, TableLineage, TypeLineage, Feed } from './table-lineage.ts';
 
 /** Lays the text out for a terminal that is `width` characters wide. */
-export function explanationText(views: Explanation[], width: number): string {
-  const paragraphs = views.flatMap(({ kind, lineage }) => {
+export function explanationText(explanations: Explanation[], width: number): string {
+  const paragraphs = explanations.flatMap(({ kind, lineage }) => {
     if (kind === 'table') return [gridLines(lineage, width)];
     return kind === 'type'
       ? lineage.types.map((type) => typeLines(type, lineage))

@@ -19,13 +19,13 @@ export function register(command: Command): void {
     .action(async (name: string | undefined, options: { format: 'text' | 'json' }) => {
       const { loadProject } = await import('../../compiler/project/load.ts');
       const { lineageOf } = await import('../../authoring/explain/table-lineage.ts');
-      const { selectViews } = await import('../../authoring/explain/select.ts');
+      const { selectExplanations } = await import('../../authoring/explain/select.ts');
       const { explanationText } = await import('../../authoring/explain/text.ts');
 
       const { plan, texts } = loadProject(settingsOf(command).projectDir);
-      const views = selectViews(lineageOf(plan, texts), name);
-      if (options.format === 'json') return printJson({ tables: views.map(({ lineage }) => lineage) });
+      const explanations = selectExplanations(lineageOf(plan, texts), name);
+      if (options.format === 'json') return printJson({ tables: explanations.map(({ lineage }) => lineage) });
       const width = process.stdout.columns || WIDTH_WITHOUT_TERMINAL;
-      console.log(explanationText(views, width) || 'The project has no tables.');
+      console.log(explanationText(explanations, width) || 'The project has no tables.');
     });
 }

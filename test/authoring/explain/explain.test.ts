@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { lineageOf } from '../../../src/authoring/explain/table-lineage.ts';
-import { selectViews } from '../../../src/authoring/explain/select.ts';
+import { selectExplanations } from '../../../src/authoring/explain/select.ts';
 import { explanationText } from '../../../src/authoring/explain/text.ts';
 import { compileWith } from '../../compiler/check/project.ts';
 import { cli, rideProject, scratch } from '../../support/cli.ts';
@@ -23,14 +23,14 @@ FROM Ping IGNORE;
 TABLE pings (id STRING);
 FROM Ping EMIT ...;`;
 
-function views(name?: string) {
+function explanations(name?: string) {
   const { plan, diagnostics, texts } = compileWith(MAP);
   expect(diagnostics).toEqual([]);
-  return selectViews(lineageOf(plan, texts), name);
+  return selectExplanations(lineageOf(plan, texts), name);
 }
 
 test('the grid shows how each type fills each column', () => {
-  expect(explanationText(views(), 80)).toMatchInlineSnapshot(`
+  expect(explanationText(explanations(), 80)).toMatchInlineSnapshot(`
     "sales: rows from 2 of 3 event types
 
            id
@@ -68,13 +68,13 @@ test('a grid wider than the screen is cut into pages', () => {
   const { plan, texts } = compileWith(
     `SOURCE s; EVENT A (column99 INT); TABLE t (${names.join(' INT, ')} INT); FROM A EMIT ...;`,
   );
-  const text = explanationText(selectViews(lineageOf(plan, texts), 't'), 60);
+  const text = explanationText(selectExplanations(lineageOf(plan, texts), 't'), 60);
   expect(text.split('\n').filter((line) => line.length > 60)).toEqual([]);
   expect(text.match(/column\d+/g)).toEqual(names);
 });
 
 test('a type shows its rules in order', () => {
-  expect(explanationText(views('paid'), 80)).toMatchInlineSnapshot(`
+  expect(explanationText(explanations('paid'), 80)).toMatchInlineSnapshot(`
     "Paid, from shop into sales
 
       WHERE id = '' REJECT 'no id'  (mappings/main.map:12)
@@ -106,7 +106,7 @@ test('a type shows its rules in order', () => {
 });
 
 test('a column shows the fields that feed it', () => {
-  expect(explanationText(views('price'), 80)).toMatchInlineSnapshot(`
+  expect(explanationText(explanations('price'), 80)).toMatchInlineSnapshot(`
     "sales.price DOUBLE
     In euros
 
@@ -129,7 +129,9 @@ test.each([
   ['sales.card.brand', ['sales.card.brand']],
 ])('%s names %j', (name, columns) => {
   expect(
-    views(name).flatMap(({ lineage }) => lineage.columns.map((column) => `${lineage.table}.${column.name}`)),
+    explanations(name).flatMap(({ lineage }) =>
+      lineage.columns.map((column) => `${lineage.table}.${column.name}`),
+    ),
   ).toEqual(columns);
 });
 
