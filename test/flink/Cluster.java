@@ -6,6 +6,8 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.client.cli.CliFrontend;
 import org.apache.flink.client.cli.DefaultCLI;
@@ -77,6 +79,14 @@ public class Cluster {
             + (failure == null
                 ? ""
                 : " " + ExceptionUtils.stringifyException(failure.getException()));
+      case "tasks":
+        Set<String> states = new TreeSet<>();
+        for (var task :
+            cluster
+                .getArchivedExecutionGraph(JobID.fromHexString(words.get(0)))
+                .get()
+                .getAllExecutionVertices()) states.add(task.getExecutionState().name());
+        return String.join(" ", states);
       case "lose-task-manager":
         cluster.terminateTaskManager(0).get();
         cluster.startTaskManager();

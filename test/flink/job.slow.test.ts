@@ -435,9 +435,8 @@ test('of two jobs on one table, the second to commit fails, and the first expire
   await eventfold(['handover', '--yes', ...at]);
   const args = [...at, '--parallelism', '1', '--checkpoint-interval', '1000h', '--checkpoint-pause', '0s'];
   const jobs = [await submit(args), await submit(args)];
-  // A job looks at the table before it reads a message, so both have done that once both have asked for this schema.
-  const asked = await marker();
-  await vi.waitUntil(() => asked() >= 2, WAIT);
+  // A task looks at its table while it starts, so both jobs have found the tables empty once all their tasks run.
+  for (const job of jobs) await vi.waitUntil(async () => (await ask('tasks', job)) === 'RUNNING', WAIT);
 
   const rowCount = () => rowsIn(at[1]!);
   await vi.waitUntil(async () => (await ask('checkpoint', jobs[0])) && (await rowCount()) > 0, WAIT);
@@ -445,10 +444,7 @@ test('of two jobs on one table, the second to commit fails, and the first expire
     async () => (await ask('checkpoint', jobs[1])) && /^FAIL/.test(await ask('status', jobs[1])),
     WAIT,
   );
-  // The part of the job that reads another source may start late enough to find the first job's commit at once.
-  expect(await ending(jobs[1])).toMatch(
-    /^FAILED.*(Another job has written|has already written table (stops|functions))/s,
-  );
+  expect(await ending(jobs[1])).toMatch(/^FAILED.*Another job has written/s);
 
   // A count of rows would not tell, since the first job's last checkpoint may still be on its way to the table.
   const catalog = openCatalog(at[1]);
