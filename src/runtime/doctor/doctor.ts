@@ -1,5 +1,5 @@
 // `eventfold doctor`: tries in order each thing that a run needs. A step whose premise has failed is skipped.
-import { loadPlan } from '../../compiler/project/load.ts';
+import { InvalidProject, loadPlan } from '../../compiler/project/load.ts';
 import { counted } from '../../base/wording.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Plan } from '../../model/plan.ts';
@@ -18,7 +18,7 @@ function compiled(projectDir: string): Plan {
   try {
     return loadPlan(projectDir);
   } catch (error) {
-    if (error instanceof UserError && error.name === 'InvalidProject')
+    if (error instanceof InvalidProject)
       throw new UserError('the mappings have errors', 'see `eventfold check`');
     throw error;
   }

@@ -161,12 +161,11 @@ async function replayFiles(
   return outcome === 'committed' ? { tally, remaining: batch.rejectFiles } : undefined;
 }
 
-/** Tries every reject that is open at the start, and gives what became of those that were tried. */
-export /**
- * Replays one table's rejects, a group of files at a time. The new rows, the counts and the replaced reject files are
- * one commit, which is fenced if another process has replaced those files first.
+/**
+ * Tries every reject that is open at the start, a group of files at a time, and gives what became of them. A group's new
+ * rows, counts and replaced reject files are one commit, which is fenced if another process has replaced those files first.
  */
-async function replayTable(pair: TablePair, options: ReplayTableOptions): Promise<Tally> {
+export async function replayTable(pair: TablePair, options: ReplayTableOptions): Promise<Tally> {
   let total: Tally = { counts: noCounts(), examples: {} };
   const seen = new Set<string>();
   const unseen = async (): Promise<LiveFile[]> => {
