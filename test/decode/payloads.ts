@@ -126,6 +126,8 @@ export const PAYLOADS = {
       [change('Placed', text({ id: 7, city: 'York' }).toString('base64')), [YORK]],
       [change('Placed', inText(inText({ id: 7, city: 'York' }))), [YORK]],
       [change('Placed', '{\n  "id": 7,\n  "city": "York"\n}\n'), [YORK]],
+      [change('Paid', '{"id": 7.0000000000000001}'), /must be BIGINT/],
+      [change('Paid', '{"id": 7.0000000000000000}'), [{ id: 7n }]],
       [
         change('Paid', '{"id": 9007199254740993, "total": -Infinity, "x": NaN}'),
         [{ id: 9007199254740993n, total: -Infinity }],

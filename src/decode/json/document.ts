@@ -5,6 +5,7 @@ import { parseJson } from '../../compiler/functions/support/json-text.ts';
 import { messageOf } from '../../model/errors.ts';
 import { Rejection } from '../../model/rejects.ts';
 import { MAX_DEPTH, tooDeep, mismatch } from '../mismatch.ts';
+import { hidesFraction } from './digits.ts';
 
 export const HALF_A_PAIR = 'holds half of a surrogate pair, which is not text';
 const SURROGATE_ESCAPE = /\\u[dD][89a-fA-F]/;
@@ -71,6 +72,7 @@ export class JsonDocument implements JsonView {
   #source: string;
   #rounded: unknown;
   #exact: unknown;
+  #hidesFraction: boolean | undefined;
 
   constructor(text: string, depth = 0) {
     this.depth = depth;
@@ -115,7 +117,7 @@ export class JsonDocument implements JsonView {
   }
 
   read<T>(reader: (json: unknown) => T): T {
-    if (this.#exact === undefined) {
+    if (this.#exact === undefined && !(this.#hidesFraction ??= hidesFraction(this.#source))) {
       try {
         return reader(this.#rounded);
       } catch (error) {

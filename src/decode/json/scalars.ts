@@ -10,12 +10,12 @@ import { typeName, type SqlType, type TimeType } from '../../model/types.ts';
 import type { Value } from '../../model/values.ts';
 import { MAX_DEPTH, mismatch } from '../mismatch.ts';
 import { checkedDays, microsOf } from '../wire-values.ts';
+import { hasDigitsBeyond, NUMBER } from './digits.ts';
 import { HALF_A_PAIR, NEEDS_EVERY_DIGIT } from './document.ts';
 
 /** Gives undefined for JSON that is not of its type. */
 export type ScalarReader = (json: unknown) => Value | undefined;
 
-const NUMBER = /^-?(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$/;
 export const NOT_FINITE = /^(?:NaN|-?Infinity)$/;
 const LOWER_CASE_MARK = /(?<=\d)(?:t(?=\d)|z$)/g;
 const SHORT_YEAR = /^\s*-?\d{1,3}[-/\\ ]/;
@@ -40,10 +40,9 @@ function digitsOf(json: unknown): string | undefined {
 }
 
 function exactDecimal(json: unknown, precision: number, scale: number): bigint | undefined {
-  const [text, whole = '', fraction = '', exponent = '0'] = NUMBER.exec(digitsOf(json) ?? '') ?? [];
-  if (text === undefined) return undefined;
-  const beyondScale = (whole + fraction).slice(Math.max(0, whole.length + Number(exponent) + scale));
-  return /[1-9]/.test(beyondScale) ? undefined : (parseDecimal(text, precision, scale) ?? undefined);
+  const text = digitsOf(json) ?? '';
+  if (!NUMBER.test(text) || hasDigitsBeyond(text, scale)) return undefined;
+  return parseDecimal(text, precision, scale) ?? undefined;
 }
 
 export function bigintOf(json: unknown): bigint | undefined {

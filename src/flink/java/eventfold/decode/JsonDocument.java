@@ -86,7 +86,10 @@ final class JsonDocument {
 
     Long safeInteger() {
       double value = isExact ? Double.NaN : rounded();
-      return value == Math.rint(value) && Math.abs(value) < 0x1p53 ? (Long) (long) value : null;
+      if (value != Math.rint(value) || Math.abs(value) >= 0x1p53) return null;
+      // A double has no room for the fraction of 3.0000000000000001, so the digits decide.
+      boolean isPlain = text.indexOf('.') < 0 && text.indexOf('e') < 0 && text.indexOf('E') < 0;
+      return isPlain ? (Long) (long) value : JsonScalars.bigintOf(text);
     }
 
     String exact() {
