@@ -67,7 +67,7 @@ async function readEachPartition(cluster: Cluster, source: Source): Promise<stri
   }
   const caveat = streams.every(hasTopicId)
     ? ''
-    : '; with no topic ids, a topic that is created again may go unnoticed';
+    : '; with no topic ids, only timestamps tell a topic that is created again';
   return `${counted(streams.length, 'partition')} of ${counted(topics.length, 'topic')} can be read${caveat}`;
 }
 

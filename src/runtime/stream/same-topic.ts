@@ -4,7 +4,7 @@ import type { IcebergTable } from '../../iceberg/table.ts';
 import { LiveFiles } from '../../iceberg/scan.ts';
 import { streamKey, type Stream } from '../../model/message.ts';
 import { type KafkaClient, logsOf, readRange } from '../../sources/kafka/client.ts';
-import { LogTruncated } from '../../sources/kafka/truncation.ts';
+import { anotherMessageAt } from '../../sources/kafka/truncation.ts';
 import { StoredData, tableScanSql } from '../../tables/stored-data.ts';
 
 const FILES_AT_ONCE = 4;
@@ -62,9 +62,8 @@ export async function requireSameMessages(
     const { offset = -1, timestampMs } = stored.get(streamKey(stream)) ?? {};
     if (offset < start || offset >= end) continue;
     for await (const message of readRange(kafka, stream, offset, offset + 1)) {
-      if (message.timestampMs === timestampMs) continue;
-      const evidence = 'Kafka has another message there, as when a topic is created again';
-      throw new LogTruncated({ stream, offset: offset + 1 }, offset, evidence).advisingReloadOf(main.name);
+      if (message.timestampMs !== timestampMs)
+        throw anotherMessageAt(stream, offset).advisingReloadOf(main.name);
     }
   }
 }

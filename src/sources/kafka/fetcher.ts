@@ -1,8 +1,10 @@
 import { streamKey, type Segment, type Stream, type Position } from '../../model/message.ts';
 import { formatAddress, type Address } from './address.ts';
 import { topicNames, type Cluster } from './cluster.ts';
+import { Landmarks } from './landmarks.ts';
 import { readSlice } from './log/segments.ts';
 import type { FetchLimits, FetchResponse } from './protocol/fetch.ts';
+import { hasTopicId } from './protocol/metadata.ts';
 import type { Backoff, FailureStreak } from './retry.ts';
 import {
   answerFor,
@@ -51,12 +53,14 @@ const UNFETCHED: StreamState = { servedAt: 0, endOffset: 0, retryAtMs: 0, failur
 export class Fetcher {
   readonly #cluster: Cluster;
   readonly #backoff: Backoff;
+  readonly #landmarks: Landmarks;
   readonly #states = new Map<string, StreamState>();
   #fetches = 0;
 
   constructor(cluster: Cluster, backoff: Backoff) {
     this.#cluster = cluster;
     this.#backoff = backoff;
+    this.#landmarks = new Landmarks(cluster);
   }
 
   async fetch(positions: Position[], options: FetchOptions): Promise<Fetched[]> {
@@ -164,6 +168,8 @@ export class Fetcher {
       const found = await compareEpochs(this.#cluster, position);
       if (found instanceof LogTruncated) throw found;
     }
+    const landmarks = hasTopicId(stream) ? undefined : this.#landmarks;
+    await landmarks?.check(position, { hasRecords: nextOffset > offset, followsFailure: state.failures > 0 });
     state.failures = state.fatalErrors = 0;
     state.endOffset = partition.lastStableOffset;
     if (nextOffset > offset) state.servedAt = this.#fetches;
@@ -172,7 +178,7 @@ export class Fetcher {
       endOffset: partition.lastStableOffset,
       nextOffset,
       leaderEpoch: nextOffset > offset ? lastEpoch : position.leaderEpoch,
-      segments,
+      segments: landmarks?.following(segments) ?? segments,
       memory: partition.bytes.buffer,
     };
   }

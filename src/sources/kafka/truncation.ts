@@ -3,10 +3,11 @@
 // The leader notices if the fetch names the leader epoch of the batch that was read last.
 import { groupBy } from '../../base/collections.ts';
 import { UserError } from '../../model/errors.ts';
-import { streamKey, type Position } from '../../model/message.ts';
+import { streamKey, type Position, type Stream } from '../../model/message.ts';
 import { formatAddress } from './address.ts';
 import { describeStream, topicNames, type Cluster } from './cluster.ts';
 import { firstBatchOf } from './log/batch.ts';
+import { timestampAt } from './log/segments.ts';
 import { findOffsets, OffsetsExpired } from './offsets.ts';
 import type { FetchedPartition, FetchResponse } from './protocol/fetch.ts';
 import { ERROR_CODE, Outage, brokerError } from './retry.ts';
@@ -60,18 +61,32 @@ export function answerFor({ stream }: Position, response: FetchResponse): Fetche
   throw new Outage(`Kafka is holding back ${describeStream(stream)}, as it does over a quota`);
 }
 
-/** The leader epoch of the batch that holds the offset before the position. Undefined if the log has none there. */
-export async function epochBefore(
-  cluster: Cluster,
-  { stream, offset }: Position,
-): Promise<number | undefined> {
+/** The log's bytes from the batch that holds the offset before the position. Undefined if that offset has expired. */
+async function bytesBefore(cluster: Cluster, { stream, offset }: Position): Promise<Buffer | undefined> {
   if (offset === 0) return undefined;
   const before = { stream, offset: offset - 1 };
   const answer = (await probe(cluster, [before]))[0]!;
   if (answer.errorCode === ERROR_CODE.offsetOutOfRange) return undefined;
   if (isRefused(answer)) throw await explainRefusal(cluster, before, answer);
-  const batch = firstBatchOf(answer.bytes);
-  return batch && batch.baseOffset < offset ? batch.leaderEpoch : undefined;
+  return answer.bytes;
+}
+
+/** The leader epoch of the batch that holds the offset before the position. Undefined if the log has none there. */
+export async function epochBefore(cluster: Cluster, position: Position): Promise<number | undefined> {
+  const bytes = await bytesBefore(cluster, position);
+  const batch = bytes && firstBatchOf(bytes);
+  return batch && batch.baseOffset < position.offset ? batch.leaderEpoch : undefined;
+}
+
+/** The timestamp of the record before the position. Undefined if the log has none there. */
+export async function timestampBefore(cluster: Cluster, position: Position): Promise<number | undefined> {
+  const bytes = await bytesBefore(cluster, position);
+  return bytes && timestampAt(position.stream, position.offset - 1, bytes);
+}
+
+export function anotherMessageAt(stream: Stream, offset: number): LogTruncated {
+  const evidence = 'Kafka has another message there, as when a topic is created again';
+  return new LogTruncated({ stream, offset: offset + 1 }, offset, evidence);
 }
 
 export function isRefused({ errorCode, divergesAt }: FetchedPartition): boolean {

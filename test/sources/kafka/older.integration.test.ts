@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { run } from '../../../src/index.ts';
 import { loadPlan } from '../../../src/compiler/project/load.ts';
 import { Connection } from '../../../src/sources/kafka/connection.ts';
-import { createTopic, kafkaBrokers, produce, withAdmin } from '../../support/kafka.ts';
+import { createTopic, deleteBefore, kafkaBrokers, produce, withAdmin } from '../../support/kafka.ts';
 import { numbered } from '../../support/numbered.ts';
 import { connect, LIMITS, readToEnd, streamsOf, valued } from './reading.ts';
 
@@ -47,6 +47,13 @@ const makeAgain = (brokers, topic, numPartitions) =>
       timeout: 30_000,
     });
   });
+
+/** Moves the process's clock a minute on. */
+function stall() {
+  const aheadMs = performance.now() + 60_000 - Date.now();
+  const spy = vi.spyOn(performance, 'now').mockImplementation(() => Date.now() + aheadMs);
+  onTestFinished(() => spy.mockRestore());
+}
 
 describe.for(Object.entries(BROKERS))('%s', ([, newest]) => {
   function older(context) {
@@ -97,6 +104,38 @@ describe.for(Object.entries(BROKERS))('%s', ([, newest]) => {
     await makeAgain(brokers, topic, 3);
     await send(9);
     await expect(load()).rejects.toThrow('as when a topic is created again');
+  });
+
+  test.for(['has read the old one', 'has only waited at its end'])(
+    'a topic that is made again, and has grown past a stalled reader that %s, stops it',
+    async (history, context) => {
+      const brokers = older(context);
+      const topic = await createTopic(brokers);
+      await produce(brokers, topic, valued(...'abc'));
+      const { client } = await connect(brokers);
+      const [stream] = await streamsOf(client, topic);
+      await readToEnd(client, stream, history === 'has read the old one' ? 0 : 3);
+      await makeAgain(brokers, topic, 1);
+      await produce(brokers, topic, valued(...'vwxyz'));
+      stall();
+      await expect(readToEnd(client, stream, 3)).rejects.toThrow('as when a topic is created again');
+    },
+  );
+
+  test('a stalled reader goes on in the same topic, also when its last message has expired', async (context) => {
+    const brokers = older(context);
+    const topic = await createTopic(brokers);
+    await produce(brokers, topic, valued(...'abc'));
+    const { client } = await connect(brokers);
+    const [stream] = await streamsOf(client, topic);
+    await readToEnd(client, stream);
+    await produce(brokers, topic, valued('d'));
+    stall();
+    expect((await readToEnd(client, stream, 3)).values).toEqual(['d']);
+    await produce(brokers, topic, valued('e'));
+    await deleteBefore(brokers, topic, 4);
+    stall();
+    expect((await readToEnd(client, stream, 4)).values).toEqual(['e']);
   });
 
   test('a topic that is made again, and is shorter than what was read, stops the reader', async (context) => {

@@ -37,6 +37,20 @@ export async function readSlice(
   };
 }
 
+/** The timestamp of the record at `offset` in the first batch, be it a message, an aborted one or a marker. */
+export async function timestampAt(
+  stream: Stream,
+  offset: number,
+  bytes: Buffer,
+): Promise<number | undefined> {
+  const { end, codecs } = scanBatchHeaders(stream, bytes);
+  if (end === 0) return undefined;
+  await loadCodecs(codecs);
+  const batch = readBatch(stream, bytes, 0);
+  const cursor = new RecordCursor(batch, decompress(batch), offset);
+  return cursor.next() && cursor.offset === offset ? cursor.timestampMs : undefined;
+}
+
 /** One segment for each batch, which is checked and decompressed only when it is taken. */
 function* segmentsOf(stream: Stream, offset: number, { bytes, aborted }: LogSlice): Generator<Segment> {
   const upcoming = aborted.toSorted((a, b) => b.firstOffset - a.firstOffset);
