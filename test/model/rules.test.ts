@@ -64,3 +64,14 @@ test("a producer's schema counts where it is read, and whole where bodies name n
   expect(changes('FORMAT AVRO', { ...id, doc: 'a note' })).toEqual([]);
   expect(changes('FORMAT AVRO', unread, id)).toEqual(['s/', 's/E']);
 });
+
+test('a bare envelope may hold types that only an EVENT declares', () => {
+  const schema = JSON.stringify({
+    type: 'record',
+    name: 'Envelope',
+    fields: [{ name: 'body', type: 'string' }],
+  });
+  const map = `SOURCE s TOPIC 't' FORMAT AVRO SCHEMAS 'E.avsc' PAYLOAD body; EVENT Paid (id BIGINT);
+    TABLE t (id BIGINT); FROM Paid EMIT id;`;
+  expect(Object.keys(hashesOf(map, schema)).sort()).toEqual(['s/', 's/Paid']);
+});

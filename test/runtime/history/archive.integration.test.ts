@@ -199,3 +199,32 @@ test('keeps the schemas of values and unread keys with their references, so a la
   await run({ ...options, plan: loadPlan(scratch({ 'mappings/t.map': later })) });
   expect(await storedRows(dir, 'SELECT city, who FROM later')).toEqual([{ city: 'Oslo', who: 7 }]);
 });
+
+test("keeps the schema of a framed payload, also where an EVENT declares the payload's type", async (context) => {
+  const brokers = kafkaBrokers(context);
+  const [topic, registry] = [await createTopic(brokers), await startRegistry()];
+  const schema = record('E', { city: 'string' });
+  const id = await registryClient({ url: registry.url, warn: () => {} }).register('E', {
+    schema: JSON.stringify(schema),
+    references: [],
+  });
+  const body = framed(id, encodeAvro(schema, { city: 'Oslo' })).toString('base64');
+  await produce(brokers, topic, [{ value: JSON.stringify({ body }) }]);
+  const planOf = (table) =>
+    loadPlan(
+      scratch({
+        'mappings/t.map': `SOURCE s TOPIC '${topic}' PAYLOAD body ARCHIVE; EVENT E (city STRING);
+          TABLE ${table} (city STRING); FROM E EMIT city;`,
+      }),
+    );
+  const dir = scratch({});
+  const options = {
+    warehouse: `${dir}/.eventfold/warehouse`,
+    brokers: [brokers],
+    workers: 1,
+    untilCaughtUp: true,
+  };
+  await run({ ...options, plan: planOf('t'), registry: registry.url });
+  await run({ ...options, plan: planOf('later') });
+  expect(await storedRows(dir, 'SELECT city FROM later')).toEqual([{ city: 'Oslo' }]);
+});

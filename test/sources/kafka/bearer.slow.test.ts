@@ -135,4 +135,8 @@ test('the settings of each client are read', () => {
     issuer: { clientId: 'a', clientSecret: 'b' },
     extensions: { logicalCluster: 'c', identityPoolId: 'd' },
   });
+  // Warnings show the issuer's address, so it must hold no secret.
+  expect(() =>
+    saslOf('sasl.mechanisms=OAUTHBEARER', 'sasl.oauthbearer.token.endpoint.url=http://a:hush@i'),
+  ).toThrow(/^(?!.*hush).*has a user or a password in it/);
 });
