@@ -38,12 +38,14 @@ export async function inspectTables(
 ): Promise<InspectedTables> {
   const catalog = openCatalog(warehouse);
   const inspected = [];
-  for (const table of tables) {
+  // Archives come last, so that a refusal names the table: accepting its move accepts its archive's too.
+  const isArchive = ({ archives }: Table): number => Number(archives !== undefined);
+  for (const table of tables.toSorted((a, b) => isArchive(a) - isArchive(b))) {
     const requireTopic = (stored: IcebergTable): void =>
       sources && requireKnownTopic(table, sources, stored, acceptMoved);
     inspected.push({ table, found: await inspect(catalog, table, requireTopic) });
   }
-  return { catalog, tables: inspected };
+  return { catalog, tables: inspected.sort((a, b) => tables.indexOf(a.table) - tables.indexOf(b.table)) };
 }
 
 /**

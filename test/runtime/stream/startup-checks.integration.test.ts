@@ -57,6 +57,15 @@ test('no command lets mappings of other topics change a table, unless it has mov
   expect(await ids()).toEqual(upTo(8));
 });
 
+test('the refusal of other topics names the table, since its archive moves with it', async (context) => {
+  const { catchUp, planWith, brokers } = await loaded(context, {
+    source: (topic) => `TOPIC '${topic}' ARCHIVE`,
+  });
+  const plan = planWith({ from: `TOPIC '${await createTopic(brokers)}' ARCHIVE` });
+  await expect(catchUp({ plan })).rejects.toMatchObject({ help: expect.stringMatching(/--accept-moved t$/) });
+  await catchUp({ plan, acceptMoved: ['t'] });
+});
+
 test('a table that only Flink has read knows its topics from the handover', async (context) => {
   const { planWith, warehouse, topic } = await numbers(context);
   const handOverWith = (from, moved?) => handOver(warehouse, planWith({ from }), undefined, moved);
