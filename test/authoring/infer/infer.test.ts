@@ -367,3 +367,36 @@ describe('envelopes that are none', () => {
     expect((await draftedFrom({ 'a.jsonl': lines(['c', 'u'].map(change)) })).text).not.toContain('PAYLOAD');
   });
 });
+
+describe('a CSV file is drafted as ingest reads it', () => {
+  const declared = async (csv: string) =>
+    (await draftedFrom({ 'orders.csv': csv })).plan.sources[0].types
+      .filter(({ name }) => name !== '*')
+      .map(({ name, fields }) => [
+        name,
+        ...fields.map(({ name, type, nullable }) => `${name} ${type.kind}${nullable ? '?' : ''}`),
+      ]);
+
+  test('a last row of totals is no event type, and makes no field optional', async () => {
+    expect(await declared('type,id,n\nPlaced,a,1\nPlaced,b,2\nPaid,c,3\nTotal,,6\n')).toEqual([
+      ['Paid', 'type string', 'id string', 'n bigint'],
+      ['Placed', 'type string', 'id string', 'n bigint'],
+    ]);
+  });
+
+  test('a word for NULL does not turn a column into text', async () => {
+    const csv =
+      'n,day,ok,region,none\n1,2026-01-31,true,EU,NA\nNA,\\N,NULL,NA,NA\n3,2026-02-01,false,US,NA\n';
+    expect(await declared(csv)).toEqual([
+      ['Orders', 'n bigint?', 'day date?', 'ok boolean?', 'region string?', 'none string?'],
+    ]);
+  });
+
+  test("beside JSON, a folder's NA stays text", async () => {
+    const { text } = await draftedFrom({
+      'zone=1/orders.jsonl': lines([{ a: 1 }]),
+      'zone=NA/orders.jsonl': lines([{ a: 2 }]),
+    });
+    expect(text).toMatch(/zone +STRING/);
+  });
+});

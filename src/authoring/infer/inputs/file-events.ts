@@ -42,7 +42,10 @@ async function* eventsOf(input: Input, options: SampleOptions): AsyncGenerator<F
   const about = { path: input.shownAs, names: namesOf(input), reading, fields };
   try {
     for await (const block of file.blocks()) {
-      for (const record of recordsOf(block)) yield { ...about, record, json: asJson(record) };
+      for (const record of recordsOf(block)) {
+        const json = asJson(record);
+        if (json !== undefined) yield { ...about, record, json };
+      }
     }
   } catch (error) {
     throw error instanceof Rejection ? damaged(input, error.message) : error;

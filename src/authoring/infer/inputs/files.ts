@@ -6,6 +6,7 @@ import { bufferOf } from '../../../base/buffer.ts';
 import { readTextFile } from '../../../base/text-file.ts';
 import { counted } from '../../../base/wording.ts';
 import { findFiles } from '../../../compiler/project/files.ts';
+import { isNullWord } from '../../../decode/files/csv/cells.ts';
 import { beginsLikeDump, isKcatDump, messageInDump } from '../../../decode/files/kcat.ts';
 import { isObject, JsonDocument } from '../../../decode/json/document.ts';
 import { UserError } from '../../../model/errors.ts';
@@ -50,8 +51,11 @@ function addAvroSchema({ schemaTexts }: Gathered, schema: string): void {
 /** Names that differ only in letter case are one column, as they are to `ingest`. */
 function observeFolders({ folderValues }: Gathered, columns: FolderColumn[]): void {
   const known = [...folderValues.members.keys()];
-  const entries = columns.map(([name, value]) => [findByName(known, name, String) ?? name, value]);
+  const entries = columns.map(([name, value]) => [findByName(known, name, String) ?? name, value] as const);
   observe(folderValues, Object.fromEntries(entries), true);
+  // Unlike a CSV file's cell, a value from one of these folders is never read as a word for NULL.
+  for (const [name, value] of entries)
+    if (value !== null && isNullWord(value)) folderValues.members.get(name)!.kinds.add('string');
 }
 
 async function readEvents(path: string, options: InferOptions, gathered: Gathered): Promise<void> {

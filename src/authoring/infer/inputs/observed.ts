@@ -3,6 +3,7 @@ import { LosslessNumber } from 'lossless-json';
 import { getOrCompute } from '../../../base/collections.ts';
 import { listed } from '../../../base/wording.ts';
 import { parseDate, parseTimestampTz } from '../../../compiler/functions/support/time-text.ts';
+import { isNullWord } from '../../../decode/files/csv/cells.ts';
 import { isObject } from '../../../decode/json/document.ts';
 import { NOT_FINITE } from '../../../decode/json/scalars.ts';
 import { JSON_TYPE } from '../../../model/sql-types.ts';
@@ -90,6 +91,11 @@ export function observe(seen: Observed, json: unknown, isText: boolean, depth = 
   seen.quoted ||= isText;
   if (kind === undefined) return;
   seen.count++;
+  // A cell such as NA is text in a column of text and NULL in any other, so it does not show the column's type.
+  if (isText && typeof json === 'string' && isNullWord(json)) {
+    seen.isOptional = true;
+    return;
+  }
   seen.kinds.add(kind);
   seen[typeof json === 'string' ? 'quoted' : 'bare'] = true;
   const isShortText =

@@ -132,6 +132,13 @@ export function columnTypes(source: Source, fieldsOf: FieldFinder): ColumnTypes 
   };
 }
 
+/** The cell that marks the file's row of totals, if it has one. */
+function totalsCellOf(conventions: Conventions): { column: string; label: string } | undefined {
+  return Object.entries(conventions).flatMap(([column, { totalsLabel: label }]) =>
+    label === undefined ? [] : [{ column, label }],
+  )[0];
+}
+
 /** Converts records to the JSON of events. The function that is returned throws a Rejection. */
 export function csvEvents(
   source: Source,
@@ -139,9 +146,7 @@ export function csvEvents(
   conventions: Conventions = {},
 ): (record: Buffer) => string {
   const headerOf = csvHeaderFinder(source, conventions);
-  const [totals] = Object.entries(conventions).flatMap(([column, { totalsLabel: label }]) =>
-    label === undefined ? [] : [{ column, label }],
-  );
+  const totals = totalsCellOf(conventions);
   return (record) => {
     const text = record.toString();
     const row = JSON.parse(text) as Row | [string[], string[]];
@@ -181,13 +186,15 @@ function respelled(cell: string, conventions: ColumnConventions): string {
 
 /**
  * Converts records for `infer`, before columns have types. Numbers and dates get the spelling that ingest would give
- * them.
+ * them. The row of totals is no sample, and gives undefined.
  */
-export function csvSamples(conventions: Conventions = {}): (record: Buffer) => string {
+export function csvSamples(conventions: Conventions = {}): (record: Buffer) => string | undefined {
+  const totals = totalsCellOf(conventions);
   const byColumn = new Map(Object.entries(conventions));
   return (record) => {
     const row = JSON.parse(record.toString()) as Row | unknown[];
     if (Array.isArray(row)) return record.toString();
+    if (totals && row[totals.column] === totals.label) return undefined;
     for (const [column, cell] of Object.entries(row))
       if (cell) row[column] = respelled(cell, byColumn.get(column) ?? {});
     return JSON.stringify(row);
