@@ -260,3 +260,16 @@ test('the reference ride event is routed on two fields, and an unknown ride type
     { reason: 'schema_mismatch', message: expect.stringContaining('vehicleClass is missing') },
   ]);
 });
+
+test.for([[['a.csv']], [['a.csv', 'b.jsonl']]])(
+  'ingest of %j names the fields that the mappings do not declare, once',
+  async ([files]) => {
+    const dir = project({ 'a.csv': 'id,txet\n1,x\n2,y\n', 'b.jsonl': '{"id": 3, "txet": "z"}\n' });
+    const { status, stderr } = await cli(dir, 'ingest', ...files);
+    expect(status).toBe(0);
+    expect(stderr.match(/^warning.*/gm)).toEqual([
+      'warning: the files have fields that the mappings do not declare: E.txet',
+    ]);
+    expect((await cli(dir, 'ingest', ...files)).stderr).not.toContain('warning');
+  },
+);

@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
-import { counted, grouped } from '../../base/wording.ts';
+import { counted, grouped, listed, printable } from '../../base/wording.ts';
 import type { UserError } from '../../model/errors.ts';
 import type { IngestOptions } from '../../runtime/ingest/ingest.ts';
 import type { FileResult } from '../../runtime/ingest/load.ts';
 import type { Tally } from '../../runtime/pipeline/tally.ts';
+import type { Undeclared } from '../../tables/undeclared.ts';
 import { errorText } from '../output.ts';
 import {
   keepOutOfGit,
@@ -32,6 +33,8 @@ type Flags = Pick<
 >;
 
 const MANY_FILES = 5;
+/** Events choose these names, so the list needs a limit. */
+const MAX_NEW_FIELDS = 1000;
 
 const NO_TYPE =
   'help: if the records are all of one type, add --type NAME, or name the file or its folder after it';
@@ -48,6 +51,11 @@ function headline({ path, status, records, known, namedType }: FileResult): stri
   const ofThem = known === records ? 'all' : grouped(known);
   const type = namedType ? ` of ${namedType}` : '';
   return `${path}: ${counted(records, 'record')}${type}${known > 0 ? `, ${ofThem} ingested before` : ''}`;
+}
+
+/** A misspelt or renamed field rejects nothing and leaves its column NULL, so nothing else would show it. */
+function undeclaredWarning(names: string[]): string {
+  return `warning: the files have fields that the mappings do not declare: ${printable(listed(names))}`;
 }
 
 export function register(command: Command): void {
@@ -111,8 +119,14 @@ export function register(command: Command): void {
     };
     const onCaughtUp = (table: string, tally: Tally): void =>
       notify([countsText(table, tally), ...reasonLines(tally), ...rejectsHint(table, tally)].join('\n'));
-    const hooks = { signal, notify, onFile, onCaughtUp, onUnreadable, onProgress: bar?.show };
+    const newFields = new Set<string>();
+    const onUndeclared = (seen: Undeclared[]): void => {
+      for (const { type, field } of seen)
+        if (field !== undefined && newFields.size < MAX_NEW_FIELDS) newFields.add(`${type}.${field}`);
+    };
+    const hooks = { signal, notify, onFile, onCaughtUp, onUnreadable, onUndeclared, onProgress: bar?.show };
     const results = await ingest({ plan, warehouse, files, ...flags, ...hooks }).finally(bar?.hide);
+    if (newFields.size > 0) notify(undeclaredWarning([...newFields]));
     if (results.length + unreadable >= MANY_FILES) notify(ingestTotalsText(results, unreadable));
   });
 }

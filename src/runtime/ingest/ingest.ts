@@ -51,6 +51,7 @@ export interface IngestOptions extends Omit<library.IngestOptions, 'plan' | 'log
   onUnreadable?: ((error: UserError) => void) | undefined;
   /** Is told what a table that was added later has taken from the archive. */
   onCaughtUp?: ((table: string, tally: Tally) => void) | undefined;
+  onUndeclared?: FileJob['onUndeclared'];
   onProgress?: ((progress: IngestProgress) => void) | undefined;
   /** Is told of skipped files, of tables that change to follow the mappings, and of maintenance that fails. */
   notify?: ((text: string) => void) | undefined;
@@ -91,7 +92,7 @@ export async function jobOf(
   }
   const types = named ? [given, given ? undefined : named] : [given];
   const job = { input, first, recipe, prepared, types, result, asNew, commitIntervalMs, signal, onProgress };
-  return { ...job, file: held?.file ?? file, heldBytes: held?.bytes };
+  return { ...job, file: held?.file ?? file, heldBytes: held?.bytes, onUndeclared: options.onUndeclared };
 }
 
 /** Opens the tables. One that was added later first takes what the archives hold, so that it has the earlier files. */

@@ -6,6 +6,7 @@ import type { Warehouse } from '../../model/warehouse.ts';
 import { allFiles, readSegments } from '../../tables/ingested-files.ts';
 import type { ErasureList } from '../../tables/erasure/list.ts';
 import type { FileProgress } from '../../tables/store.ts';
+import type { Undeclared } from '../../tables/undeclared.ts';
 import { writeNothing } from '../../parquet/file-writer.ts';
 import { targetOf, type OpenTable } from '../pipeline/open-tables.ts';
 import { Pipeline } from '../pipeline/pipeline.ts';
@@ -40,6 +41,8 @@ export interface FileJob {
   commitIntervalMs: number;
   signal: AbortSignal | undefined;
   onProgress: (share: number) => void;
+  /** Is told of the undeclared types and fields in each committed batch. */
+  onUndeclared: ((seen: Undeclared[]) => void) | undefined;
   /** For a dry run. Open tables have their own. */
   erasures?: ErasureList;
 }
@@ -193,6 +196,7 @@ export async function loadFile(
       } = tables.find((open) => open.table.name === table)!;
       const batch = { advances: [advance], files, rejectFiles, undeclared, fills };
       const outcome = await store.commit(batch, (advances) => (tally.counts = advances[0]!.counts));
+      if (outcome !== 'fenced') job.onUndeclared?.(undeclared);
       if (outcome === 'fenced') fenced = true;
       else if (archives !== undefined) result.archived = (result.archived ?? 0) + counts.rows;
       else result.tallies.set(table, addTally(result.tallies.get(table), tally));

@@ -85,12 +85,13 @@ export async function loadTogether(jobs: FileJob[], tables: OpenTable[]): Promis
         return { kind: 'file', id, head: id, name, hash: taken.get(id)!.hash, ...range } as const;
       });
     const committed = new Map<string, Counts>();
+    const undeclared = batches.flatMap((batch) => batch.undeclared);
     const outcome = await store.commit(
       {
         advances,
         files: batches.flatMap(({ files }) => files),
         rejectFiles: batches.flatMap(({ rejectFiles }) => rejectFiles),
-        undeclared: batches.flatMap(({ undeclared }) => undeclared),
+        undeclared,
         fills: batches.flatMap(({ fills }) => fills),
       },
       (all) => all.forEach((advance) => committed.set(streamOf(advance).id, advance.counts)),
@@ -100,6 +101,7 @@ export async function loadTogether(jobs: FileJob[], tables: OpenTable[]): Promis
       continue;
     }
     if (table.archives !== undefined) continue;
+    jobs[0]!.onUndeclared?.(undeclared);
     for (const [id, counts] of committed) {
       const { job } = taken.get(id)!;
       // The batch keeps one example of each reason for all its files, and each file must report its own.
