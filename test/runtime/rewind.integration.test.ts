@@ -39,12 +39,13 @@ const STEPS = `
           kept = {ref.snapshot_id for ref in table.refs().values()}
           table.maintenance.expire_snapshots().by_ids([s.snapshot_id for s in table.snapshots() if s.snapshot_id not in kept]).commit()`;
 
-async function project(context) {
+async function project(context, { isUnique = false } = {}) {
   const brokers = kafkaBrokers(context);
   const topic = await createTopic(brokers);
   const mapOf = (late: string) => `SOURCE s TOPIC '${topic}' TYPE BY type;
-    EVENT Row (id BIGINT); EVENT Noise (); EVENT Late (id BIGINT);
-    TABLE t (id BIGINT); FROM Row EMIT id; FROM Noise IGNORE; FROM Late ${late};`;
+    EVENT Row (id BIGINT NOT NULL); EVENT Noise (); EVENT Late (id BIGINT NOT NULL);
+    TABLE t (id BIGINT NOT NULL, day DATE NOT NULL) ${isUnique ? 'PARTITION BY day(day) UNIQUE (id, day)' : ''};
+    FOR * SET day = DATE '2030-01-01'; FROM Row EMIT id; FROM Noise IGNORE; FROM Late ${late};`;
   const dir = scratch({ 'mappings/t.map': mapOf("REJECT 'not yet'") });
   const warehouse = join(dir, '.eventfold/warehouse');
   const options = () => ({
@@ -57,9 +58,10 @@ async function project(context) {
   const kafka = await connectKafka({ brokers: [brokers], warn: () => {} });
   onTestFinished(() => kafka.close());
   const catchUp = () => run({ ...options(), untilCaughtUp: true });
+  const remap = (late: string) => writeFileSync(join(dir, 'mappings/t.map'), mapOf(late));
   let sent = 0;
   return {
-    ...{ brokers, topic, dir, warehouse, catchUp },
+    ...{ brokers, topic, dir, warehouse, catchUp, remap },
     /** Ten events, and then a tombstone. */
     async load() {
       const events = upTo(10).map(() => ({ value: eventOf(sent++) }));
@@ -71,7 +73,7 @@ async function project(context) {
       return ingest({ ...options(), files: [join(dir, name)] });
     },
     replay(late = 'EMIT id') {
-      writeFileSync(join(dir, 'mappings/t.map'), mapOf(late));
+      remap(late);
       return replay(options());
     },
     snapshot: async (name = 't') =>
@@ -237,6 +239,59 @@ test("where a rollback brings back only some of a replay's rejects, the rest com
   await it.replay();
   expect(await it.ids()).toEqual(idsOf(13, 'Row', 'Late'));
   expect((await it.status()).events).toMatchObject({ total: 13, ignored: 2, rejected: { unknown_type: 2 } });
+});
+
+test.for([
+  ['nothing', 0],
+  ['later messages', 10],
+] as const)(
+  'a replay that began and ended with duplicates is rolled back with %s, and its middle comes from Kafka',
+  async ([, later], context) => {
+    const it = await project(context, { isUnique: true });
+    const send = async (...events: [type: string, id: number][]) => {
+      await produce(
+        it.brokers,
+        it.topic,
+        events.map(([type, id]) => ({ value: JSON.stringify({ type, id }) })),
+      );
+      await it.catchUp();
+    };
+    await send(['Row', 0], ['Unknown', 0]);
+    const rejectsSnapshot = await it.snapshot('t_rejects');
+    await send(['Row', 1], ['Late', 0], ['Late', 2], ['Noise', 0], ['Late', 1]);
+    const snapshot = await it.snapshot();
+    await it.replay();
+    // The counts alone cannot tell these from a lost message below the cut.
+    if (later > 0) await send(...upTo(later).map((id): [string, number] => ['Noise', id]));
+    await it.rollBackAndExpire('t', snapshot);
+    await it.rollBackAndExpire('t_rejects', rejectsSnapshot);
+
+    expect(await it.rewind()).toMatchObject([{ losses: [] }]);
+    await it.expectSound();
+    await it.catchUp();
+    await it.replay();
+    expect(await it.ids()).toEqual([0, 1, 2]);
+    expect((await it.status()).events).toMatchObject({ total: 7 + later, ignored: 1 + later, duplicates: 2 });
+  },
+);
+
+test('a reject that a rebuild made, in the middle of a lost replay, comes from Kafka', async (context) => {
+  const it = await project(context);
+  it.remap("WHERE id = 7 EMIT id; FROM Late REJECT 'not yet'");
+  await it.load();
+  await it.load();
+  const rejectsSnapshot = await it.snapshot('t_rejects');
+  it.remap("REJECT 'not yet'");
+  expect(await cli(it.dir, 'rebuild', '--yes', '--brokers', it.brokers)).toMatchObject({ status: 0 });
+  const snapshot = await it.snapshot();
+  await it.replay();
+  await it.rollBackAndExpire('t', snapshot);
+  await it.rollBackAndExpire('t_rejects', rejectsSnapshot);
+
+  expect(await it.rewind()).toMatchObject([{ losses: [] }]);
+  await it.expectSound();
+  await it.replay();
+  expect(await it.ids()).toEqual(idsOf(20, 'Row', 'Late'));
 });
 
 test('offsets that Kafka no longer holds take consent, and become a gap', async (context) => {

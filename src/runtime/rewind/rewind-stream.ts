@@ -4,7 +4,7 @@
 import { counted } from '../../base/wording.ts';
 import { sum } from '../../base/collections.ts';
 import { addCounts, noCounts } from '../../tables/progress.ts';
-import { type OffsetSpan, outside, sizeOf, within } from '../../model/offsets.ts';
+import { type OffsetSpan, outside, sizeOf, spanAt, within } from '../../model/offsets.ts';
 import type { MarkedSpan } from '../../tables/marks.ts';
 import type { Counts } from '../../tables/counts.ts';
 import type { FileProgress, PartitionProgress, StreamProgress } from '../../tables/store.ts';
@@ -111,6 +111,37 @@ interface Damage {
   isUncorrected: boolean;
 }
 
+/** A replay commits all of its rows or none, so either end shows whether it is still there, unless that is marked. */
+async function isStanding(
+  survey: Survey,
+  { stream, marks }: CommittedStream,
+  { from, to }: OffsetSpan,
+): Promise<boolean> {
+  return survey.hasRow(stream, spanOfOne(spanAt(marks.skipped, from) ? to - 1 : from));
+}
+
+/**
+ * Whether any message of a lost replay may be without its reject. A hole in its span need not be one, since an ignored
+ * message leaves a hole too.
+ */
+async function mayLackRejects(
+  context: RewindContext,
+  committed: CommittedStream,
+  replay: OffsetSpan,
+  cut: number,
+): Promise<boolean> {
+  const { stream, stored, counts, marks, to } = committed;
+  const holes = await holesOf(context, committed, replay);
+  if (spanAt(holes, replay.from) ?? spanAt(holes, replay.to - 1)) return true;
+  if (holes.length === 0 || stored.mapped >= counts.mapped) return false;
+  // A load makes rejects in the order of their offsets, so whatever brings back the last brings back the others.
+  if (spanAt(marks.skipped, replay.to - 1)) return true;
+  // A rebuild or a rewind makes them out of order. The counts show if those are gone, but only for the whole stream.
+  if (cut < to) return context.lostRejects;
+  const held = await context.survey.countsBelow(stream, to);
+  return held.mapped + rejectedCount(held) - sizeOf(marks.returned) < counts.mapped + rejectedCount(counts);
+}
+
 /** Gives undefined if the stream needs no change. */
 async function damageOf(
   context: RewindContext,
@@ -120,13 +151,9 @@ async function damageOf(
   const { survey, lostCommits, lostRejects, snapshotCommits = 0 } = context;
   const { stream, stored, counts, from, to, rebuiltAt = 0 } = committed;
   const damage: Damage = { replays: [], doubtful: [], isUncorrected: false };
-  const isHole = async (offset: number): Promise<boolean> =>
-    (await holesOf(context, committed, spanOfOne(offset))).length > 0;
-  // A replay commits all of its rows or none, so its lowest offset shows whether it is still there. Its rejects came in
-  // several commits, so a rollback may bring back the first of them without the last.
   for (const replay of committed.replays.filter((each) => each.from < cut)) {
-    if (await survey.hasRow(stream, spanOfOne(replay.from))) damage.replays.push(replay);
-    else if ((await isHole(replay.from)) || (await isHole(replay.to - 1)))
+    if (await isStanding(survey, committed, replay)) damage.replays.push(replay);
+    else if (await mayLackRejects(context, committed, replay, cut))
       damage.doubtful.push({ from: replay.from, to: Math.min(replay.to, cut) });
   }
   const lostUnlistedReplays = committed.replays.length === MAX_REPLAYS && damage.replays.length === 0;
