@@ -28,5 +28,8 @@ export function ageText(instant: string): string {
 export const instantText = (instant: string): string =>
   instant.replace('T', ' ').replace(/(\.0+|000)?Z$/, '');
 
+/** Shows one of the server's timestamps to the second, with its zone. */
+export const secondText = (instant: string): string => `${instantText(instant).replace(/\.\d+$/, '')} UTC`;
+
 export const matches = (name: string, filter: string): boolean =>
   name.toLowerCase().includes(filter.trim().toLowerCase());

@@ -12,12 +12,12 @@ import { type Overview, readOverview } from '../table/overview.ts';
 import { Rejects } from '../table/rejects.tsx';
 import type { VariantChoices } from '../table/variant-counts.ts';
 import { Variants } from '../table/variants.tsx';
-import { instantText } from '../text.ts';
+import { secondText } from '../text.ts';
 
 function stateOf({ last, busy, error, isCancelled }: Loaded<Overview>): string {
   if (!last) return busy ? 'Loading…' : '';
   const { committedAt } = last.table.freshness;
-  const asOf = committedAt ? `As of the load at ${instantText(committedAt).replace(/\.\d+$/, '')} UTC.` : '';
+  const asOf = committedAt ? `As of the load at ${secondText(committedAt)}.` : '';
   if (error ?? isCancelled) return `${asOf} It has not been refreshed.`;
   return last.isMixed ? `${asOf} The chart and the rejects may be of a later commit.` : asOf;
 }

@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { counted, grouped } from '../../base/wording.ts';
 import type { TableStatus } from '../../runtime/status/report.ts';
 import { ErrorNote } from '../controls.tsx';
-import { ageText, instantText, sizeText } from '../text.ts';
+import { ageText, secondText, sizeText } from '../text.ts';
 import type { DescribedTable, Overview } from './overview.ts';
 
 type Figure = [label: string, value: string, note: string];
@@ -37,7 +37,7 @@ export function Figures({ overview: { table, status: all, variants } }: { overvi
   const overTime = variants.value?.overTime;
   const age = (label: string, instant: string | null | undefined): Figure =>
     instant
-      ? [label, ageText(instant), `${instantText(instant).replace(/\.\d+$/, '')} UTC`]
+      ? [label, ageText(instant), secondText(instant)]
       : [label, '–', table.written ? '' : 'not written yet'];
   const figures: Figure[] = [
     ['Rows', grouped(table.rows), `${sizeText(table.sizeBytes)} in ${counted(table.files, 'file')}`],
