@@ -13,9 +13,8 @@ import type { EventType, Plan, Source, Table } from '../../model/plan.ts';
 import { Rejection } from '../../model/rejects.ts';
 import { chooseSource, chooseType, tablesOf } from '../../base/plan-selection.ts';
 import type { SqlType } from '../../model/types.ts';
-import type { ColumnBatch } from '../../parquet/buffers/column-batch.ts';
 import { structAt } from '../../parquet/buffers/column-values.ts';
-import { Admission, type Screen } from './admission.ts';
+import { Admission } from './admission.ts';
 import { rowBatchOf } from './step.ts';
 import { rejectMessageOf } from './reject-row.ts';
 
@@ -87,16 +86,14 @@ function adapterOf({ source, tables, givenType, json }: PreparedSource): Adapt {
   };
 }
 
-/** With `screensOf`, a row that a screen leaves out is not shown. */
-export function outcomeReader(
+function outcomeReader(
   source: Source,
   table: Table,
   givenType: EventType | undefined,
-  screensOf: (batch: ColumnBatch) => Screen[] = () => [],
 ): (message: CurrentMessage) => Outcome {
   const batch = rowBatchOf(table);
   const columns = batch.columns.slice(0, table.columns.length);
-  const admission = new Admission({ source, table, batch, givenType }, screensOf(batch));
+  const admission = new Admission({ source, table, batch, givenType }, []);
   const { step } = admission;
   const typesMet = new Set<EventType | undefined>();
   return (message) => {

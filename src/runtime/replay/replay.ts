@@ -6,8 +6,9 @@ import type { LiveFile } from '../../iceberg/scan.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Plan, Table } from '../../model/plan.ts';
 import type { Warehouse } from '../../model/warehouse.ts';
-import { writeNothing, type WrittenFile } from '../../parquet/file-writer.ts';
+import type { WrittenFile } from '../../parquet/file-writer.ts';
 import { parquetWriter } from '../../parquet/writer.ts';
+import { changeOf } from '../../tables/actions/correct.ts';
 import { commitReplay } from '../../tables/actions/replay.ts';
 import { pathsOf } from '../../tables/file-groups.ts';
 import { foldDeletes } from '../../tables/maintenance/fold-deletes.ts';
@@ -16,12 +17,13 @@ import { addCounts, partitionsOf, noCounts } from '../../tables/progress.ts';
 import type { TableRules } from '../../tables/rule-versions.ts';
 import { storedPairs, withoutArchives, writablePairs } from '../../tables/stored-pairs.ts';
 import { TablePair } from '../../tables/table-pair.ts';
-import { dryRunTarget } from '../pipeline/open-batch.ts';
-import { openTables, targetOf } from '../pipeline/open-tables.ts';
+import { inspectTables, openTables, targetOf } from '../pipeline/open-tables.ts';
 import { writerSchemasOf, type RegistrySettings } from '../pipeline/registry.ts';
+import { fingerprintsOf } from '../pipeline/secrets.ts';
 import { type Tally, addTally } from '../pipeline/tally.ts';
 import { rejectMatcher, type RejectFilter } from '../rejects/filter.ts';
 import { rejectReader, type RejectReader } from '../rejects/stored-rejects.ts';
+import { ReplayPreview } from './preview.ts';
 import { ReplayBatch, type ReplayBatchOptions } from './replay-batch.ts';
 
 interface ReplayOptions extends RejectFilter, Partial<RegistrySettings> {
@@ -37,6 +39,8 @@ interface ReplayOptions extends RejectFilter, Partial<RegistrySettings> {
   signal?: AbortSignal | undefined;
   /** Is called when a table is changed to follow the mappings. */
   notify?: ((message: string) => void) | undefined;
+  /** A commit takes whole files of rejects, and at least one. */
+  maxRejectsPerCommit?: number | undefined;
 }
 
 /** Gives, by table, what became of the rejects that were tried. */
@@ -63,21 +67,31 @@ export async function replay(options: ReplayOptions): Promise<Map<string, Tally>
     warn,
     data,
     read: rejectReader(data),
-    dryRun,
     signal,
+    maxRejectsPerCommit: options.maxRejectsPerCommit,
   };
-  const open = async (stored: TablePair, table: Table): Promise<[TablePair, ReplayTableOptions]> => {
-    if (dryRun) return [stored, { ...setup, target: dryRunTarget(table), writer: writeNothing }];
+  const foresee = async (pair: TablePair, table: Table): Promise<Tally> => {
+    // These two refuse what opening the table would.
+    await inspectTables(warehouse, [table], plan.sources, options.acceptMoved);
+    fingerprintsOf(table, plan.sources, pair.opened.main);
+    const preview = await ReplayPreview.open(pair.catalog, pair.opened.main, table);
+    try {
+      return await replayTable(pair, { ...setup, target: preview.target, writer: preview.writer, preview });
+    } finally {
+      await preview.close();
+    }
+  };
+  const perform = async (table: Table): Promise<Tally> => {
     const [opened] = await openTables(warehouse, [table], options.notify, plan.sources, options.acceptMoved);
     const { pair, rules } = opened!.store;
-    return [pair, { ...setup, target: targetOf(opened!), writer: parquetWriter, rules }];
+    return replayTable(pair, { ...setup, target: targetOf(opened!), writer: parquetWriter, rules });
   };
 
   const tallies = new Map<string, Tally>();
   try {
     for (const pair of pairs) {
       const table = plan.tables.find(({ name }) => name === pair.name);
-      if (table) tallies.set(pair.name, await replayTable(...(await open(pair, table))));
+      if (table) tallies.set(pair.name, await (dryRun ? foresee(pair, table) : perform(table)));
       else if (tables.length > 0)
         throw new UserError(`the mappings declare no table ${pair.name}`, 'check --project');
     }
@@ -89,13 +103,14 @@ export async function replay(options: ReplayOptions): Promise<Map<string, Tally>
   return tallies;
 }
 
-interface ReplayTableOptions extends Omit<ReplayBatchOptions, 'topicIds'> {
+interface ReplayTableOptions
+  extends Omit<ReplayBatchOptions, 'topicIds'>, Pick<ReplayOptions, 'maxRejectsPerCommit'> {
   read: RejectReader;
   rules?: TableRules | undefined;
   /** Used only where another tool has deleted rows. */
   data: StoredData;
-  /** Commits nothing. */
-  dryRun?: boolean | undefined;
+  /** Set for a dry run, which commits nothing. */
+  preview?: ReplayPreview | undefined;
   /** Stops the replay after the commit that is under way. */
   signal?: AbortSignal | undefined;
 }
@@ -105,11 +120,11 @@ const MAX_REJECTS_PER_COMMIT = 250_000;
 const MAX_FENCED_COMMITS = 100;
 
 /** The first files, as many as one commit takes. */
-function firstGroup(files: LiveFile[]): LiveFile[] {
+function firstGroup(files: LiveFile[], maxRejects = MAX_REJECTS_PER_COMMIT): LiveFile[] {
   let rows = 0;
   return files.slice(0, MAX_FILES_PER_COMMIT).filter(({ file }, index) => {
     rows += file.record_count;
-    return index === 0 || rows <= MAX_REJECTS_PER_COMMIT;
+    return index === 0 || rows <= maxRejects;
   });
 }
 
@@ -145,8 +160,13 @@ async function replayFiles(
     if (await pair.holds('rejects', pathsOf(files), known)) throw error;
     return undefined;
   }
-  if (!attempt.changed || options.dryRun) {
+  if (!attempt.changed) {
     await batch.discard();
+    return { tally, remaining: [] };
+  }
+  if (options.preview) {
+    const losses = await options.preview.lossesOf(batch.files);
+    tally.counts = addCounts(tally.counts, changeOf([losses], attempt.moves));
     return { tally, remaining: [] };
   }
   const outcome = await commitReplay(pair, {
@@ -169,7 +189,7 @@ export async function replayTable(pair: TablePair, options: ReplayTableOptions):
   let total: Tally = { counts: noCounts(), examples: {} };
   const seen = new Set<string>();
   const unseen = async (): Promise<LiveFile[]> => {
-    if (!options.dryRun) await foldDeletes(pair, options.data);
+    if (!options.preview) await foldDeletes(pair, options.data);
     await pair.applyRejects(await pair.loadMain());
     return (await pair.files('rejects')).files.filter(({ path }) => !seen.has(path));
   };
@@ -177,7 +197,7 @@ export async function replayTable(pair: TablePair, options: ReplayTableOptions):
   // The files are listed again only after a fenced commit. Otherwise a run that keeps rejecting messages would keep
   // the replay from ending.
   for (let files = await unseen(), fenced = 0; files.length > 0 && !options.signal?.aborted;) {
-    const group = firstGroup(files);
+    const group = firstGroup(files, options.maxRejectsPerCommit);
     const result = await replayFiles(pair, group, options);
     if (result) {
       total = addTally(total, result.tally);

@@ -255,8 +255,10 @@ export const SCHEMAS: Record<string, Schema> = {
       objects({
         table: TEXT,
         type: orNull(TEXT),
-        kind: oneOf('rows', 'ignored', 'rejected'),
+        kind: oneOf('rows', 'ignored', 'rejected', 'duplicate', 'erased', 'expired'),
         'rows?': ROWS,
+        'duplicateRows?': COUNT,
+        'expiredRows?': COUNT,
         'reason?': TEXT,
         'message?': TEXT,
       }),

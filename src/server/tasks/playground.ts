@@ -22,6 +22,7 @@ import { messageAdapter } from '../../runtime/pipeline/message-adapter.ts';
 import { READING_HEADER } from '../../model/record-file.ts';
 import type { Outcome } from '../../model/library.ts';
 import type { RejectAddress } from '../../runtime/rejects/stored-rejects.ts';
+import type { RejectOutcome } from '../../runtime/replay/one-reject.ts';
 import type { RejectPlace } from './try-reject.ts';
 import { mapPaths } from './project.ts';
 import { valueJson } from './value-json.ts';
@@ -144,7 +145,7 @@ function outcomesOf(plan: Plan, event: TrialEvent): Outcome[] {
   return adapt({ value, type, topic, key, headers: Object.entries(headers), timestamp });
 }
 
-function outcomesJson(plan: Plan, outcomes: Outcome[]): string {
+function outcomesJson(plan: Plan, outcomes: RejectOutcome[]): string {
   return JSON_TEXT.list(
     outcomes.map((outcome) => {
       const head = { ...outcome, type: outcome.type ?? null };

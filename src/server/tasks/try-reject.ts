@@ -1,19 +1,13 @@
 // The playground's trial of a stored reject, which is read from its own bytes as `replay` reads it.
-import { CurrentMessage } from '../../decode/current-message.ts';
 import { readingOf } from '../../decode/files/reading.ts';
 import { UserError } from '../../model/errors.ts';
-import type { Outcome } from '../../model/library.ts';
-import { cursorAt } from '../../model/message.ts';
 import type { Plan } from '../../model/plan.ts';
 import type { Warehouse } from '../../model/warehouse.ts';
 import { decodingOf } from '../../runtime/history/decoding.ts';
-import { outcomeReader } from '../../runtime/pipeline/message-adapter.ts';
 import { inspectTables } from '../../runtime/pipeline/open-tables.ts';
 import { writerSchemasOf, type RegistrySettings } from '../../runtime/pipeline/registry.ts';
-import { messageOfReject } from '../../runtime/pipeline/reject-row.ts';
-import { loadingSchemas } from '../../runtime/pipeline/step.ts';
-import { TooOldScreen } from '../../runtime/pipeline/too-old.ts';
 import { findReject, kindOf, type RejectAddress } from '../../runtime/rejects/stored-rejects.ts';
+import { previewReject, type RejectOutcome } from '../../runtime/replay/one-reject.ts';
 import { partitionsOf } from '../../tables/progress.ts';
 
 export type RejectPlace = { warehouse: Warehouse } & Pick<RegistrySettings, 'registry' | 'registryAccess'>;
@@ -23,7 +17,7 @@ export async function outcomeOfReject(
   plan: Plan,
   address: RejectAddress,
   place: RejectPlace,
-): Promise<Outcome> {
+): Promise<RejectOutcome> {
   const declared = plan.tables.find(({ name }) => name === address.table);
   if (!declared)
     throw new UserError(`the mappings declare no table ${address.table}, so its rejects are not replayed`);
@@ -41,13 +35,9 @@ export async function outcomeOfReject(
   const origin = isFile
     ? { reading: readingOf(reject.headers) }
     : { topic: reject._source, schemas: registry };
-  const { source, table, givenType, schemas, json } = decodingOf(origin, declared, plan.sources);
-  const message = new CurrentMessage(source, schemas);
-  const stream = { id: reject._sourceId, name: reject._source, partition: reject._sourcePartition };
-  message.moveTo(stream, cursorAt(messageOfReject(reject), json));
-  const { retain } = table;
-  const outcomeOf = outcomeReader(source, table, givenType, (rows) =>
-    retain ? [new TooOldScreen(retain, rows)] : [],
-  );
-  return loadingSchemas(schemas, () => outcomeOf(message));
+  return previewReject(reject, decodingOf(origin, declared, plan.sources), {
+    catalog,
+    main,
+    table: declared,
+  });
 }

@@ -115,7 +115,8 @@ function streamsAfter(losses: Losses, streams: StreamChange[]): StreamChange[] {
   });
 }
 
-function changeOf(losses: Losses, streams: StreamChange[]): Counts {
+/** What the losses add to the counts of these streams, in all. */
+export function changeOf(losses: Losses, streams: StreamChange[]): Counts {
   const uncounted = streams.map((stream) => ({ ...stream, change: noCounts() }));
   return totalCounts(streamsAfter(losses, uncounted).map(({ change }) => ({ counts: change })));
 }

@@ -9,7 +9,7 @@ import { pathsOf } from '../file-groups.ts';
 import { FileTimes } from './file-times.ts';
 import { type ComparedFile, type KeyFile, keyFileOf, KeyReader } from './key-reader.ts';
 import { overlaps, rangeOf, type TimeRange, type UniqueKey, uniqueKeyOf } from './key.ts';
-import type { Losses } from './losses.ts';
+import type { Losses, LostRows } from './losses.ts';
 import { surveyProperties } from './survey.ts';
 
 /** What the checks of one table share in a process. */
@@ -82,6 +82,26 @@ function holding(files: StoredFile[], ranges: TimeRange[]): ComparedFile[] {
     const held = ranges.filter((range) => overlaps(range, file.times));
     return held.length > 0 ? { ...file, times: { lower: held[0]!.lower, upper: held.at(-1)!.upper } } : [];
   });
+}
+
+/** What a commit of these rows would take out. Their files are on the local disk, outside the warehouse. */
+export async function foreseeDuplicates(
+  reader: KeyReader,
+  keys: StoredKeys,
+  table: IcebergTable,
+  rows: Required<Pick<NewRows, 'files' | 'carried'>>,
+): Promise<LostRows[]> {
+  const key = uniqueKeyOf(table);
+  if (!key) return [];
+  const scope = { table, key };
+  const times = await keys.times.of(table, key);
+  const files = rows.files.map((file) => ({ ...file, isTemporary: true }));
+  const candidates = [
+    ...(await keys.live.of(table)).map((file) => ({ ...keyFileOf(file), times: times.get(file.path)! })),
+    ...rows.carried.map((file) => ({ ...file, isTemporary: true, times: timesOf(key, file) })),
+  ];
+  const stored = holding(candidates, await reader.timesOf(scope, files));
+  return (await reader.findDuplicates(scope, { files, stored, replaced: [], streams: [] })).messages;
 }
 
 /** Serves all the attempts of one commit. */

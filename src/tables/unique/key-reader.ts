@@ -23,6 +23,8 @@ export interface KeyFile {
   sizeBytes: number;
   /** Set for a file that the table has, since another tool may have deleted rows of it. */
   live?: LiveFile;
+  /** Set for a file on the local disk that the table's storage does not know. */
+  isTemporary?: boolean;
 }
 
 /** A stored file, and the times at which it may hold one of the new keys. */
@@ -142,6 +144,11 @@ export class KeyReader {
     return (await this.#all<{ n: number }>('SELECT count(*)::DOUBLE AS n FROM losers'))[0]!.n;
   }
 
+  /** The `_index` of each row that `findDuplicates` has found, if it found any. */
+  async lostIndexes(): Promise<number[]> {
+    return (await this.#all<{ idx: number }>('SELECT idx FROM losers')).map(({ idx }) => idx);
+  }
+
   /** Writes the file again without its duplicates. `table` has the schema that the file follows. */
   async withoutDuplicates(table: IcebergTable, path: string): Promise<Omit<WrittenFile, 'partition'>> {
     // A row can be as large as a reject, and cannot go through temporary files.
@@ -237,7 +244,7 @@ export class KeyReader {
       try {
         const deleted = await findDeletedRows(await this.#connect(), table, live);
         const scanned = group.map((file) => ({ ...file, deletes: deleted.get(file.path) }));
-        await table.storage.fetch(pathsToRead(scanned));
+        await table.storage.fetch(pathsToRead(scanned.filter(({ isTemporary }) => !isTemporary)));
         await this.#all(
           `${index === 0 ? `CREATE TABLE ${into} AS` : `INSERT INTO ${into}`} ${queryOf(scanned)}`,
         );

@@ -2,6 +2,7 @@
 import { LosslessNumber, parse } from 'lossless-json';
 import type { VNode } from 'preact';
 import { counted } from '../../base/wording.ts';
+import type { RejectOutcome } from '../../runtime/replay/one-reject.ts';
 import type { Trial } from '../../server/tasks/playground.ts';
 import { send } from '../api.ts';
 import { ErrorNote, Panel, type Failure } from '../controls.tsx';
@@ -12,6 +13,14 @@ import { StoredTrial } from './stored-trial.tsx';
 
 const MAX_ROWS = 50;
 
+const TAG_CLASSES: Partial<Record<Outcome['kind'], string>> = { rows: 'good', rejected: 'bad' };
+
+const WHY_NO_ROW: Partial<Record<Outcome['kind'], string>> = {
+  duplicate: 'The table already has this UNIQUE key, so replay takes the reject away and adds no row.',
+  erased: 'This message or its UNIQUE key was erased, so replay takes the reject away and adds no row.',
+  expired: "The message is past the table's RETAIN, so replay takes the reject away and adds no row.",
+};
+
 export interface PlaygroundDiagnostic extends Mark {
   file: string;
   code: string;
@@ -21,8 +30,10 @@ export interface PlaygroundDiagnostic extends Mark {
 interface Outcome {
   table: string;
   type: string | null;
-  kind: 'rows' | 'ignored' | 'rejected';
+  kind: RejectOutcome['kind'];
   rows?: Row[];
+  duplicateRows?: LosslessNumber;
+  expiredRows?: LosslessNumber;
   reason?: string;
   message?: string;
 }
@@ -75,6 +86,8 @@ function OutcomeOf({
   type,
   kind,
   rows = [],
+  duplicateRows,
+  expiredRows,
   reason,
   message,
   onJump,
@@ -87,15 +100,21 @@ function OutcomeOf({
       <PlaceLink place={{ file: file!, line: Number(line), column: 1 }} onJump={onJump} />
     );
   });
+  const notes = [
+    WHY_NO_ROW[kind],
+    duplicateRows && `Left out under UNIQUE: ${counted(Number(duplicateRows.value), 'row')}.`,
+    expiredRows && `Left out as past RETAIN: ${counted(Number(expiredRows.value), 'row')}.`,
+  ].filter(Boolean);
   return (
     <>
       <div class="bar plain">
-        <span class={`tag ${{ rows: 'good', ignored: '', rejected: 'bad' }[kind]}`}>
+        <span class={`tag ${TAG_CLASSES[kind] ?? ''}`}>
           {kind === 'rows' ? counted(rows.length, 'row') : (reason ?? kind)}
         </span>
         <span class="muted gist">{type ? `${type} → ${table}` : table}</span>
       </div>
       {message && <p class="reason">{parts}</p>}
+      {notes.length > 0 && <p class="reason">{notes.join(' ')}</p>}
       {rows.slice(0, MAX_ROWS).map((row) => (
         <div class="grid record">
           <table>

@@ -81,7 +81,7 @@ async function select(catalog, name: string, columns: string, where: string) {
   return (await duck.runAndReadAll(sql)).getRowsJS();
 }
 
-async function matching(catalog, name: string, where: string) {
+export async function matching(catalog, name: string, where: string) {
   const rows = await select(catalog, name, '_sourceId, _sourcePartition, _offset::INT', where);
   return {
     rows: rows.length,
