@@ -65,6 +65,8 @@ export interface QueryRequest<E extends Encoding = Encoding> extends SqlStatemen
   mayShare?: boolean;
   /** Set for a client with the reader's token, which gives no rejects. */
   isReader?: boolean | undefined;
+  /** The zone in which days begin and times without an offset are read, as DuckDB names it. By default it is UTC. */
+  timeZone?: string | undefined;
   /** Set for a query of PostgreSQL's catalog, with the connection's settings. */
   postgresSettings?: Record<string, string> | undefined;
   /** Asks only for the columns, and for the types of the parameters. Those that are given must be NULLs of their type. */

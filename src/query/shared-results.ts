@@ -43,8 +43,9 @@ export interface Runner {
 }
 
 /** A reader's query never shares with another's, so it gets only results for which its own access was checked. */
-function keyOf({ sql, parameters, encoding, maxRows, maxBytes, isReader }: QueryRequest): string {
-  const text = JSON.stringify([sql, [...parameters], encoding, maxRows, maxBytes, isReader]);
+function keyOf(request: QueryRequest): string {
+  const { sql, parameters, encoding, maxRows, maxBytes, isReader, timeZone } = request;
+  const text = JSON.stringify([sql, [...parameters], encoding, maxRows, maxBytes, isReader, timeZone]);
   return createHash('sha256').update(text).digest('base64');
 }
 

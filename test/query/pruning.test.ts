@@ -78,9 +78,9 @@ beforeAll(async () => {
   }
 });
 
-async function ask(sql: string, params: object = []) {
+async function ask(sql: string, params: object = [], timeZone?: string) {
   const rows: unknown[] = [];
-  const request = { sql, parameters: parametersFrom(params), encoding: 'json', ...WHOLE_RESULT };
+  const request = { sql, parameters: parametersFrom(params), encoding: 'json', timeZone, ...WHOLE_RESULT };
   const { files } = await execute(catalog, request, async (batch) => void rows.push(...batch.rows));
   return { rows: rows.sort(), ...files };
 }
@@ -107,6 +107,21 @@ test.each([
   ['SHOW TABLES', [], 0],
 ])('%s reads only what it needs', async (sql, params, read) => {
   expect(await ask(sql, params)).toMatchObject({ read });
+});
+
+test.each(['Pacific/Kiritimati', 'GMT-11:30'])("in %s, a day's rows are those of that zone", async (zone) => {
+  const offsetHours = zone === 'GMT-11:30' ? -11.5 : 14;
+  const day = instant(-96).slice(0, 10);
+  const start = -96 - offsetHours;
+  const utc = await ask('SELECT n FROM t WHERE "at" >= ? AND "at" < ?', [
+    instant(start),
+    instant(start + 24),
+  ]);
+  for (const where of ['"at"::DATE = $1', '"at" >= $1::DATE AND "at" < $1::DATE + 1']) {
+    const local = await ask(`SELECT n FROM t WHERE ${where}`, [day], zone);
+    expect(local.rows).toEqual(utc.rows);
+    expect(local.pruned).toBeGreaterThan(0);
+  }
 });
 
 test('a statement that is run again sees its own files, after none', async () => {
@@ -258,17 +273,24 @@ test('CTEs that double at each level do not hold up pruning', async () => {
 
 test('pruning never changes an answer', async () => {
   let prunedSome = 0;
+  const zones = fc.constantFrom(undefined, undefined, 'Pacific/Kiritimati', 'America/Los_Angeles');
   const values = fc.record({ time: hours.map(instant), number: fc.nat(24), name: fc.constantFrom(...NAMES) });
   await fc.assert(
-    fc.asyncProperty(fc.constantFrom(...SHAPES), condition, values, async (shape, where, all) => {
-      const params = Object.fromEntries(Object.entries(all).filter(([name]) => where.includes(`$${name}`)));
-      // Naming the table once more, with no filter, keeps every file.
-      const whole = await ask(`WITH unused AS (FROM t) FROM (${shape(where)})`, params);
-      const pruned = await ask(`FROM (${shape(where)})`, params);
-      expect(whole.pruned).toBe(0);
-      expect(pruned.rows).toEqual(whole.rows);
-      if (pruned.pruned > 0) prunedSome++;
-    }),
+    fc.asyncProperty(
+      fc.constantFrom(...SHAPES),
+      condition,
+      values,
+      zones,
+      async (shape, where, all, zone) => {
+        const params = Object.fromEntries(Object.entries(all).filter(([name]) => where.includes(`$${name}`)));
+        // Naming the table once more, with no filter, keeps every file.
+        const whole = await ask(`WITH unused AS (FROM t) FROM (${shape(where)})`, params, zone);
+        const pruned = await ask(`FROM (${shape(where)})`, params, zone);
+        expect(whole.pruned).toBe(0);
+        expect(pruned.rows).toEqual(whole.rows);
+        if (pruned.pruned > 0) prunedSome++;
+      },
+    ),
     { seed, numRuns: 130 * Number(process.env.EVENTFOLD_TEST_RUNS ?? 1) },
   );
   expect(prunedSome).toBeGreaterThan(10);

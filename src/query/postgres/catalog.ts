@@ -164,6 +164,7 @@ export async function queryCatalog(
     : undefined;
   const session = new Session(await (database ??= await create(sandbox)).connect(), new Set());
   try {
+    await session.setTimeZone(request.timeZone);
     await fill(session.connection, {
       ...(relations && rowsOf(relations)),
       pg_settings: Object.entries(request.postgresSettings!),

@@ -2,11 +2,13 @@
 import { bufferOf } from '../../base/buffer.ts';
 import { JSON_TEXT, unquoted, type ValueEncoder } from '../results/value-encoders.ts';
 import type { Reader } from '../results/vectors.ts';
+import { offsetFinder, offsetText } from './session-zone.ts';
 import { postgresTypeOf, type PostgresType } from './types.ts';
 
 const NULL_CELL = '\\N';
 const ESCAPES: Record<string, string> = { '\\': '\\\\', '\t': '\\t', '\n': '\\n' };
 const SPECIAL = /[\\\t\n]/;
+const TO_THE_MINUTE = '2026-01-31T23:59'.length;
 
 export function cellOf(text: string): string {
   return SPECIAL.test(text) ? text.replace(/[\\\t\n]/g, (sign) => ESCAPES[sign]!) : text;
@@ -19,6 +21,18 @@ export function dateCell(iso: string, zone = ''): string {
   const isBc = sign === '-' || Number(year) === 0;
   const digits = String(Number(year) + Number(isBc)).padStart(4, '0');
   return `${digits}${day}${clock === undefined ? '' : ` ${clockCell(clock)}${zone}`}${isBc ? ' BC' : ''}`;
+}
+
+/** Writes instants by the clocks of a zone. Any offset names the same instant, so far years keep UTC's. */
+function zonedCells(zone: string): (iso: string) => string {
+  const minutesAt = offsetFinder(zone);
+  return (iso) => {
+    if (!/^[1-8]/.test(iso)) return dateCell(iso, '+00');
+    const ms = Date.parse(`${iso.slice(0, TO_THE_MINUTE)}Z`);
+    const minutes = minutesAt(ms);
+    const local = new Date(ms + minutes * 60_000).toISOString().slice(0, TO_THE_MINUTE);
+    return dateCell(local + iso.slice(TO_THE_MINUTE), offsetText(minutes).replace(':00', ''));
+  };
 }
 
 const clockCell = (clock: string): string => clock.replace(/\.?0*$/, '');
@@ -56,9 +70,11 @@ const SCALARS: ValueEncoder<string> = {
 /** `readerWith` reads one column of this type with an encoder. */
 export function postgresReader(
   duckdbType: string,
+  timeZone: string | undefined,
   readerWith: (encoder: ValueEncoder<string>) => Reader<string>,
 ): Reader<string> {
   const type = postgresTypeOf(duckdbType);
+  if (type === 'timestamptz' && timeZone) return readerWith({ ...SCALARS, text: zonedCells(timeZone) });
   if (type !== 'json' && type !== 'text') return readerWith({ ...SCALARS, text: OF_TEXT[type] ?? cellOf });
   if (duckdbType === 'VARCHAR') return readerWith({ ...SCALARS, text: cellOf });
   // JSON's own null is not SQL's.

@@ -35,7 +35,9 @@ export async function boundsOf(
   if (asDate) {
     const days = (await timeBounds(operand, 'date', context)) as [number, number] | undefined;
     const startOf = (day: number): bigint => BigInt(day) * BigInt(MICROS_PER_DAY);
-    return days && [startOf(days[0]), startOf(days[1] + 1) - 1n];
+    const bounds: [bigint, bigint] | undefined = days && [startOf(days[0]), startOf(days[1] + 1) - 1n];
+    // The bounds are UTC's midnights, and the column is cast by those of the session's zone.
+    return bounds && type.kind === 'timestamptz' ? widenedForZone(bounds, context) : bounds;
   }
   const { literal } = operand;
   const parameter = parameterOf(operand, context.parameters);
@@ -64,6 +66,12 @@ export async function boundsOf(
   }
 }
 
+/** No zone is more than a day from UTC, and no clocks have moved by more. */
+function widenedForZone([least, most]: [bigint, bigint], { session }: PruningContext): OperandBounds {
+  const margin = session.isInUtc ? 0n : BigInt(MICROS_PER_DAY);
+  return [least - margin, most + margin];
+}
+
 /** Has DuckDB evaluate the operand, in the transaction in which the query will run, so that `now()` agrees. */
 async function timeBounds(
   operand: Expression,
@@ -86,7 +94,9 @@ async function timeBounds(
   micros.sort((a, b) => Number(a - b));
   const least = micros[0]!;
   const most = micros.at(-1)!;
-  if (kind !== 'date') return [least, most];
+  if (kind === 'timestamptz') return [least, most];
+  // Beside an instant, local times lose their order where the zone's clocks skip or go back.
+  if (kind === 'timestamp') return widenedForZone([least, most], context);
   return [Math.floor(Number(least) / MICROS_PER_DAY), Math.ceil(Number(most) / MICROS_PER_DAY)];
 }
 

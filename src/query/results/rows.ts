@@ -12,6 +12,8 @@ export function rowEncoder(
   chunk: DuckDBDataChunk,
   columns: ResultColumn[],
   types: DuckDBType[],
+  /** Only PostgreSQL's format shows times in it. The others always have UTC. */
+  timeZone?: string,
 ): Reader<EncodedRow[Encoding]> {
   const names = columns.map(({ name }) => name);
   function rows<T, Row>(encoder: ValueEncoder<T>, build: (cells: T[]) => Row): Reader<Row> {
@@ -35,7 +37,7 @@ export function rowEncoder(
       return rows(JSON_TEXT, (cells) => cells);
     case 'postgres': {
       const readers = types.map((type, index) =>
-        postgresReader(columns[index]!.type, (encoder) =>
+        postgresReader(columns[index]!.type, timeZone, (encoder) =>
           vectorReader(duckdb.data_chunk_get_vector(chunk.chunk, index), chunk.rowCount, type, encoder),
         ),
       );

@@ -113,8 +113,9 @@ async function castToDeclaredType(
 ): Promise<TypedValue> {
   if (type === 'VARCHAR') return [text, api.VARCHAR];
   if (type === 'INTEGER' && /^-?\d{1,9}$/.test(text ?? '')) return [Number(text), api.INTEGER];
-  // A direct cast would drop an offset such as +02:00.
-  const source = type === 'TIMESTAMP' ? 'TRY_CAST($1::VARCHAR AS TIMESTAMPTZ)' : '$1::VARCHAR';
+  const source = needsUtc(text, type)
+    ? "timezone('UTC', TRY_CAST($1::VARCHAR AS TIMESTAMPTZ))"
+    : '$1::VARCHAR';
   const given = text !== null && type.startsWith('TIMESTAMP') ? withoutAbbreviation(name, text) : text;
   const result = await connection.runAndReadAll(`SELECT TRY_CAST(${source} AS ${type})`, [given]);
   const value = result.value(0, 0);
@@ -127,6 +128,11 @@ async function castToDeclaredType(
     );
   }
   return [value, result.columnType(0)];
+}
+
+/** Whether this is a TIMESTAMP with a zone after its clock, such as +02:00, which a direct cast would drop. */
+export function needsUtc(text: string | null, type: string): boolean {
+  return type === 'TIMESTAMP' && /:[\d.]+\s*[a-z+-]/i.test(text ?? '');
 }
 
 /** DuckDB would guess what a time zone's abbreviation means, so it is read as a mapping reads it. */

@@ -6,7 +6,7 @@ import type { ChildOptions } from '../protocol.ts';
 /** The rest of the process's memory is for Node, results, and what DuckDB does not count. */
 const DUCKDB_SHARE_OF_MEMORY = 0.6;
 
-/** Opens an empty database that cannot read files outside `folders`, use the network or change a setting. */
+/** Opens an empty database that cannot read files outside `folders`, use the network or change a setting but its time zone. */
 export async function openLockedDatabase(
   folders: readonly string[],
   { memoryBytes, spillDir, spillBytes }: Pick<ChildOptions, 'memoryBytes' | 'spillDir' | 'spillBytes'>,
@@ -24,6 +24,7 @@ export async function openLockedDatabase(
     SET GLOBAL parquet_metadata_cache = true;
     SET GLOBAL allowed_directories = [${folders.map(quoteText).join(', ')}];
     SET GLOBAL enable_external_access = false;
+    SET GLOBAL allowed_configs = ['TimeZone'];
     SET GLOBAL lock_configuration = true;
   `);
   connection.closeSync();

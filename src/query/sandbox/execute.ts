@@ -44,6 +44,7 @@ export async function execute(
     // PIVOT makes types, and EXPLAIN ANALYZE keeps a profile.
     const leavesState = reads.seeds || parsed.text !== sql || encoding === 'parquet';
     session = await sandbox.session();
+    await session.setTimeZone(request.timeZone);
     const whole = withViews(parsed, views);
     const parameters = matchParameters(parsed.parameterNames, request.parameters);
     checkSymbols(whole, new Map(tables.map(({ name, columns }) => [folded(name), columns])), parameters);

@@ -5,7 +5,7 @@ import { QueryError, type QueryFailure, type SqlPosition } from '../errors.ts';
 import type { DeclaredParameter } from '../saved-header.ts';
 import type { SavedQuery } from '../saved.ts';
 import { checkAllowed, type SqlReads } from './allowlist.ts';
-import { wouldRound } from './bind.ts';
+import { needsUtc, wouldRound } from './bind.ts';
 import { applyEdits, rangeOf } from './edits.ts';
 import { requireLists } from './list-parameters.ts';
 import type { ParsedQuery } from './parse.ts';
@@ -57,8 +57,8 @@ function defaultSql({ duckdbType: type, defaultValue }: DeclaredParameter): stri
   if (defaultValue === null || defaultValue === undefined) return `CAST(NULL AS ${type})`;
   if (type === 'VARCHAR') return quoteText(defaultValue);
   if (type === 'INTEGER' && /^\d{1,9}$/.test(defaultValue)) return defaultValue;
-  // A direct cast would drop an offset such as +02:00.
-  return `CAST(${quoteText(defaultValue)}${type === 'TIMESTAMP' ? '::TIMESTAMPTZ' : ''} AS ${type})`;
+  if (needsUtc(defaultValue, type)) return `timezone('UTC', ${quoteText(defaultValue)}::TIMESTAMPTZ)`;
+  return `CAST(${quoteText(defaultValue)} AS ${type})`;
 }
 
 async function parseView({ sql, parameters }: SavedQuery, parse: ViewFinder['parse']): Promise<ParsedQuery> {

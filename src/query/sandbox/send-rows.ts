@@ -71,7 +71,7 @@ export async function sendResult(
 async function sendBatches(
   result: DuckDBResult,
   types: DuckDBType[],
-  { encoding, maxRows, maxBytes }: RowsRequest,
+  { encoding, maxRows, maxBytes, timeZone }: RowsRequest,
   sendRows: OnRows,
 ): Promise<SentRows> {
   const columns = columnsOf(result.columnNames(), types);
@@ -87,7 +87,7 @@ async function sendBatches(
   };
 
   for await (const chunk of result) {
-    const encode = rowEncoder(encoding, chunk, columns, types);
+    const encode = rowEncoder(encoding, chunk, columns, types, timeZone);
     for (let index = 0, count = chunk.rowCount; index < count; index++) {
       const row = encode(index);
       bytes += sizeOf(row);

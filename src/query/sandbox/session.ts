@@ -1,5 +1,5 @@
 import type { DuckDBConnection, DuckDBPreparedStatement } from '@duckdb/node-api';
-import { quoteName } from '../../base/duckdb-sql.ts';
+import { quoteName, quoteText } from '../../base/duckdb-sql.ts';
 import { deletePairsOf, deletePairsSql, joinedFilesSql, schemaSql } from '../../tables/parquet-scan.ts';
 import type { SnapshotFile } from '../../tables/snapshot-files.ts';
 import { parseQuery, type ParsedQuery } from './parse.ts';
@@ -27,10 +27,21 @@ export class Session {
   readonly #viewNames: Set<string>;
   readonly #views = new Map<string, string>();
   #inTransaction = false;
+  #timeZone = 'UTC';
 
   constructor(connection: DuckDBConnection, viewNames: Set<string>) {
     this.#viewNames = viewNames;
     this.connection = connection;
+  }
+
+  get isInUtc(): boolean {
+    return this.#timeZone === 'UTC';
+  }
+
+  /** Each query must call this, since the zone of the one before stays. */
+  async setTimeZone(zone = 'UTC'): Promise<void> {
+    if (zone !== this.#timeZone) await this.#changeCatalog(`SET SESSION TimeZone = ${quoteText(zone)}`);
+    this.#timeZone = zone;
   }
 
   async parse(sql: string): Promise<ParsedQuery> {
@@ -101,7 +112,7 @@ export class Session {
     trim(this.#statements, (statement) => statement.destroySync());
   }
 
-  /** Changes a view or a variable. Prepared statements are dropped, because they would still see the old one. */
+  /** Changes a view, a variable or the zone. Prepared statements are dropped, because they would still see the old one. */
   async #changeCatalog(sql: string, values: string[] = []): Promise<void> {
     for (const statement of this.#statements.values()) statement.destroySync();
     this.#statements.clear();

@@ -1,4 +1,5 @@
 // Converts between the text and the binary formats of PostgreSQL's types.
+import { offsetFrom } from '../../compiler/functions/support/time-zone.ts';
 import { dateCell } from '../../query/postgres/text-format.ts';
 import type { PostgresType } from '../../query/postgres/types.ts';
 import { dateText, timestampText, timeText } from '../../query/results/times.ts';
@@ -41,21 +42,26 @@ function microsOf(text: string): bigint {
   return sign ? -micros : micros;
 }
 
-const TIMESTAMP: Codec = {
+function offsetMicrosOf(text: string): bigint {
+  return BigInt(offsetFrom(/:[\d.]+([+-])(\d\d)(?::(\d\d))?/.exec(text)?.slice(1) ?? []));
+}
+
+/** `zone` is what follows the clock of a decoded time, so that an instant is not read in the connection's zone. */
+const timestampCodec = (zone: string): Codec => ({
   encode: (text) =>
     int64(
       text === 'infinity'
         ? MAX_INT64
         : text === '-infinity'
           ? -MAX_INT64 - 1n
-          : BigInt(daysOf(text)) * DAY_MICROS + microsOf(text),
+          : BigInt(daysOf(text)) * DAY_MICROS + microsOf(text) - offsetMicrosOf(text),
     ),
   decode(bytes) {
     const micros = bytes.readBigInt64BE();
     if (micros >= MAX_INT64 || micros < -MAX_INT64) return micros > 0 ? 'infinity' : '-infinity';
-    return dateCell(timestampText(micros + BigInt(EPOCH_DAYS) * DAY_MICROS, 6));
+    return dateCell(timestampText(micros + BigInt(EPOCH_DAYS) * DAY_MICROS, 6), zone);
   },
-};
+});
 
 /** A numeric is groups of four digits, after their count, the place of the first, the sign and the scale. */
 const NUMERIC: Codec = {
@@ -119,8 +125,8 @@ export const BINARY: Partial<Record<PostgresType, Codec>> = {
       bytes.readInt32BE() < -MAX_INT32 ? '-infinity' : dateCell(dateText(bytes.readInt32BE() + EPOCH_DAYS)),
   },
   time: { encode: (text) => int64(microsOf(text)), decode: (bytes) => timeText(bytes.readBigInt64BE(), 6) },
-  timestamp: TIMESTAMP,
-  timestamptz: TIMESTAMP,
+  timestamp: timestampCodec(''),
+  timestamptz: timestampCodec('+00'),
   interval: {
     encode(text) {
       const count = (unit: string): number => Number(new RegExp(`(-?\\d+) ${unit}`).exec(text)?.[1] ?? 0);

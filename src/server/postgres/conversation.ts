@@ -34,6 +34,7 @@ export class Conversation {
   readonly #describedAs = new WeakMap<Portal, string>();
   /** After an error in an extended query, messages are passed over until the next Sync. */
   #isSkipping = false;
+  #reportedZone: string | undefined;
 
   constructor(shared: Shared, wire: Wire, isReader: boolean) {
     this.#wire = wire;
@@ -66,6 +67,9 @@ export class Conversation {
     const { session } = this;
     this.#isSkipping = false;
     if (session.status === 'I') session.close(({ isHeld }) => !isHeld);
+    const zone = session.settings.get('timezone');
+    if (zone !== this.#reportedZone) await this.#wire.send(message('S', 'TimeZone', zone));
+    this.#reportedZone = zone;
     await this.#wire.send(message('Z', Buffer.from(session.status)));
     await this.#wire.flush();
   }

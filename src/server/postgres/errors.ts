@@ -59,26 +59,27 @@ export class PlacedError extends PostgresError {
   }
 }
 
-export function errorResponse(error: unknown): Buffer {
-  const own = error instanceof QueryError ? new PlacedError(error, '', '') : error;
-  if (!(own instanceof PostgresError)) console.error(error);
-  const {
-    state,
-    message: text,
-    help,
-  } = own instanceof PostgresError ? own : new PostgresError('XX000', 'the server failed; its log says why');
-  const severity = own instanceof FatalError ? 'FATAL' : 'ERROR';
+function response(type: 'E' | 'N', severity: string, error: PostgresError): Buffer {
   const fields = {
     S: severity,
     V: severity,
-    C: state,
-    M: text,
-    H: help,
-    P: own instanceof PlacedError ? own.position : undefined,
+    C: error.state,
+    M: error.message,
+    H: error.help,
+    P: error instanceof PlacedError ? error.position : undefined,
   };
   return message(
-    'E',
+    type,
     ...Object.entries(fields).flatMap(([code, value]) => (value === undefined ? [] : `${code}${value}`)),
     '',
   );
+}
+
+export const warningResponse = (warning: PostgresError): Buffer => response('N', 'WARNING', warning);
+
+export function errorResponse(error: unknown): Buffer {
+  const own = error instanceof QueryError ? new PlacedError(error, '', '') : error;
+  if (own instanceof PostgresError) return response('E', own instanceof FatalError ? 'FATAL' : 'ERROR', own);
+  console.error(error);
+  return response('E', 'ERROR', new PostgresError('XX000', 'the server failed; its log says why'));
 }

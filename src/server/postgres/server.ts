@@ -4,10 +4,11 @@ import { once } from 'node:events';
 import { createServer, type AddressInfo, type Socket } from 'node:net';
 import type { AccessOptions } from '../access.ts';
 import { Conversation } from './conversation.ts';
-import { errorResponse, FatalError } from './errors.ts';
+import { errorResponse, FatalError, warningResponse } from './errors.ts';
 import { authenticator, MAX_LOGIN_BYTES } from './login.ts';
 import type { ClientSession, Shared } from './session.ts';
 import { REPORTED } from './settings.ts';
+import { startupSettings } from './startup-settings.ts';
 import { BrokenStream, int32, message, Wire } from './wire.ts';
 
 const [CANCEL_REQUEST, SSL_REQUEST, GSS_REQUEST] = [80_877_102, 80_877_103, 80_877_104];
@@ -72,9 +73,7 @@ export async function startPostgres(
     sessions.set(key.toString('hex'), session);
     socket.once('close', () => session.cancel());
     try {
-      // The other settings are fixed, and the client is told what they are.
-      for (const name of ['application_name', 'statement_timeout'])
-        session.settings.set(name, given.get(name));
+      await wire.send(...session.settings.start(startupSettings(given)).map(warningResponse));
       await wire.send(...Object.entries(REPORTED).map((entry) => message('S', ...entry)), message('K', key));
       await conversation.ready();
       do closeAfter(idleMs, '57P05', `the connection was idle for ${idleMs / 1000} s`);

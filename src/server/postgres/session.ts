@@ -88,6 +88,7 @@ export class ClientSession {
     const request = {
       ...{ sql, parameters, encoding: 'postgres' as const, ...limits.stream, isReader: this.#isReader },
       ...{ onlyDescribes: !onRows, mayShare: !!onRows && !readsCatalog },
+      timeZone: this.settings.timeZone,
       postgresSettings: readsCatalog ? this.settings.all : undefined,
     };
     const { statementTimeoutMs } = this.settings;
@@ -191,7 +192,7 @@ export class ClientSession {
         const tag = this.status === 'E' ? 'ROLLBACK' : command.tag;
         this.status = 'I';
         this.close(({ isHeld }) => !isHeld);
-        this.settings.endTransaction();
+        this.settings.endTransaction(tag === 'COMMIT');
         return tag;
       }
       case 'savepoint':
@@ -199,8 +200,9 @@ export class ClientSession {
         if (command.tag === 'ROLLBACK' && this.status === 'E') this.status = 'T';
         return command.tag;
       case 'set':
-        this.settings.set(command.name, command.value, command.isLocal);
-        if (this.status === 'I') this.settings.endTransaction();
+        if (command.name === undefined) this.settings.resetAll();
+        else this.settings.set(command.name, command.value, command.isLocal);
+        if (this.status === 'I') this.settings.endTransaction(true);
         return command.tag;
       case 'declare': {
         const { name, query, isHeld, isBinary } = command;
@@ -227,7 +229,8 @@ export class ClientSession {
       default:
         this.close(() => true);
         this.#deallocate(undefined);
-        this.settings.set('statement_timeout', undefined);
+        this.settings.resetAll();
+        if (this.status === 'I') this.settings.endTransaction(true);
         return 'DISCARD ALL';
     }
   }

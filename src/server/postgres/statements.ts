@@ -21,7 +21,14 @@ export type Command =
   | { kind: 'begin'; isolation: string | undefined }
   | { kind: 'end'; tag: 'COMMIT' | 'ROLLBACK' }
   | { kind: 'savepoint'; tag: 'SAVEPOINT' | 'RELEASE' | 'ROLLBACK' }
-  | { kind: 'set'; tag: 'SET' | 'RESET'; name: string; value: string | undefined; isLocal?: boolean }
+  /** RESET ALL has no name. */
+  | {
+      kind: 'set';
+      tag: 'SET' | 'RESET';
+      name: string | undefined;
+      value: string | undefined;
+      isLocal?: boolean;
+    }
   | { kind: 'show'; name: string }
   | { kind: 'declare'; name: string; query: Query; isHeld: boolean; isBinary: boolean }
   | { kind: 'fetch'; tag: 'FETCH' | 'MOVE'; name: string; count: number }
@@ -60,7 +67,7 @@ function settingOf(tokens: SqlToken[]): Command {
     kind: 'set',
     tag: 'SET',
     name: isZone ? 'timezone' : words.slice(0, sign).join('').toLowerCase(),
-    value: value === 'default' ? undefined : value,
+    value: value === 'default' || (isZone && value === 'local') ? undefined : value,
     isLocal: tokens[1]?.word === 'local',
   };
 }
@@ -113,7 +120,7 @@ function commandOf(text: string, tokens: SqlToken[], hasSetting: (name: string) 
       return {
         kind: 'set',
         tag: 'RESET',
-        name: words[1] === 'all' ? 'statement_timeout' : words.slice(1).join(''),
+        name: named(words.slice(1).join('').toLowerCase()),
         value: undefined,
       };
     case 'show': {

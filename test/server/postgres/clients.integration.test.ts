@@ -1,6 +1,6 @@
 import { execFile, spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { pythonCode } from '../../support/python.ts';
 import { rideServer } from '../rides.ts';
 
@@ -18,7 +18,7 @@ function psql(context, password, ...commands) {
   return new Promise((resolve) => execFile('psql', args, (_, stdout, stderr) => resolve({ stdout, stderr })));
 }
 
-test.for(['values', 'cursors', 'failures', 'reflection', 'described'])(
+test.for(['values', 'cursors', 'failures', 'zones', 'reflection', 'described'])(
   'from Python: %s',
   async (name, context) => {
     const code = readFileSync(new URL('clients.py', import.meta.url), 'utf8');
@@ -65,6 +65,19 @@ test('time filters as Superset writes them are understood, and an error after on
     .split('\n')
     .slice(stderr.split('\n').findLastIndex((each) => each.startsWith('LINE')));
   expect(pointer.indexOf('^')).toBe(line.indexOf('nope'));
+});
+
+test('a zone that is given when connecting is used, or else the client is warned', async (context) => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const commands = ['show timezone', "select timestamptz '2026-07-01 23:00:00.5+00'"];
+  vi.stubEnv('PGTZ', 'Asia/Kathmandu');
+  const used = await psql(context, 'full', ...commands);
+  expect(used.stdout).toContain('2026-07-02 04:45:00.5+05:45');
+  expect(used.stderr).toBe('');
+  vi.stubEnv('PGTZ', 'IST');
+  const warned = await psql(context, 'full', ...commands);
+  expect(warned.stdout).toContain('2026-07-01 23:00:00.5+00');
+  expect(warned.stderr).toMatch(/WARNING: .*IST has several meanings, so timezone stays UTC/);
 });
 
 test("a wrong password is refused, and a reader's gives no rejects", async (context) => {

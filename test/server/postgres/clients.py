@@ -91,8 +91,7 @@ def failures():
     assert isinstance(refusal(connection, "from read_text('/etc/hostname')"), errors.ReadOnlySqlTransaction)
     assert isinstance(refusal(connection, "select * from pg_class, read_text('/etc/hostname')"), errors.ReadOnlySqlTransaction)
     assert isinstance(refusal(connection, 'from nothing'), errors.UndefinedTable)
-    for sql in ("set time zone 'Asia/Tokyo'", 'begin isolation level repeatable read'):
-        assert isinstance(refusal(connection, sql), errors.FeatureNotSupported)
+    assert isinstance(refusal(connection, 'begin isolation level repeatable read'), errors.FeatureNotSupported)
 
     forever = 'select sum(hash(i)) from range(1000000000000000) t(i)'
     ended = threading.Event()
@@ -110,6 +109,55 @@ def failures():
     assert isinstance(refusal(connection, forever), errors.QueryCanceled)
     connection.execute('reset statement_timeout')
     same(connection.execute('select 1').fetchone(), (1,))
+
+
+def zones():
+    day = "select date_trunc('day', timestamptz '2026-07-01 23:00:00+00')"
+    # The query is the same each time, so a result that was shared among zones would show.
+    for zone, offset_hours, start in [
+        ('UTC', 0, (7, 1, 0)),
+        ('asia/tokyo', 9, (7, 1, 15)),
+        ('America/New_York', -4, (7, 1, 4)),
+        ('-7', -7, (7, 1, 7)),
+        # JDBC sends a JVM's GMT+05:30 like this, since PostgreSQL counts such offsets to the west.
+        ('GMT-05:30', 5.5, (7, 1, 18, 30)),
+    ]:
+        connection = psycopg.connect(url, options=f'-c timezone={zone}', autocommit=True)
+        for binary in (False, True):
+            same(connection.execute(day, binary=binary).fetchone(), (dt.datetime(2026, *start, tzinfo=UTC),))
+        text = connection.execute(day).pgresult.get_value(0, 0).decode()
+        same(dt.datetime.fromisoformat(text).utcoffset(), dt.timedelta(hours=offset_hours))
+
+    connection = psycopg.connect(url, options='--TimeZone=America/New_York -c statement_timeout=9s')
+    same(connection.execute('show statement_timeout').fetchone(), ('9s',))
+    # New York's clocks skip the first, and show the same time at the other two.
+    times = [dt.datetime(2026, 3, 8, 2, 30), *(dt.datetime(2026, 11, 1, hour, 30, tzinfo=UTC) for hour in (5, 6))]
+    for mark in ('%t', '%b'):
+        for binary in (False, True):
+            skipped, *repeated = connection.execute(f'select {mark}, {mark}, {mark}', times, binary=binary).fetchone()
+            same([skipped, *(time.astimezone(UTC) for time in repeated)], times)
+
+    def zone_is(name):
+        same(connection.info.parameter_status('TimeZone'), name)
+        for sql in ('show time zone', "select current_setting('TimeZone')"):
+            same(connection.execute(sql).fetchone(), (name,))
+
+    connection.execute("set time zone 'Asia/Tokyo'")
+    zone_is('Asia/Tokyo')
+    connection.rollback()
+    zone_is('America/New_York')
+    connection.execute("set timezone to 'Europe/Oslo'")
+    connection.execute("set local time zone interval '+05:30' hour to minute")
+    zone_is('GMT-05:30')
+    connection.commit()
+    zone_is('Europe/Oslo')
+    connection.execute('reset all')
+    zone_is('America/New_York')
+    connection.commit()
+    connection.autocommit = True
+    for zone in ('BST', 'CET', 'Mars/Olympus', '+99'):
+        assert isinstance(refusal(connection, f"set time zone '{zone}'"), errors.InvalidParameterValue)
+    assert 'BST' in str(refusal(connection, "select '2026-06-01 12:00:00 BST'::timestamptz"))
 
 
 def reflection():
