@@ -100,6 +100,9 @@ test.each([
   ['FROM (SELECT kind, count(*) AS c FROM t WHERE n > 18 GROUP BY ALL) WHERE kind = ?', ['A'], 1],
   ['FROM t WHERE "at"::DATE = ?', [instant(-96).slice(0, 10)], 2],
   ['FROM (SELECT *, "at"::DATE AS d FROM t) WHERE d = ?', [instant(-96).slice(0, 10)], 2],
+  // SQLAlchemy casts each parameter, and names a column with its schema.
+  ['FROM t WHERE kind = $1::VARCHAR AND n > $2::INTEGER', ['A', 18], 1],
+  ["FROM eventfold.main.t WHERE main.t.kind = 'A' AND eventfold.main.t.n > 18", [], 1],
   ['SELECT count(*) FROM t', [], 0],
   ['WITH a AS (FROM t) SELECT count(1) FROM a', [], 0],
   ['FROM t LIMIT 1', [], 1],
@@ -166,9 +169,15 @@ const OPERANDS = {
   time,
   number: fc.oneof(
     fc.integer({ min: -1, max: 24 }).map(String),
-    fc.constantFrom('$number', '4.5', 'NULL', 'x.n'),
+    fc.constantFrom('$number', '$number::BIGINT', '4.5', '4.5::INT', "'07'::INT8", 'NULL', 'x.n'),
   ),
-  name: fc.constantFrom(...NAMES.map((name) => `'${name}'`), '$name', "'bo' COLLATE nocase"),
+  name: fc.constantFrom(
+    ...NAMES.map((name) => `'${name}'`),
+    '$name',
+    '$name::TEXT',
+    '02::TEXT',
+    "'bo' COLLATE nocase",
+  ),
   kind: fc.constantFrom("'A'", "'B'", "'C'"),
 };
 const comparison = fc

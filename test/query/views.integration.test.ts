@@ -90,7 +90,14 @@ test('a view is pruned like its SQL', async () => {
   const location = { projectDir: dir, warehouse: join(dir, 'w') };
   await ingest({ plan: loadPlan(dir), warehouse: location.warehouse, files: [join(dir, 'e.jsonl')] });
   save(
-    { later: "SELECT day AS d, n FROM t WHERE day >= '2026-01-02'", first: 'FROM t ORDER BY n LIMIT 1' },
+    {
+      later: "SELECT day AS d, n FROM t WHERE day >= '2026-01-02'",
+      first: 'FROM t ORDER BY n LIMIT 1',
+      big: '-- @param n BIGINT = 3\nSELECT n FROM t WHERE $n IS NULL OR n = $n',
+      below: '-- @param n INT = -1\nSELECT n FROM t WHERE n < $n',
+      dated: "-- @param day DATE = '2026-01-02'\nSELECT n FROM t WHERE $day IS NULL OR day = $day",
+      few: '-- @param rows BIGINT = 1\nSELECT n FROM t LIMIT $rows',
+    },
     dir,
   );
   const pool = new QueryPool(location, SERVER_LIMITS);
@@ -104,6 +111,10 @@ test('a view is pruned like its SQL', async () => {
     return [files.read, ...rows];
   }
   expect(await run("SELECT n FROM later WHERE d <= '2026-01-02'")).toEqual([1, '2']);
+  expect(await run('FROM big')).toEqual([1, '3']);
+  expect(await run('FROM below')).toEqual([0]);
+  expect(await run('FROM dated')).toEqual([1, '2']);
+  expect(await run('FROM few')).toEqual([1, expect.any(String)]);
   expect(await run("SELECT n FROM first WHERE day = '2026-01-03'")).toEqual([3]);
   expect(await run("WITH later AS (FROM t) SELECT n FROM later WHERE day = '2026-01-01'")).toEqual([1, '1']);
 });
@@ -223,6 +234,26 @@ test('a view is checked under its schema too, and two that differ in letter case
     code: 'unknown-symbol',
   });
   expect((await query('FROM twin')).detail).toContain('differ in letter case alone');
+});
+
+test('a table or a view may be written with its database and schema', async () => {
+  const count = `SELECT count(eventfold.main.${TABLE}.rideId) AS n FROM "eventfold"."main".${TABLE}`;
+  expect(await query(count)).toMatchObject({ rows: [{ n: 600 }] });
+  save({ qualified: count });
+  expect(await query('FROM eventfold.main.qualified')).toMatchObject({ rows: [{ n: 600 }] });
+  expect(await query('SELECT DISTINCT table_catalog AS c FROM information_schema.tables')).toMatchObject({
+    rows: [{ c: 'eventfold' }],
+  });
+  expect(await query(`FROM main.${TABLE} WHERE main.${TABLE}.rideType = 'POOL'`)).toMatchObject({
+    code: 'unknown-symbol',
+  });
+  expect(await query(`FROM eventfold.main.${TABLE}_rejects`, 'read')).toMatchObject({ code: 'forbidden' });
+});
+
+test('a symbol that is cast to text, as SQLAlchemy writes it, is checked', async () => {
+  expect(await query(`FROM ${TABLE} WHERE rideType = 'POOL'::VARCHAR`)).toMatchObject({
+    code: 'unknown-symbol',
+  });
 });
 
 test('text after IN is refused, where it would match any part of itself', async () => {

@@ -1,9 +1,10 @@
 // The part of PostgreSQL's catalog that tools read. Most of its tables stay empty, since there are no indexes, keys or triggers.
+import { DATABASE } from '../sandbox/tree.ts';
+
 export const SCHEMA_OID = 2200;
 export const CATALOG_OID = 11;
 export const OWNER_OID = 10;
 export const CLASS_OID = 1259;
-export const DATABASE = 'eventfold';
 export const SERVER_VERSION = '14.0';
 
 /** Each column is `name`, which is text, or `name:type`, and then `=default` unless that is NULL. */
@@ -105,7 +106,7 @@ export const CATALOG_FUNCTIONS = [
   'pg_table_size(oid_) AS NULL::bigint',
   'pg_total_relation_size(oid_) AS NULL::bigint',
   `to_regclass(name_) AS CASE WHEN name_ LIKE '%pg_class' THEN ${CLASS_OID} ELSE
-    (SELECT c_.oid FROM pg_class c_ WHERE lower(c_.relname) = lower(regexp_replace(replace(name_, '"', ''), '^main[.]', ''))) END`,
+    (SELECT c_.oid FROM pg_class c_ WHERE lower(c_.relname) = lower(regexp_replace(replace(name_, '"', ''), '^(${DATABASE}[.])?main[.]', ''))) END`,
   'to_regtype(name_) AS (SELECT t_.oid FROM pg_type t_ WHERE name_ IN (t_.typname, t_.typsql))',
   `format_type(oid_, modifier_) AS (SELECT t_.typsql FROM pg_type t_ WHERE t_.oid = oid_)
     || CASE WHEN modifier_ >= 0 THEN '(' || (modifier_ - 4) // 65536 || ',' || (modifier_ - 4) % 65536 || ')' ELSE '' END`,

@@ -11,13 +11,12 @@ import { listRelations } from '../sandbox/relations.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { sendResult, type RowsRequest } from '../sandbox/send-rows.ts';
 import { Session } from '../sandbox/session.ts';
-import { folded } from '../sandbox/tree.ts';
+import { DATABASE, folded } from '../sandbox/tree.ts';
 import {
   CATALOG_FUNCTIONS,
   CATALOG_OID,
   CATALOG_TABLES,
   CATALOG_TYPES,
-  DATABASE,
   OWNER_OID,
   SCHEMA_OID,
 } from './catalog-schema.ts';

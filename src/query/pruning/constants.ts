@@ -1,9 +1,9 @@
 // Evaluates the operands of a filter that are certain to be the same for every row.
 import { quoteName, quoteText } from '../../base/duckdb-sql.ts';
 import type { Value } from '../../model/values.ts';
-import { textOf } from '../parameters.ts';
 import type { MatchedParameters, Parameter } from '../protocol.ts';
 import { bindParameters } from '../sandbox/bind.ts';
+import { givenValueOf } from '../sandbox/given-values.ts';
 import type { Session } from '../sandbox/session.ts';
 import { folded, parameterOf, type Expression } from '../sandbox/tree.ts';
 import type { FilterColumn } from './filters.ts';
@@ -39,24 +39,14 @@ export async function boundsOf(
     // The bounds are UTC's midnights, and the column is cast by those of the session's zone.
     return bounds && type.kind === 'timestamptz' ? widenedForZone(bounds, context) : bounds;
   }
-  const { literal } = operand;
-  const parameter = parameterOf(operand, context.parameters);
-  const declared = parameter?.kind === 'declared' ? parameter.type : undefined;
-  const text = literal?.text ?? textOf(parameter);
+  const given = givenValueOf(operand, context.parameters);
   switch (type.kind) {
     case 'string':
-    case 'enum': {
-      const isText = literal?.kind === 'STRING' || parameter?.kind === 'value' || declared === 'VARCHAR';
-      return isText && text !== undefined ? [text, text] : undefined;
-    }
+    case 'enum':
+      return given?.kind === 'text' ? [given.text, given.text] : undefined;
     case 'int':
-    case 'bigint': {
-      const isNumber =
-        literal?.kind === 'INTEGER' ||
-        parameter?.kind === 'number' ||
-        /^(SMALLINT|INTEGER|BIGINT)$/.test(declared ?? '');
-      return isNumber && /^-?\d{1,19}$/.test(text ?? '') ? [BigInt(text!), BigInt(text!)] : undefined;
-    }
+    case 'bigint':
+      return given?.kind === 'integer' ? [BigInt(given.text), BigInt(given.text)] : undefined;
     case 'date':
     case 'timestamp':
     case 'timestamptz':

@@ -1,8 +1,8 @@
 // Turns a WHERE clause into a filter on one table's columns. A condition that is not understood keeps every row.
 import type { SqlType } from '../../model/types.ts';
-import { textOf } from '../parameters.ts';
 import type { MatchedParameters } from '../protocol.ts';
-import { parameterOf, type Expression } from '../sandbox/tree.ts';
+import { givenValueOf } from '../sandbox/given-values.ts';
+import type { Expression } from '../sandbox/tree.ts';
 
 export interface FilterColumn {
   fieldId: number;
@@ -55,11 +55,7 @@ export function conditionOf(node: Expression, resolve: ResolveColumn, parameters
     };
   }
   // The half of `$kind IS NULL OR rideType = $kind` that makes a filter optional.
-  if (type === 'OPERATOR_IS_NULL') {
-    // In a view, a parameter's default stands in its place.
-    const isText = children[0]?.literal?.kind === 'STRING';
-    return isText || textOf(parameterOf(children[0], parameters)) !== undefined ? NO_ROW : EVERY_ROW;
-  }
+  if (type === 'OPERATOR_IS_NULL') return givenValueOf(children[0], parameters) ? NO_ROW : EVERY_ROW;
   if (type === 'COMPARE_BETWEEN') {
     const column = resolve(node.input);
     const from = node.lower!;

@@ -1,7 +1,7 @@
 // Follows a table's columns by name, from FROM through the select list to the query around it.
 import type { Field } from '../../model/types.ts';
 import type { FieldIds } from '../../parquet/file-writer.ts';
-import { findAll, folded, isExpression, type Expression } from '../sandbox/tree.ts';
+import { findAll, folded, isExpression, withoutSchema, type Expression } from '../sandbox/tree.ts';
 import type { ViewSource } from '../sandbox/table-view.ts';
 import type { Filter } from './filters.ts';
 
@@ -34,6 +34,7 @@ export interface Columns {
 /** One table or subquery of a FROM clause. */
 export interface FromItem extends Columns {
   alias: string;
+  schemaName: string | undefined;
   /** The columns of USING, whose bare names may mean the other side's column. */
   merged: string[];
 }
@@ -47,7 +48,7 @@ export function originOf(node: Expression | undefined, from: FromItem[]): Origin
     if (kind === 'date') return origin;
     return kind === 'timestamp' || kind === 'timestamptz' ? { ...origin!, asDate: true } : undefined;
   }
-  const path = node?.column_names?.map(folded);
+  const path = node?.column_names && withoutSchema(node.column_names, from).map(folded);
   if (!path) return undefined;
   const named = path.length > 1 ? from.filter(({ alias }) => alias === path[0]) : [];
   const [name, ...members] = named.length > 0 ? path.slice(1) : path;

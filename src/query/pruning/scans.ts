@@ -1,7 +1,7 @@
 // Finds each place where a query reads a table, and which of the table's rows can matter there.
 import { groupBy } from '../../base/collections.ts';
-import { textOf } from '../parameters.ts';
 import type { MatchedParameters } from '../protocol.ts';
+import { givenValueOf } from '../sandbox/given-values.ts';
 import {
   childrenOf,
   findAll,
@@ -9,7 +9,7 @@ import {
   isExpression,
   isQueryNode,
   isTableReference,
-  parameterOf,
+  schemaNameOf,
   type Expression,
   type QueryNode,
   type TableReference,
@@ -97,7 +97,12 @@ export function scansOf(
     const relation = visitReference(from);
     const alias = folded(from.alias || (from.qualified_name?.path?.at(-1) ?? ''));
     return [
-      { ...(from.sample || from.column_name_alias?.length ? UNKNOWN_COLUMNS : relation), alias, merged },
+      {
+        ...(from.sample || from.column_name_alias?.length ? UNKNOWN_COLUMNS : relation),
+        alias,
+        merged,
+        schemaName: schemaNameOf(from),
+      },
     ];
   }
 
@@ -199,7 +204,7 @@ function limitOf({ modifiers }: QueryNode, parameters: MatchedParameters): numbe
   const [first] = modifiers;
   if (first?.limit_type !== 'ROW_COUNT' || !first.limit) return undefined;
   const texts = [first.limit, first.offset].map((node) =>
-    node ? (node.literal?.text ?? textOf(parameterOf(node, parameters)) ?? '') : '0',
+    node ? (givenValueOf(node, parameters)?.text ?? '') : '0',
   );
   return texts.every((text) => /^\d{1,15}$/.test(text)) ? Number(texts[0]) + Number(texts[1]) : undefined;
 }

@@ -4,6 +4,7 @@ import { QueryError, type SqlPosition } from '../errors.ts';
 import type { ParsedQuery } from './parse.ts';
 import {
   childrenOf,
+  DATABASE,
   folded,
   isExpression,
   isQueryNode,
@@ -29,6 +30,8 @@ const TABLE_FUNCTIONS = new Set([
   'duckdb_functions',
   'duckdb_keywords',
 ]);
+
+const QUALIFIERS = new RegExp(String.raw`^(${DATABASE}\.)?(main\.)?`, 'i');
 
 const CATALOG_VIEWS = new Set(['tables', 'columns', 'schemata'].map((name) => `information_schema.${name}`));
 
@@ -104,7 +107,7 @@ export function checkAllowed({ root, text }: ParsedQuery): SqlReads {
 
   function checkTable(node: TableReference, ctes: IsCte): void {
     const written = (node.qualified_name?.path ?? []).join('.');
-    const name = written.replace(/^(memory\.)?(main\.)?/i, '');
+    const name = written.replace(QUALIFIERS, '');
     // DuckDB takes an unknown name with a dot for a file, so such a name must be a table even if it matches a CTE.
     if (!written.includes('.') && ctes(folded(written))) return;
     if (CATALOG_VIEWS.has(folded(name))) catalog = true;

@@ -2,6 +2,7 @@ import type { DuckDBInstance } from '@duckdb/node-api';
 import { quoteText } from '../../base/duckdb-sql.ts';
 import { openDuckDb } from '../../base/duckdb.ts';
 import type { ChildOptions } from '../protocol.ts';
+import { DATABASE } from './tree.ts';
 
 /** The rest of the process's memory is for Node, results, and what DuckDB does not count. */
 const DUCKDB_SHARE_OF_MEMORY = 0.6;
@@ -18,6 +19,9 @@ export async function openLockedDatabase(
   });
   const connection = await database.connect();
   await connection.run(`
+    ATTACH ':memory:' AS ${DATABASE};
+    USE ${DATABASE};
+    DETACH memory;
     SET GLOBAL TimeZone = 'UTC';
     SET GLOBAL Calendar = 'gregorian';
     SET GLOBAL errors_as_json = true;

@@ -6,6 +6,7 @@ import type { Field, SqlType } from '../../model/types.ts';
 import { QueryError } from '../errors.ts';
 import { textOf } from '../parameters.ts';
 import type { MatchedParameters } from '../protocol.ts';
+import { givenValueOf } from './given-values.ts';
 import { requireLists, mayBeList } from './list-parameters.ts';
 import type { ParsedQuery } from './parse.ts';
 import {
@@ -15,6 +16,8 @@ import {
   isQueryNode,
   parameterOf,
   positionOf,
+  schemaNameOf,
+  withoutSchema,
   type Expression,
   type QueryNode,
   type TableReference,
@@ -30,6 +33,7 @@ type Columns = readonly { name: string; type: SqlType | undefined }[] | undefine
 
 interface Relation {
   alias: string;
+  schemaName?: string | undefined;
   columns: Columns;
 }
 
@@ -93,7 +97,11 @@ export function checkSymbols(
     else if (folded(path.at(-2) ?? '') === 'main') columns = tables.get(name) ?? lookup(name);
     else visit(from, () => undefined, lookup);
     return [
-      { alias: folded(from.alias) || name, columns: from.column_name_alias?.length ? undefined : columns },
+      {
+        alias: folded(from.alias) || name,
+        schemaName: schemaNameOf(from),
+        columns: from.column_name_alias?.length ? undefined : columns,
+      },
     ];
   }
 
@@ -138,7 +146,8 @@ export function checkSymbols(
 
   /** The text of a literal or a parameter, or of each one in a list. */
   function textsOf(value: Expression): string[] {
-    if (value.literal?.kind === 'STRING') return [value.literal.text ?? ''];
+    const given = givenValueOf(value, parameters);
+    if (given?.kind === 'text') return [given.text];
     if (value.function_name === 'list_value')
       return value.arguments?.flatMap(({ expression }) => textsOf(expression)) ?? [];
     const parameter = parameterOf(value, parameters);
@@ -169,7 +178,8 @@ function columnsOf(item: Expression, relations: Relation[]): Columns {
 }
 
 /** The type of `column`, `relation.column` or a field below either, where only one reading is possible. */
-function resolve(path: string[], relations: Relation[]): SqlType | undefined {
+function resolve(written: string[], relations: Relation[]): SqlType | undefined {
+  const path = withoutSchema(written, relations);
   const qualified = path.length > 1 ? relations.filter(({ alias }) => alias === folded(path[0]!)) : [];
   const [name, ...fields] = (qualified.length > 0 ? path.slice(1) : path).map(folded);
   const found = (qualified.length > 0 ? qualified : relations).flatMap(

@@ -2,6 +2,9 @@
 import { positionIn, type SqlPosition } from '../errors.ts';
 import type { MatchedParameters, Parameter } from '../protocol.ts';
 
+/** The name of the one database, as in `eventfold.main.rides`. */
+export const DATABASE = 'eventfold';
+
 export interface Located {
   query_location: number;
   query_location_length: number;
@@ -109,6 +112,19 @@ export function parameterOf(
   parameters: MatchedParameters,
 ): Parameter | undefined {
   return node?.identifier === undefined ? undefined : parameters.get(folded(node.identifier));
+}
+
+/** The folded name of a table or a view that FROM gives with its schema and no alias, as in `main.rides`. */
+export function schemaNameOf({ type, alias, qualified_name: name }: TableReference): string | undefined {
+  const [schema, table] = (name?.path ?? []).slice(-2).map(folded);
+  return type === 'BASE_TABLE' && !alias && schema === 'main' ? table : undefined;
+}
+
+/** Turns `main.rides.fare` into `rides.fare` where FROM has `main.rides`, which is then certain to be meant. */
+export function withoutSchema(path: string[], from: { schemaName?: string | undefined }[]): string[] {
+  const [schema = '', table = '', ...rest] = folded(path[0]!) === DATABASE ? path.slice(1) : path;
+  const isMeant = folded(schema) === 'main' && from.some(({ schemaName }) => schemaName === folded(table));
+  return isMeant && rest.length > 0 ? [table, ...rest] : path;
 }
 
 /** Every node at or below `node` that matches, parents first. */
