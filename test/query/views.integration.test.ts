@@ -81,6 +81,37 @@ test.for([
   expect((await query('SHOW TABLES')).rows).toContainEqual({ name: 'ride_latest' });
 });
 
+const FAILS_ON_A_ROW = `SELECT 1,\n rideType::INT FROM ${TABLE}`;
+const GUARDED = `SELECT eventTime::VARCHAR::TIMESTAMPTZ AS t, rideType FROM ${TABLE}`;
+
+test.for([
+  [{ a: FAILS_ON_A_ROW }, 'in the view a (queries/a.sql:2): Could not convert'],
+  [{ a: 'FROM b', b: FAILS_ON_A_ROW }, 'in the view b (queries/b.sql:2): Could not convert'],
+  [
+    {
+      a: 'FROM b, c',
+      b: GUARDED,
+      c: "\n\nSELECT t::TIMESTAMPTZ FROM (VALUES ('2026-07-01 12:00:00 ' || 'BST')) v(t)",
+    },
+    'in the view c (queries/c.sql:3): the time zone abbreviation BST',
+  ],
+  [{ a: '\nFROM nothing' }, 'in the view a (queries/a.sql:2): there is no table nothing'],
+  [{ a: '-- @param n NUMBER = 1\nSELECT $n' }, 'queries/a.sql:1: a parameter cannot be of type NUMBER'],
+])('a mistake in a view is placed where the query names the view: %j', async ([views, detail]) => {
+  save(views);
+  expect(
+    await query(`/* ${'long enough to hold a place in the view '.repeat(3)}*/\nSELECT * FROM a`),
+  ).toMatchObject({
+    detail: expect.stringContaining(detail),
+    position: { line: 2, column: 15, endLine: 2, endColumn: 16 },
+  });
+});
+
+test("a query's own mistake keeps its place beside a view whose times are checked", async () => {
+  save({ a: GUARDED });
+  expect(await query('SELECT t,\n nope FROM a')).toMatchObject({ position: { line: 2, column: 2 } });
+});
+
 test('a view is pruned like its SQL', async () => {
   const dir = scratch({
     'mappings/a.map':

@@ -44,7 +44,12 @@ type IsCte = (name: string) => boolean;
 
 export interface SqlReads {
   /** The names in FROM that are not CTEs, and so must be tables. */
-  tables: { name: string; position: SqlPosition | undefined }[];
+  tables: {
+    name: string;
+    position: SqlPosition | undefined;
+    /** For a name in a view, the words that say where it stands there. */
+    viewPlace?: string | undefined;
+  }[];
   /** Whether the query lists the tables, as SHOW TABLES does. */
   catalog: boolean;
   /** Whether the query seeds the connection's random numbers. */

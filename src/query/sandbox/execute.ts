@@ -18,6 +18,7 @@ import { withNameAdvice } from './name-advice.ts';
 import { checkSymbols } from './symbols.ts';
 import { checkTimeZones } from './time-zones.ts';
 import { folded } from './tree.ts';
+import { failedView, failureInView, type DefinedView } from './view-failures.ts';
 import { volatilityOf } from './volatility.ts';
 import { type GuardedQuery, guardTimeZones } from './zone-guard.ts';
 
@@ -31,7 +32,7 @@ export async function execute(
   const { encoding } = request;
   let { sql } = request;
   let guarded: GuardedQuery | undefined;
-  let guardOfView: GuardedQuery | undefined;
+  let defined: DefinedView[] = [];
   let columns: Field[] = [];
   let session = await sandbox.session();
   try {
@@ -40,7 +41,7 @@ export async function execute(
     const relations = await openRelations(sandbox, checkAllowed(parsed), request.isReader);
     const { reads, tables, unwritten, views } = relations;
     columns = tables.flatMap((table) => table.columns);
-    guardOfView = relations.guard;
+    defined = relations.defined;
     // PIVOT makes types, and EXPLAIN ANALYZE keeps a profile.
     const leavesState = reads.seeds || parsed.text !== sql || encoding === 'parquet';
     session = await sandbox.session();
@@ -84,10 +85,10 @@ export async function execute(
     // A later commit may have cleaned up since the table was loaded. If the newest one misses it too, that is damage.
     if (error instanceof MissingFile && error.message !== missed?.message)
       return await execute(sandbox, request, sendRows, error);
+    const view = failedView(error, sql, defined);
+    if (view) throw failureInView(error, view, sandbox.options);
     const failure = withNameAdvice(failureOf(error, sql, sandbox.options), sql, columns);
-    throw new QueryError(
-      guarded?.restate(failure) ?? guardOfView?.restate({ ...failure, position: undefined }) ?? failure,
-    );
+    throw new QueryError(guarded?.restate(failure) ?? failure);
   } finally {
     await removeOverflow(sandbox.options);
   }

@@ -26,6 +26,11 @@ export function duckdbErrorOf(error: unknown): DuckDbError | undefined {
   }
 }
 
+/** The first byte of what DuckDB's error points at, or NaN. */
+export function offsetOf(error: unknown): number {
+  return Number(/\d+/.exec(duckdbErrorOf(error)?.location ?? '')?.[0]);
+}
+
 /** A location is `[first byte,length]`. */
 export function positionOfLocation(sql: string, location: string | undefined): SqlPosition | undefined {
   const [, start, length] = /^\[(\d+),(\d+)\]$/.exec(location ?? '') ?? [];

@@ -7,7 +7,7 @@ import { queried } from '../../tables/parquet-scan.ts';
 import { QueryError } from '../errors.ts';
 import type { ChildOptions, MatchedParameters } from '../protocol.ts';
 import { bindParameters } from './bind.ts';
-import { failureInside } from './failures.ts';
+import { failureInside, offsetOf } from './failures.ts';
 import { type ParsedQuery, withoutSemicolons } from './parse.ts';
 import type { Session } from './session.ts';
 import type { ViewSource } from './table-view.ts';
@@ -49,6 +49,8 @@ export async function neededColumns(
     await bindParameters(session.connection, statement, parameters);
     plan = (await statement.runAndReadAll()).getRows().join();
   } catch (error) {
+    // The caller knows the views, and so can place an error that lies beyond this text.
+    if (offsetOf(error) >= Buffer.byteLength(sql)) throw error;
     throw new QueryError(failureInside(error, sql, EXPLAIN, options));
   }
   return tables.map(({ columns }, table) =>

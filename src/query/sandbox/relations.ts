@@ -7,23 +7,16 @@ import { PROJECT_FILES, projectVersion } from '../project-version.ts';
 import type { Relation, TableVersion } from '../protocol.ts';
 import { savedQueryFiles } from '../saved.ts';
 import type { SqlReads } from './allowlist.ts';
-import { failureInside, failureOf } from './failures.ts';
+import { failureOf } from './failures.ts';
 import { withoutSemicolons } from './parse.ts';
 import type { Sandbox } from './sandbox.ts';
-import {
-  checkSymbolsOfViews,
-  expandViews,
-  inView,
-  savedViewSql,
-  viewOpening,
-  type SavedView,
-  type ViewFinder,
-} from './saved-views.ts';
+import { checkSymbolsOfViews, expandViews, inView, type SavedView, type ViewFinder } from './saved-views.ts';
 import type { Session } from './session.ts';
 import { checkTimeZones } from './time-zones.ts';
 import { folded } from './tree.ts';
 import type { ViewSource } from './table-view.ts';
-import { guardTimeZones, type GuardedQuery } from './zone-guard.ts';
+import { definitionOf, failedView, failureInView, placeView, type DefinedView } from './view-failures.ts';
+import { guardTimeZones } from './zone-guard.ts';
 
 export interface OpenRelations {
   reads: SqlReads;
@@ -34,8 +27,8 @@ export interface OpenRelations {
   listed: SavedView[];
   /** What a result depends on. */
   versions: TableVersion[];
-  /** The check of time zones in one of the views, whose failure has to be restated. */
-  guard: GuardedQuery | undefined;
+  /** Where each of `views` stands, by which a failure is traced to it. */
+  defined: DefinedView[];
   /** Changes when the columns of a table or a view may have. */
   shape: string;
 }
@@ -46,41 +39,43 @@ export async function makeTablesEmpty(session: Session, tables: ViewSource[]): P
   for (const table of tables) await session.setView(table, []);
 }
 
-/** Defines the views in order, and gives the first of their guards. */
+/** Defines the views in order. */
 async function defineViews(
   sandbox: Sandbox,
   views: SavedView[],
   tables: ViewSource[],
-): Promise<GuardedQuery | undefined> {
+): Promise<DefinedView[]> {
+  const { options } = sandbox;
   const session = await sandbox.session();
   const { connection } = session;
   const makeEmpty = (): Promise<void> => makeTablesEmpty(session, tables);
-  let first: GuardedQuery | undefined;
+  const all: DefinedView[] = [];
   for (const [index, view] of views.entries()) {
     const shape = shapeOf(tables, views.slice(0, index));
     const { name, parsed } = view;
-    let sql = parsed.sql;
     try {
       await checkTimeZones(connection, parsed, new Map(), makeEmpty);
       const guarded = await guardTimeZones(connection, parsed, new Map(), shape, makeEmpty);
-      first ??= guarded;
+      const defined = placeView(view, guarded, all.at(-1));
+      all.push(defined);
       // Looking for semicolons takes a call to DuckDB, so the view is known by its text as it was.
-      const identity = (guarded?.sql ?? sql) + shape;
+      const body = guarded?.sql ?? parsed.sql;
+      const identity = `${defined.start} ${body}${shape}`;
       if (session.hasView(name, identity)) continue;
-      sql = savedViewSql(name, await withoutSemicolons(connection, guarded?.sql ?? sql));
       await makeEmpty();
-      await session.defineView(name, sql, identity);
-    } catch (error) {
-      const { options } = sandbox;
-      throw inView(
-        view,
-        sql === parsed.sql
-          ? failureOf(error, sql, options)
-          : failureInside(error, sql, viewOpening(name), options),
+      await session.defineView(
+        name,
+        definitionOf(defined, await withoutSemicolons(connection, body)),
+        identity,
       );
+    } catch (error) {
+      const failed = failedView(error, '', all);
+      throw failed
+        ? failureInView(error, failed, options)
+        : inView(view, failureOf(error, parsed.sql, options));
     }
   }
-  return first;
+  return all;
 }
 
 function shapeOf(tables: ViewSource[], views: SavedView[]): string {
@@ -142,7 +137,7 @@ export async function openRelations(
   if (reads.catalog) await session.dropViews((name) => !kept.has(name));
   if (views.length > 0)
     checkSymbolsOfViews(views, new Map(tables.map(({ name, columns }) => [folded(name), columns])));
-  const guard = await defineViews(sandbox, views, tables);
+  const defined = await defineViews(sandbox, views, tables);
 
   const versions: TableVersion[] = [
     ...tables.map(({ name, version: own }) => ({ name, version: own })),
@@ -150,7 +145,7 @@ export async function openRelations(
     ...views.map(({ name }) => ({ name, version: undefined })),
     ...(views.length > 0 ? [{ name: PROJECT_FILES, version }] : []),
   ];
-  return { reads, tables, unwritten, views, listed, versions, guard, shape: shapeOf(tables, views) };
+  return { reads, tables, unwritten, views, listed, versions, defined, shape: shapeOf(tables, views) };
 }
 
 /** Every table and view that the caller may read, with its columns. */

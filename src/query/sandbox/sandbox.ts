@@ -130,12 +130,17 @@ export class Sandbox {
     if (unknown) {
       const misplaced =
         known.length === 0 && (await import('../../compiler/project/files.ts')).helpWithSubfolder(projectDir);
-      const { name, position } = unknown;
+      const { name, position, viewPlace = '' } = unknown;
       const views = savedQueryFiles(projectDir)
         .map((each) => each.name)
         .filter(mayNameView);
       const help = misplaced || unknownTableHelp(name, known, views, !declared, warehouseText(warehouse));
-      throw new QueryError({ code: 'unknown-table', message: `there is no table ${name}`, help, position });
+      throw new QueryError({
+        code: 'unknown-table',
+        message: `${viewPlace}there is no table ${name}`,
+        help,
+        position,
+      });
     }
 
     const isRead = (name: string): boolean => reads.catalog || wanted.has(folded(name));

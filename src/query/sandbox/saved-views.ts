@@ -40,15 +40,18 @@ export interface Expanded {
 /** DuckDB would take a name with a dot for a file's. */
 export const mayNameView = (name: string): boolean => !name.includes('.');
 
+function placeIn({ name, file }: SavedQuery, position: SqlPosition | undefined): string {
+  return `in the view ${name} (${position ? `${file}:${position.line}` : file}): `;
+}
+
 /** The failure of a view's own SQL, restated for the query that names it. */
 export function inView(
   { saved, position }: Pick<SavedView, 'saved' | 'position'>,
   failure: QueryFailure,
 ): QueryError {
-  const place = failure.position ? `${saved.file}:${failure.position.line}` : saved.file;
   return new QueryError({
     ...failure,
-    message: `in the view ${saved.name} (${place}): ${failure.message}`,
+    message: placeIn(saved, failure.position) + failure.message,
     position,
   });
 }
@@ -96,10 +99,18 @@ export async function expandViews(own: SqlReads, finder: ViewFinder, within?: st
   const views = new Map<string, SavedView>();
   const reads: SqlReads = { ...own, tables: [] };
 
-  async function follow(name: string, position: SqlPosition | undefined, path: string[]): Promise<void> {
+  async function follow(read: SqlReads['tables'][number], path: string[]): Promise<void> {
+    const { name, position } = read;
     if (views.has(folded(name)) || reads.tables.some((table) => table.name === name)) return;
-    const saved = mayNameView(name) ? await finder.find(name) : undefined;
-    if (!saved) return void reads.tables.push({ name, position });
+    let saved;
+    try {
+      saved = mayNameView(name) ? await finder.find(name) : undefined;
+    } catch (error) {
+      throw error instanceof QueryError
+        ? new QueryError({ ...error, message: error.message, position })
+        : error;
+    }
+    if (!saved) return void reads.tables.push(read);
     const chain = [...path, saved.name];
     if (path.includes(saved.name) || path.length > MAX_DEPTH) {
       const message = path.includes(saved.name)
@@ -116,12 +127,12 @@ export async function expandViews(own: SqlReads, finder: ViewFinder, within?: st
     }
     reads.catalog ||= inner.catalog;
     reads.seeds ||= inner.seeds;
-    for (const table of inner.tables) await follow(table.name, position, chain);
+    for (const table of inner.tables)
+      await follow({ name: table.name, position, viewPlace: placeIn(saved, table.position) }, chain);
     views.set(folded(name), { saved, name: saved.name, parsed, position });
   }
 
-  for (const { name, position } of own.tables)
-    await follow(name, position, within === undefined ? [] : [within]);
+  for (const read of own.tables) await follow(read, within === undefined ? [] : [within]);
   return { views: [...views.values()], reads };
 }
 
