@@ -113,6 +113,9 @@ async function castToDeclaredType(
 ): Promise<TypedValue> {
   if (type === 'VARCHAR') return [text, api.VARCHAR];
   if (type === 'INTEGER' && /^-?\d{1,9}$/.test(text ?? '')) return [Number(text), api.INTEGER];
+  // A list may have thousands of these, and asking DuckDB takes a query for each.
+  if (type === 'SMALLINT' && /^-?\d{1,4}$/.test(text ?? '')) return [Number(text), api.SMALLINT];
+  if (type === 'BIGINT' && /^-?\d{1,18}$/.test(text ?? '')) return [BigInt(text!), api.BIGINT];
   const source = needsUtc(text, type)
     ? "timezone('UTC', TRY_CAST($1::VARCHAR AS TIMESTAMPTZ))"
     : '$1::VARCHAR';

@@ -3,6 +3,7 @@ import { sum } from '../../base/collections.ts';
 import { mebibytes } from '../../query/limits.ts';
 import { POSTGRES_TYPES, postgresTypeOf } from '../../query/postgres/types.ts';
 import type { Parameter } from '../../query/protocol.ts';
+import { standInFor } from './asyncpg.ts';
 import { errorResponse, overLimit, PostgresError, unsupported } from './errors.ts';
 import { parameterOf } from './parameters.ts';
 import { isBinaryAt, rowDescription } from './portal.ts';
@@ -78,12 +79,12 @@ export class Conversation {
     switch (type) {
       case 'Q':
         return this.#query(fields.string());
-      case 'P':
-        return this.#parse(
-          fields.string(),
-          fields.string(),
-          fields.list(() => fields.int32()),
-        );
+      case 'P': {
+        const name = fields.string();
+        const sent = { text: fields.string(), oids: fields.list(() => fields.int32()) };
+        const { text, oids } = standInFor(sent.text) ?? sent;
+        return this.#parse(name, text, oids);
+      }
       case 'B':
         return this.#bind(fields.string(), this.#statement(fields.string()), fields);
       case 'D':

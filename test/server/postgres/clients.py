@@ -186,7 +186,14 @@ def described():
         sql = f'select count(*) as n from {TABLE} where _offset < $1 and eventTime > $2 and cityId <> $3'
         same(await connection.fetchval(sql, 5, dt.datetime(2020, 1, 1, tzinfo=UTC), ''), 5)
         same(await connection.fetchval("select 'a' = any($1)", ['a']), True)
-        same(await connection.fetchval('select 2 = any($1::int[])', ['1', '2']), True)
+        same(await connection.fetchval('select 2 = any($1::int[])', [1, 2]), True)
+        count = f'select count(*) from {TABLE} where '
+        same(await connection.fetchval(count + '_offset = any($1) and _offset > $2', [1, 2, 3, None, 2**62], 1), 2)
+        same(await connection.fetchval(count + '_offset <> all($1)', list(range(5, 5000))), 5)
+        same(await connection.fetchval(count + '_offset in $1', []), 0)
+        times = [row[0] for row in await connection.fetch(f'select eventTime from {TABLE} where _offset < 3')]
+        same(await connection.fetchval(count + '_offset < 9 and eventTime = any($1)', times), 3)
+        same(await connection.fetchval('select sum(n) from unnest($1::double[]) t(n)', [0.5, 0.25]), 0.75)
         same(await connection.fetchval(f'select 1 from {TABLE} having sum(_offset) > $1', 5), 1)
         same(len(await connection.fetchrow(f'pivot (select rideType from {TABLE}) on rideType using count(*)')), 3)
         async with connection.transaction():
