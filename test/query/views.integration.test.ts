@@ -39,6 +39,16 @@ test('a view reads views, takes its defaults, and keeps its names from the query
   expect((await query('DESCRIBE counted')).rows).toMatchObject([{ column_name: 'n' }]);
 });
 
+test("a view's defaults have the values and the types that the saved query gives them", async () => {
+  save({
+    typed: `-- @param n INT = 2\n-- @param t TIMESTAMPTZ = '2026-07-01 10:00:00 PDT'
+      -- @param l TIMESTAMP = '2026-07-01 10:00:00 CET'\nSELECT 127::TINYINT + $n AS n, $t AS t, $l AS l`,
+  });
+  const rows = [{ n: 129, t: '2026-07-01T17:00:00.000000Z', l: '2026-07-01T09:00:00.000000Z' }];
+  expect(await call('/v1/queries/typed')).toMatchObject({ rows });
+  expect(await query('FROM typed')).toMatchObject({ rows });
+});
+
 test('an edit of a view is seen at once, though results are shared', async () => {
   for (const n of [1, 2]) {
     save({ number: `SELECT ${n} AS n` });
@@ -235,11 +245,12 @@ test('a reader gets tables and views, and no rejects or mappings, by any way', a
 
   const listings = [
     await query('SHOW TABLES', 'read'),
+    await query('FROM nothing', 'read'),
     await call('/v1/tables', undefined, 'read'),
     await call('/v1/views', undefined, 'read'),
   ];
   expect(JSON.stringify(listings)).not.toMatch(/_rejects|worse/);
-  expect(listings[2].views).toContainEqual(expect.objectContaining({ name: 'ride_latest' }));
+  expect(listings[3].views).toContainEqual(expect.objectContaining({ name: 'ride_latest' }));
   expect(await call(`/v1/tables/${TABLE}`, undefined, 'read')).toMatchObject({ rows: 600, lineage: null });
   expect(await call('/v1/queries/ride_latest', undefined, 'read')).toMatchObject({ status: 200 });
 });

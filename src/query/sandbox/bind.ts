@@ -26,6 +26,15 @@ export function matchParameters(wanted: string[], given: Map<string, Parameter>)
   const byName = new Map([...given].map(([name, parameter]) => [folded(name), parameter]));
   if (byName.size < given.size) throw invalidParameter('two parameters differ in letter case alone');
   const used = new Set(wanted.map(folded));
+  // DuckDB's client cannot bind a statement whose numbers have a gap.
+  const afterGap = wanted.find(
+    (name) => /^\d+$/.test(name) && Number(name) > 1 && !used.has(String(Number(name) - 1)),
+  );
+  if (afterGap !== undefined)
+    throw invalidParameter(
+      `the query has $${afterGap} but no $${Number(afterGap) - 1}`,
+      'number the parameters from $1, and leave none out',
+    );
   // A saved query may declare more than it uses.
   const unused = [...given].find(([name, { kind }]) => !used.has(folded(name)) && kind !== 'declared')?.[0];
   if (unused !== undefined) {
@@ -63,7 +72,12 @@ async function typedValue(
     case 'number':
       return typedNumbersOf(name, [parameter.text])[0]!;
     case 'declared':
-      return castToDeclaredType(connection, parameter.label ?? name, parameter.type, parameter.text);
+      return castToDeclaredType(
+        connection,
+        parameter.label ?? name.replace(/^\d/, '$$$&'),
+        parameter.type,
+        parameter.text,
+      );
     case 'list': {
       // Numbers are typed together, so that all get the widest one's type.
       const texts = parameter.items.flatMap((item) => (item.kind === 'number' ? [item.text] : []));
@@ -139,7 +153,7 @@ export function needsUtc(text: string | null, type: string): boolean {
 }
 
 /** DuckDB would guess what a time zone's abbreviation means, so it is read as a mapping reads it. */
-function withoutAbbreviation(name: string, text: string): string {
+export function withoutAbbreviation(name: string, text: string): string {
   const problem = abbreviationProblem(text);
   if (problem)
     throw invalidParameter(`in ${name}, ${problem}`, 'give the offset that is meant, such as +01:00');

@@ -124,11 +124,12 @@ export async function openRelations(
     failureOf: (error, sql) => failureOf(error, sql, options),
   });
   const { views, reads } = await expandViews(own, finderOf(false));
-  const forbidden = isReader ? reads.tables.find(({ name }) => isRejects(name)) : undefined;
+  const mayRead = (name: string): boolean => !isReader || !isRejects(name);
+  const forbidden = reads.tables.find(({ name }) => !mayRead(name));
   if (forbidden) throw forbiddenToReaders(forbidden.name, forbidden.position);
 
-  const { tables: all, unwritten } = await sandbox.refresh(reads);
-  const tables = isReader ? all.filter(({ name }) => !isRejects(name)) : all;
+  const { tables: all, unwritten } = await sandbox.refresh(reads, mayRead);
+  const tables = all.filter(({ name }) => mayRead(name));
   const session = await sandbox.session();
   // An earlier query's views outlast it. The allowlist keeps this one from them, but should not have to alone.
   if (isReader) await session.dropViews((name) => isRejects(name));

@@ -49,19 +49,19 @@ export class Sandbox {
     this.#session = undefined;
   }
 
-  /** Returns the newest snapshots of the tables that a query reads. */
-  async refresh(reads: SqlReads): Promise<QueriedTables> {
+  /** Returns the newest snapshots of the tables that a query reads. An error suggests only tables that `mayRead`. */
+  async refresh(reads: SqlReads, mayRead: (table: string) => boolean): Promise<QueriedTables> {
     // Listing an object store takes requests for each table. So there the list has only the tables that queries have
     // named, and it is reused until a table is missing from it.
     if (this.#isRemote && !reads.catalog && firstMissing(reads, this.#written))
       await this.#listTables(reads.tables.map(({ name }) => name));
     if (!reads.catalog && !firstMissing(reads, this.#written)) {
-      const found = await this.#readSnapshots(reads);
+      const found = await this.#readSnapshots(reads, mayRead);
       const names = found.tables.map(({ name }) => name);
       if (!firstMissing(reads, names)) return found;
     }
     await this.#listTables();
-    return this.#readSnapshots(reads);
+    return this.#readSnapshots(reads, mayRead);
   }
 
   /** Finds the saved query that a name stands for, for one query. A table of that name goes first, stored or declared. */
@@ -117,7 +117,7 @@ export class Sandbox {
     this.#written = written;
   }
 
-  async #readSnapshots(reads: SqlReads): Promise<QueriedTables> {
+  async #readSnapshots(reads: SqlReads, mayRead: (table: string) => boolean): Promise<QueriedTables> {
     const { projectDir, warehouse } = this.options;
     const written = new Map(this.#written.map((name) => [folded(name), name]));
     const wanted = new Set(reads.tables.map(({ name }) => folded(name)));
@@ -134,7 +134,9 @@ export class Sandbox {
       const views = savedQueryFiles(projectDir)
         .map((each) => each.name)
         .filter(mayNameView);
-      const help = misplaced || unknownTableHelp(name, known, views, !declared, warehouseText(warehouse));
+      const help =
+        misplaced ||
+        unknownTableHelp(name, known.filter(mayRead), views, !declared, warehouseText(warehouse));
       throw new QueryError({
         code: 'unknown-table',
         message: `${viewPlace}there is no table ${name}`,

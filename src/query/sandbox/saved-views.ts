@@ -5,7 +5,7 @@ import { QueryError, type QueryFailure, type SqlPosition } from '../errors.ts';
 import type { DeclaredParameter } from '../saved-header.ts';
 import type { SavedQuery } from '../saved.ts';
 import { checkAllowed, type SqlReads } from './allowlist.ts';
-import { needsUtc, wouldRound } from './bind.ts';
+import { needsUtc, withoutAbbreviation, wouldRound } from './bind.ts';
 import { applyEdits, rangeOf } from './edits.ts';
 import { requireLists } from './list-parameters.ts';
 import type { ParsedQuery } from './parse.ts';
@@ -56,12 +56,14 @@ export function inView(
   });
 }
 
-function defaultSql({ duckdbType: type, defaultValue }: DeclaredParameter): string {
+/** Even a number is cast, since a bare one would take its type from its neighbour, or name a column in ORDER BY. */
+function defaultSql({ name, duckdbType: type, defaultValue }: DeclaredParameter): string {
   if (defaultValue === null || defaultValue === undefined) return `CAST(NULL AS ${type})`;
-  if (type === 'VARCHAR') return quoteText(defaultValue);
-  if (type === 'INTEGER' && /^\d{1,9}$/.test(defaultValue)) return defaultValue;
-  if (needsUtc(defaultValue, type)) return `timezone('UTC', ${quoteText(defaultValue)}::TIMESTAMPTZ)`;
-  return `CAST(${quoteText(defaultValue)} AS ${type})`;
+  const text = quoteText(
+    type.startsWith('TIMESTAMP') ? withoutAbbreviation(name, defaultValue) : defaultValue,
+  );
+  if (type === 'VARCHAR') return text;
+  return needsUtc(defaultValue, type) ? `timezone('UTC', ${text}::TIMESTAMPTZ)` : `CAST(${text} AS ${type})`;
 }
 
 async function parseView({ sql, parameters }: SavedQuery, parse: ViewFinder['parse']): Promise<ParsedQuery> {

@@ -123,6 +123,10 @@ export function checkSymbols(
       if (node.children) return [node.children[0], node.children.slice(1)];
       return node.left!.column_names ? [node.left, [node.right!]] : [node.right, [node.left!]];
     }
+    // DuckDB reads `column = ANY($list)` as a subquery that unnests the list.
+    const [item] = node.subquery?.node.select_list ?? [];
+    if (EQUALITY.test(node.comparison_type ?? '') && item?.function_name === 'unnest')
+      return [node.child, (item.arguments ?? []).slice(0, 1).map(({ expression }) => expression)];
     // DuckDB reads `column IN $list` and `column IN […]` as contains(list, column).
     if (node.function_name !== 'contains') return undefined;
     const [list, column] = (node.arguments ?? []).map(({ expression }) => expression);

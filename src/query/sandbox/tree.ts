@@ -25,6 +25,9 @@ export interface Expression extends Located {
   input?: Expression;
   lower?: Expression;
   upper?: Expression;
+  // The fields of `child = ANY (subquery)`.
+  comparison_type?: string;
+  subquery?: { node: QueryNode };
   // The fields of a cast.
   child?: Expression;
   try_cast?: boolean;
