@@ -203,7 +203,7 @@ export class QueryPool {
     timeoutMs = this.#limits.timeoutMs,
   ): () => void {
     const onTimeout = (): void => stop(new QueryError(timeoutFailure(timeoutMs / 1000)));
-    const onAbort = (): void => stop(cancelled());
+    const onAbort = (): void => stop(signal?.reason instanceof QueryError ? signal.reason : cancelled());
     const timer = Number.isFinite(timeoutMs) ? setTimeout(onTimeout, timeoutMs) : undefined;
     signal?.addEventListener('abort', onAbort);
     return () => {

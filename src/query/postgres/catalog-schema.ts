@@ -100,6 +100,8 @@ export const CATALOG_FUNCTIONS = [
   "current_schemas(implicit_) AS CASE WHEN implicit_ THEN ['pg_catalog', 'main'] ELSE ['main'] END",
   `pg_backend_pid() AS 1`,
   'pg_is_in_recovery() AS false',
+  // A pool calls this on each connection that it takes back.
+  'pg_advisory_unlock_all() AS NULL::text',
   `pg_get_userbyid(oid_) AS '${DATABASE}'`,
   "pg_encoding_to_char(encoding_) AS 'UTF8'",
   'pg_relation_is_publishable(oid_) AS false',

@@ -16,6 +16,8 @@ const DAY_MICROS = 86_400_000_000n;
 const MAX_INT32 = 2 ** 31 - 1;
 const MAX_INT64 = 2n ** 63n - 1n;
 const NEGATIVE = 0x4000;
+/** The other signs of a numeric, as they are read in 16 bits with a sign. */
+const INFINITIES: Record<number, string> = { [-0x3000]: 'Infinity', [-0x1000]: '-Infinity' };
 
 function written(size: number, write: (bytes: Buffer) => unknown): Buffer {
   const bytes = Buffer.allocUnsafe(size);
@@ -85,7 +87,7 @@ const NUMERIC: Codec = {
       number,
       number,
     ];
-    if (sign !== 0 && sign !== NEGATIVE) return 'NaN';
+    if (sign !== 0 && sign !== NEGATIVE) return INFINITIES[sign] ?? 'NaN';
     const group = (at: number): string =>
       String(at >= 0 && at < count ? bytes.readInt16BE(8 + 2 * at) : 0).padStart(4, '0');
     const digits = (from: number, length: number): string =>

@@ -4,9 +4,9 @@ import { mebibytes, type ServerLimits } from '../../query/limits.ts';
 import type { QueryPool } from '../../query/pool.ts';
 import { cellOf } from '../../query/postgres/text-format.ts';
 import type { OnRows, Parameter, ResultColumn, ResultSummary } from '../../query/protocol.ts';
-import { overLimit, PlacedError, PostgresError } from './errors.ts';
+import { overLimit, PlacedError, PostgresError, warningResponse } from './errors.ts';
 import { StoredRows, type SpoolRoom } from './portal.ts';
-import { Settings } from './settings.ts';
+import { Settings, warningsAbout } from './settings.ts';
 import type { Command, Query } from './statements.ts';
 import { message, type Wire } from './wire.ts';
 
@@ -199,11 +199,15 @@ export class ClientSession {
         // Nothing is ever written, so there is nothing to go back to.
         if (command.tag === 'ROLLBACK' && this.status === 'E') this.status = 'T';
         return command.tag;
-      case 'set':
-        if (command.name === undefined) this.settings.resetAll();
-        else this.settings.set(command.name, command.value, command.isLocal);
+      case 'set': {
+        const { name, value, isLocal, tag } = command;
+        if (name === undefined) this.settings.resetAll();
+        else this.settings.set(name, value, isLocal);
         if (this.status === 'I') this.settings.endTransaction(true);
-        return command.tag;
+        if (name !== undefined && tag === 'SET')
+          await this.#wire.send(...warningsAbout(name).map(warningResponse));
+        return tag;
+      }
       case 'declare': {
         const { name, query, isHeld, isBinary } = command;
         if (this.status === 'I' && !isHeld)
@@ -223,6 +227,8 @@ export class ClientSession {
       case 'close':
         this.close((_, name) => name === (command.name ?? name));
         return 'CLOSE CURSOR';
+      case 'nothing':
+        return command.tag;
       case 'deallocate':
         this.#deallocate(command.name);
         return 'DEALLOCATE';

@@ -53,6 +53,22 @@ const HELP: Record<string, string> = {
 
 const UNITS_MS: Record<string, number> = { '': 1, ms: 1, s: 1000, min: 60_000, h: 3_600_000 };
 
+/** The settings that work, those that drivers set and no answer depends on, and a client's own, which have a dot. */
+const EXPECTED =
+  /^(?:timezone|application_name|extra_float_digits|client_min_messages|jit|row_security|\w+_timeout|\w+_mem)$|\./;
+
+/** Any setting is kept, so that a tool goes on. But a slip of the pen, or one of DuckDB's, must not seem to have worked. */
+export function warningsAbout(name: string): PostgresError[] {
+  if (Object.hasOwn(DEFAULTS, name) || EXPECTED.test(name)) return [];
+  return [
+    new PostgresError(
+      '01000',
+      `the setting ${name} has no effect here`,
+      'only timezone and statement_timeout have one',
+    ),
+  ];
+}
+
 type Values = ReadonlyMap<string, string>;
 
 export class Settings {
@@ -95,6 +111,7 @@ export class Settings {
     for (const [name, value] of given) {
       try {
         this.set(name, value);
+        warnings.push(...warningsAbout(name));
       } catch (error) {
         if (!(error instanceof PostgresError)) throw error;
         // Drivers send settings that their users never chose, so a refusal must not keep them out.

@@ -34,7 +34,9 @@ export type Command =
   | { kind: 'fetch'; tag: 'FETCH' | 'MOVE'; name: string; count: number }
   /** With no name, these are of all. */
   | { kind: 'close' | 'deallocate'; name: string | undefined }
-  | { kind: 'discard' };
+  | { kind: 'discard' }
+  /** This lets go of what no connection here can have, such as plans or channels. */
+  | { kind: 'nothing'; tag: 'DISCARD' | 'UNLISTEN' };
 
 export interface Statement {
   command: Command;
@@ -149,7 +151,9 @@ function commandOf(text: string, tokens: SqlToken[], hasSetting: (name: string) 
     case 'deallocate':
       return { kind: words[0], name: named(words.at(-1)) };
     case 'discard':
-      return { kind: 'discard' };
+      return words[1] === 'all' ? { kind: 'discard' } : { kind: 'nothing', tag: 'DISCARD' };
+    case 'unlisten':
+      return { kind: 'nothing', tag: 'UNLISTEN' };
     default:
       return queryOf(tokens);
   }

@@ -18,7 +18,7 @@ function psql(context, password, ...commands) {
   return new Promise((resolve) => execFile('psql', args, (_, stdout, stderr) => resolve({ stdout, stderr })));
 }
 
-test.for(['values', 'cursors', 'failures', 'zones', 'reflection', 'described'])(
+test.for(['values', 'cursors', 'failures', 'zones', 'settings', 'reflection', 'described'])(
   'from Python: %s',
   async (name, context) => {
     const code = readFileSync(new URL('clients.py', import.meta.url), 'utf8');

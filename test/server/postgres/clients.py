@@ -41,9 +41,9 @@ def same(found, expected):
     assert found == expected, f'{found!r} is not {expected!r}'
 
 
-def refusal(connection, sql):
+def refusal(connection, sql, parameters=None):
     try:
-        connection.execute(sql)
+        connection.execute(sql, parameters)
     except psycopg.Error as error:
         return error
     raise AssertionError(f'{sql} has passed')
@@ -58,6 +58,7 @@ def values():
     plain = [value for value in VALUES.values() if not isinstance(value, dict) and value != 2**127 - 1]
     for mark in ('%t', '%b'):
         same(list(connection.execute('select ' + ', '.join([mark] * len(plain)), plain).fetchone()), plain)
+        same(connection.execute(f'select {mark}, {mark}', [Decimal('inf'), Decimal('-inf')]).fetchone(), (math.inf, -math.inf))
         same(connection.execute(f'select 2 = any({mark}), len({mark})', [[1, 2], [dt.date.min, None]]).fetchone(), (True, 2))
     same(connection.execute("select 'York' = any(%s), 'York' in %s", [['York', 'a,b'], ['Yorkshire']]).fetchone(), (True, False))
     same(connection.execute("select %(l)s is null or 'a' = any(%(l)s::text[])", {'l': None}).fetchone(), (True,))
@@ -93,6 +94,11 @@ def failures():
     assert isinstance(refusal(connection, 'from nothing'), errors.UndefinedTable)
     assert isinstance(refusal(connection, 'begin isolation level repeatable read'), errors.FeatureNotSupported)
 
+    error = refusal(connection, f'from {TABLE} where eventType = any(%s)', [['STARTED', 'complete']])
+    same(error.diag.message_primary, "eventType is never 'complete'")
+    same(refusal(connection, 'select %s', [10**40]).diag.message_primary.split()[0], '$1')
+    same(refusal(connection, 'select $2').diag.message_primary, 'the query has $2 but no $1')
+
     forever = 'select sum(hash(i)) from range(1000000000000000) t(i)'
     ended = threading.Event()
 
@@ -106,7 +112,8 @@ def failures():
     ended.set()
     canceller.join()
     connection.execute("set statement_timeout = '200ms'")
-    assert isinstance(refusal(connection, forever), errors.QueryCanceled)
+    error = refusal(connection, forever)
+    same((error.sqlstate, error.diag.message_primary), ('57014', 'the query was cancelled by statement_timeout'))
     connection.execute('reset statement_timeout')
     same(connection.execute('select 1').fetchone(), (1,))
 
@@ -160,6 +167,18 @@ def zones():
     assert 'BST' in str(refusal(connection, "select '2026-06-01 12:00:00 BST'::timestamptz"))
 
 
+def settings():
+    connection = psycopg.connect(url, autocommit=True)
+    warnings = []
+    connection.add_notice_handler(lambda notice: warnings.append(notice.message_primary))
+    for setting in ("timzone = 'Asia/Tokyo'", 'integer_division = true', 'lock_timeout = 0', "app.user = 'a'", "timezone = 'Japan'"):
+        connection.execute(f'set {setting}')
+    same(warnings, ['the setting timzone has no effect here', 'the setting integer_division has no effect here'])
+    for what, zone in (('plans', 'Japan'), ('all', 'UTC')):
+        connection.execute(f'discard {what}')
+        same(connection.execute('show timezone').fetchone(), (zone,))
+
+
 def reflection():
     import pandas, sqlalchemy
 
@@ -198,6 +217,10 @@ def described():
         same(len(await connection.fetchrow(f'pivot (select rideType from {TABLE}) on rideType using count(*)')), 3)
         async with connection.transaction():
             same([row[0] async for row in connection.cursor('from range(5)', prefetch=2)], [0, 1, 2, 3, 4])
+        # A pool resets each connection that it takes back.
+        async with asyncpg.create_pool(url, min_size=1, max_size=1) as pool:
+            await pool.execute("set time zone 'Asia/Tokyo'")
+            same(await pool.fetchval('show timezone'), 'UTC')
 
     asyncio.run(main())
 
