@@ -1,7 +1,7 @@
 // Converts a field to what Kafka Connect's name for its type says that it stands for, where a column or a CAST asks for
 // such a type. Anywhere else the field is the number, the bytes or the text that its schema declares.
 import type { Expr } from '../../../model/expr.ts';
-import { INSTANT_KINDS, INT, isNumeric, sourceFieldOf, STRING } from '../../../model/sql-types.ts';
+import { INSTANT_KINDS, INT, isNested, isNumeric, sourceFieldOf, STRING } from '../../../model/sql-types.ts';
 import { meaningOf, type Field, type Meaning, type SqlType, type StructType } from '../../../model/types.ts';
 import { applyCall } from './call.ts';
 import { literal } from './literals.ts';
@@ -92,10 +92,21 @@ function asStruct(value: Expr, from: StructType, to: StructType, isCast: boolean
   };
 }
 
+/**
+ * Whether the value is one field's, so that its type's meaning is its own. The type of a choice, such as `coalesce`, is
+ * that of one argument, and the others may mean something else.
+ */
+function isOneField(value: Expr): boolean {
+  if (value.op === 'call') return value.onNull === 'reject' && isOneField(value.args[0]!);
+  // Such a cast only leaves out the members that DROPPED names.
+  if (value.op === 'cast') return value.mode === 'assign' && isNested(value.type) && isOneField(value.of);
+  return ['field', 'member', 'variable', 'meta'].includes(value.op);
+}
+
 /** The value itself, unless it is a field that stands for something of the kind of `to`. */
 export function withMeaning(value: Expr, to: SqlType, isCast = false): Expr {
   const { type: from, at } = value;
-  if (!['field', 'member', 'variable', 'meta'].includes(value.op) || !hasMeaningFor(from, to)) return value;
+  if (!isOneField(value) || !hasMeaningFor(from, to)) return value;
   const means = meaningOf(from);
   // A cast reads text by its own rules.
   if (means)
