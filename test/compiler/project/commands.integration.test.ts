@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { cli, ROOT, scratch } from '../../support/cli.ts';
@@ -73,6 +73,14 @@ describe('fmt', () => {
       stdout: expect.stringContaining('mappings/b.map has syntax errors'),
     });
     expect([read(dir), read(dir, 'mappings/b.map')]).toEqual(['INTO t;\n', 'into  5']);
+  });
+
+  test("keeps a file's permissions, whatever the umask", async () => {
+    const dir = project('into  t');
+    const file = join(dir, 'mappings/a.map');
+    chmodSync(file, 0o666);
+    await cli(dir, 'fmt');
+    expect([read(dir), statSync(file).mode & 0o777]).toEqual(['INTO t;\n', 0o666]);
   });
 
   test('refuses a file of another kind', async () => {

@@ -1,5 +1,14 @@
 // `eventfold fmt`: formats map files on disk.
-import { accessSync, constants, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  accessSync,
+  chmodSync,
+  constants,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { join, relative, resolve, sep } from 'node:path';
 import { readTextAsSaved } from '../../../base/text-file.ts';
 import { findFiles, findMaps, MAP_FILES } from '../../../compiler/project/files.ts';
@@ -51,7 +60,10 @@ function save(file: string, shownAs: string, text: string): void {
   const draft = `${target}.${process.pid}.tmp`;
   try {
     accessSync(target, constants.W_OK);
-    writeFileSync(draft, text, { mode: statSync(target).mode });
+    const { mode } = statSync(target);
+    writeFileSync(draft, text, { mode });
+    // The umask takes bits off a new file's mode.
+    chmodSync(draft, mode);
     renameSync(draft, target);
   } catch (cause) {
     rmSync(draft, { force: true });
