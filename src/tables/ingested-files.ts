@@ -1,14 +1,11 @@
 // The files that a table has ingested. The list has no bound, so a commit adds a segment that holds only
 // what changed, and segments are merged as they pile up. A later segment overrides an earlier one.
 // A segment is JSON in the header of an empty manifest, so that a tag can keep it from other tools' clean-up.
-import { randomUUID } from 'node:crypto';
-import { headerValue } from '../iceberg/spec/avro-file.ts';
-import { encodeManifest } from '../iceberg/spec/manifest.ts';
-import { currentSchema, specOf } from '../iceberg/spec/metadata.ts';
 import { type IcebergTable, metadataPath, readFileOf } from '../iceberg/table.ts';
 import type { Pins } from '../iceberg/transaction/pins.ts';
 import type { Change } from '../iceberg/transaction/transaction.ts';
 import { jsonProperty, PROPERTY, setJsonProperties } from './format.ts';
+import { decodeSegment, encodeSegment } from './segments.ts';
 import type { FileProgress } from './store.ts';
 
 export const INGESTED_TAG = 'eventfold-ingested';
@@ -28,8 +25,9 @@ export function readSegments(table: IcebergTable, known: Segment[] = []): Promis
   const read = (name: string): Promise<Segment> =>
     readFileOf(table, metadataPath(table, name), (bytes) => {
       // In format 1 the JSON is the whole file.
-      const json = name.endsWith('.avro') ? headerValue(bytes, PROPERTY.ingested) : bytes.toString();
-      const files = JSON.parse(json) as FileProgress[];
+      const files = name.endsWith('.avro')
+        ? decodeSegment<FileProgress[]>(bytes, PROPERTY.ingested)
+        : (JSON.parse(bytes.toString()) as FileProgress[]);
       return { name, sizeBytes: bytes.length, files: new Map(files.map((file) => [file.id, file])) };
     });
   return Promise.all(
@@ -63,11 +61,7 @@ export function replaceSegments(
   kept: number,
   files: FileProgress[],
 ): SegmentChange {
-  const { metadata } = table;
-  const name = `${randomUUID()}.avro`;
-  const bytes = encodeManifest(currentSchema(metadata), specOf(metadata), [], {
-    [PROPERTY.ingested]: JSON.stringify(files),
-  });
+  const { name, bytes } = encodeSegment(table, PROPERTY.ingested, files);
   const after = [...segments.slice(0, kept), { name, sizeBytes: bytes.length }];
   return {
     updates: [setJsonProperties({ [PROPERTY.ingested]: after.map((segment) => segment.name) })],

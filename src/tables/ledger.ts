@@ -1,11 +1,7 @@
 // A table's ledger holds the marks of its messages. The newest lie in a property, so that a commit with a few of them
 // writes no further file. They move on into segments, which are merged as they pile up. A later mark overrides an
 // earlier one. A segment is JSON in the header of an empty manifest, so that a tag can keep it from other tools' clean-up.
-import { randomUUID } from 'node:crypto';
 import { sum } from '../base/collections.ts';
-import { headerValue } from '../iceberg/spec/avro-file.ts';
-import { encodeManifest } from '../iceberg/spec/manifest.ts';
-import { currentSchema, specOf } from '../iceberg/spec/metadata.ts';
 import { type IcebergTable, metadataPath, readFileOf } from '../iceberg/table.ts';
 import type { Pins } from '../iceberg/transaction/pins.ts';
 import type { Change } from '../iceberg/transaction/transaction.ts';
@@ -13,6 +9,7 @@ import { streamKey } from '../model/message.ts';
 import { outside, type StreamOffsets, within } from '../model/offsets.ts';
 import { jsonProperty, PROPERTY, setJsonProperties } from './format.ts';
 import { type Mark, type MarkedSpan, overlay, type Skip, type StreamMarks } from './marks.ts';
+import { decodeSegment, encodeSegment } from './segments.ts';
 
 export const LEDGER_TAG = 'eventfold-ledger';
 const MAX_NEWEST_SPANS = 200;
@@ -69,7 +66,7 @@ export function ledgerSegmentNames(table: IcebergTable): string[] {
 
 function readSegment(table: IcebergTable, { name }: LedgerSegment): Promise<StreamMarks[]> {
   return readFileOf(table, metadataPath(table, name), (bytes) =>
-    unpack(JSON.parse(headerValue(bytes, PROPERTY.ledger)) as PackedMarks),
+    unpack(decodeSegment<PackedMarks>(bytes, PROPERTY.ledger)),
   );
 }
 
@@ -119,9 +116,7 @@ function writeSegment(
   streams: StreamMarks[],
   writes: Map<string, Buffer>,
 ): LedgerSegment {
-  const name = `${randomUUID()}.avro`;
-  const header = { [PROPERTY.ledger]: JSON.stringify(pack(streams)) };
-  const bytes = encodeManifest(currentSchema(table.metadata), specOf(table.metadata), [], header);
+  const { name, bytes } = encodeSegment(table, PROPERTY.ledger, pack(streams));
   writes.set(metadataPath(table, name), bytes);
   return { name, sizeBytes: bytes.length, spans: spanCount(streams) };
 }

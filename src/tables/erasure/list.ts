@@ -1,11 +1,9 @@
 // The warehouse's list of what was erased. It is an Iceberg table of its own, so that it outlives any other. It has no
 // rows: the list is JSON in the headers of empty manifests, which a property names, so a rollback takes nothing from it.
-import { randomBytes, randomUUID } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { getOrCompute, groupBy, sum } from '../../base/collections.ts';
 import type { Catalog } from '../../iceberg/catalog/catalog.ts';
-import { headerValue } from '../../iceberg/spec/avro-file.ts';
-import { encodeManifest } from '../../iceberg/spec/manifest.ts';
-import { currentSchema, currentSnapshot, specOf } from '../../iceberg/spec/metadata.ts';
+import { currentSnapshot } from '../../iceberg/spec/metadata.ts';
 import type { Update } from '../../iceberg/spec/updates.ts';
 import {
   type IcebergTable,
@@ -17,10 +15,11 @@ import {
 import { type Change, transact } from '../../iceberg/transaction/transaction.ts';
 import { UserError } from '../../model/errors.ts';
 import { type StreamOffsets, subtract, unite } from '../../model/offsets.ts';
+import { ERASURES_TABLE } from '../../model/stored-columns.ts';
 import { jsonProperty, setJsonProperties } from '../format.ts';
+import { decodeSegment, encodeSegment } from '../segments.ts';
 import type { Digest, MessageDigest, MessageDigests } from './digests.ts';
 
-export const ERASURES_TABLE = 'eventfold_erasures';
 const LIST = 'eventfold.erasure-list';
 const TAG = 'eventfold-erasures';
 
@@ -119,11 +118,7 @@ function headOf(table: IcebergTable | undefined): Head | undefined {
 }
 
 function readSegment(table: IcebergTable, { name }: Segment): Promise<Erasures> {
-  return readFileOf(
-    table,
-    metadataPath(table, name),
-    (bytes) => JSON.parse(headerValue(bytes, LIST)) as Erasures,
-  );
+  return readFileOf(table, metadataPath(table, name), (bytes) => decodeSegment<Erasures>(bytes, LIST));
 }
 
 const listsRead = new WeakMap<Catalog, { list: ErasureList }>();
@@ -161,9 +156,7 @@ async function changeOf(table: IcebergTable, head: Head, added: Erasures): Promi
   let kept = head.segments.length;
   while (kept > 0 && head.segments[kept - 1]!.entries <= 2 * entryCount(erasures))
     erasures = mergeErasures([await readSegment(table, head.segments[--kept]!), erasures]);
-  const name = `${randomUUID()}.avro`;
-  const header = { [LIST]: JSON.stringify(mergeErasures([erasures])) };
-  const bytes = encodeManifest(currentSchema(metadata), specOf(metadata), [], header);
+  const { name, bytes } = encodeSegment(table, LIST, mergeErasures([erasures]));
   const segments = [
     ...head.segments.slice(0, kept),
     { name, sizeBytes: bytes.length, entries: entryCount(erasures) },

@@ -4,10 +4,11 @@ import type { Snapshot } from '../../iceberg/spec/metadata.ts';
 import type { StoredFile } from '../../iceberg/storage/storage.ts';
 import type { IcebergTable } from '../../iceberg/table.ts';
 import { UserError } from '../../model/errors.ts';
+import { ERASURES_TABLE } from '../../model/stored-columns.ts';
 import { begunAtMs } from '../../parquet/file-names.ts';
 import type { WrittenFile } from '../../parquet/file-writer.ts';
 import { jsonProperty, PROPERTY } from '../format.ts';
-import { type ErasureList, ERASURES_TABLE, readErasures } from './list.ts';
+import { type ErasureList, readErasures } from './list.ts';
 
 /** A run of a counter's values, from `since` up to `until`, in which only erasures advanced it. */
 export interface ErasureRun {
