@@ -1,4 +1,5 @@
 // Splits data files into groups that one statement reads, and that the cache of an object store can hold.
+import { sum } from '../base/collections.ts';
 import type { LiveFile } from '../iceberg/scan.ts';
 
 const MAX_GROUP_FILES = 200;
@@ -10,6 +11,8 @@ export interface SizedFile {
 }
 
 export const pathsOf = (files: { path: string }[]): string[] => files.map(({ path }) => path);
+
+export const rowCountOf = (files: LiveFile[]): number => sum(files, ({ file }) => file.record_count);
 
 export const sized = ({ path, file }: LiveFile): SizedFile => ({ path, sizeBytes: file.file_size_in_bytes });
 

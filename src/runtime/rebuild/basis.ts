@@ -1,5 +1,5 @@
 // One version of a table and its rejects, as a rebuild needs to know it.
-import { groupBy, sum } from '../../base/collections.ts';
+import { groupBy } from '../../base/collections.ts';
 import type { LiveFile } from '../../iceberg/scan.ts';
 import type { IcebergTable } from '../../iceberg/table.ts';
 import { streamKey } from '../../model/message.ts';
@@ -78,8 +78,6 @@ export function filesIn({ files, extents }: StoredFiles, ranges: SlotRange[]): L
     byStream.get(streamKey(extent))?.some(({ from, to }) => from < extent.to && extent.from < to) ?? false;
   return files.filter((_, index) => extents[index]!.some(overlaps));
 }
-
-export const rowCountOf = (files: LiveFile[]): number => sum(files, ({ file }) => file.record_count);
 
 const NO_LIMIT = 2 ** 31 - 1;
 

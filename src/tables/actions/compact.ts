@@ -3,7 +3,8 @@ import { discard, type IcebergTable } from '../../iceberg/table.ts';
 import { UserError } from '../../model/errors.ts';
 import type { WrittenFile } from '../../parquet/file-writer.ts';
 import type { RowOrder } from '../../parquet/merge/merge.ts';
-import { type Merge, pathsOf, rowCountOf } from '../maintenance/plan-merges.ts';
+import { pathsOf, rowCountOf } from '../file-groups.ts';
+import type { Merge } from '../maintenance/plan-merges.ts';
 import type { StoredData } from '../stored-data.ts';
 import type { CommitOutcome } from '../store.ts';
 import type { Side, TablePair } from '../table-pair.ts';
@@ -16,8 +17,8 @@ export async function writeMerged(
   order: RowOrder | undefined,
   merger: StoredData,
 ): Promise<WrittenFile> {
-  const file = await merger.merge(table, pathsOf(merge), order);
-  const expectedRows = rowCountOf(merge);
+  const file = await merger.merge(table, pathsOf(merge.files), order);
+  const expectedRows = rowCountOf(merge.files);
   if (file.rowCount === expectedRows) return { ...file, partition: merge.partition };
   await discard(table, [file.path]);
   throw new UserError(

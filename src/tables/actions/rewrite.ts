@@ -3,6 +3,7 @@
 import { discard, type IcebergTable } from '../../iceberg/table.ts';
 import type { NewFile } from '../../iceberg/transaction/manifests.ts';
 import { DiskFull, type TransactionResult } from '../../iceberg/transaction/transaction.ts';
+import { pathsOf } from '../file-groups.ts';
 import type { CommitOutcome } from '../store.ts';
 import type { Side, TablePair } from '../table-pair.ts';
 import { type Action, type ActionPlan, type AddedFile, describeFiles, type FileChanges } from './action.ts';
@@ -28,11 +29,10 @@ export async function withNewFiles(
   rewrites: Rewrite[],
   commit: () => Promise<TransactionResult<Action>>,
 ): Promise<CommitOutcome> {
-  const pathsOf = ({ add }: Rewrite): string[] => add.map(({ path }) => path);
   const abandon = async (): Promise<void> => {
-    for (const rewrite of rewrites) await discard(rewrite.table, pathsOf(rewrite));
+    for (const rewrite of rewrites) await discard(rewrite.table, pathsOf(rewrite.add));
   };
-  await rewrites[0]?.table.storage.publish(rewrites.flatMap(pathsOf));
+  await rewrites[0]?.table.storage.publish(rewrites.flatMap(({ add }) => pathsOf(add)));
   const { committed, inDoubt } = await commit().catch(async (error: unknown) => {
     if (error instanceof DiskFull) await abandon();
     throw error;

@@ -12,7 +12,8 @@ import { counterOf } from '../snapshot-summary.ts';
 import { clusteredOrderId, sortColumnsOf } from '../sort-order.ts';
 import type { Side, TablePair } from '../table-pair.ts';
 import { SHARED_HISTORY } from './expire.ts';
-import { inCommits, type Merge, pathsOf, planMerges } from './plan-merges.ts';
+import { pathsOf } from '../file-groups.ts';
+import { inCommits, type Merge, planMerges } from './plan-merges.ts';
 import { byExpiry } from './retention.ts';
 import { type StoredData, TooLargeToMerge } from '../stored-data.ts';
 
@@ -84,15 +85,15 @@ export async function compact(pair: TablePair, side: Side, options: CompactOptio
         try {
           const file = await writeMerged(table, merge, orderOf(table, side), merger);
           compaction.add.push({ ...file, sortOrderId });
-          compaction.remove.push(...pathsOf(merge));
+          compaction.remove.push(...pathsOf(merge.files));
           if (leftAlone.has(merge.files[0]!.path)) leftAlone.add(compaction.add.at(-1)!.path);
         } catch (error) {
           if (error instanceof TooLargeToMerge) {
-            for (const path of pathsOf(merge)) leftAlone.add(path);
+            for (const path of pathsOf(merge.files)) leftAlone.add(path);
             together.push(...halvesOf(merge));
             continue;
           }
-          if (signal?.aborted || !(await pair.holds(side, pathsOf(merge)))) continue;
+          if (signal?.aborted || !(await pair.holds(side, pathsOf(merge.files)))) continue;
           failed = true;
           onFailure(error);
         }

@@ -1,5 +1,5 @@
 // Chooses which small files to merge, and which merges share a commit.
-import { groupBy, sum } from '../../base/collections.ts';
+import { groupBy } from '../../base/collections.ts';
 import { partitionKeyOf } from '../../iceberg/delete-index.ts';
 import type { LiveFile } from '../../iceberg/scan.ts';
 import { tupleValue } from '../../iceberg/spec/partition.ts';
@@ -7,6 +7,7 @@ import type { IcebergTable } from '../../iceberg/table.ts';
 import { isOurManifest, rewritable, tupleOf } from '../../iceberg/transaction/manifests.ts';
 import type { Value } from '../../model/values.ts';
 import { begunAtMs } from '../../parquet/file-names.ts';
+import { rowCountOf } from '../file-groups.ts';
 import { isFromEarlierJob } from '../flink.ts';
 
 export interface CompactionPolicy {
@@ -35,14 +36,6 @@ const SETTLED_MS = 3_600_000;
 const FILES_IN_A_COMMIT = 500;
 const ROWS_IN_A_COMMIT = 1_000_000;
 
-export function pathsOf({ files }: Merge): string[] {
-  return files.map(({ path }) => path);
-}
-
-export function rowCountOf({ files }: Merge): number {
-  return sum(files, ({ file }) => file.record_count);
-}
-
 /** Groups merges into commits. A commit's files all follow one partition spec. */
 export function* inCommits(merges: Merge[]): Generator<Merge[]> {
   for (const ofSpec of groupBy(merges, ({ specId }) => specId).values()) {
@@ -50,7 +43,7 @@ export function* inCommits(merges: Merge[]): Generator<Merge[]> {
     for (const merge of ofSpec) {
       commit.merges.push(merge);
       commit.files += merge.files.length;
-      commit.rows += rowCountOf(merge);
+      commit.rows += rowCountOf(merge.files);
       if (commit.files < FILES_IN_A_COMMIT && commit.rows < ROWS_IN_A_COMMIT) continue;
       yield commit.merges;
       commit = { merges: [], files: 0, rows: 0 };
