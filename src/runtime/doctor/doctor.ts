@@ -4,15 +4,11 @@ import { counted } from '../../base/wording.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Plan } from '../../model/plan.ts';
 import { fingerprintsOf } from '../pipeline/secrets.ts';
-import type { RunOptions } from '../stream/context.ts';
-import { kafkaSteps, registryStep } from './kafka.ts';
+import { kafkaSteps, registryStep, type ServiceOptions } from './kafka.ts';
 import { warehouseSteps } from './warehouse.ts';
 import { Examination, type Step } from './examination.ts';
 
-export type DoctorOptions = Pick<
-  RunOptions,
-  'warehouse' | 'brokers' | 'kafkaAccess' | 'registry' | 'registryAccess' | 'group'
-> & { projectDir: string };
+export type DoctorOptions = ServiceOptions & { projectDir: string };
 
 function compiled(projectDir: string): Plan {
   try {

@@ -18,7 +18,8 @@ import { defaultGroupOf } from '../stream/consumer-group.ts';
 import type { RunOptions } from '../stream/context.ts';
 import type { Examination } from './examination.ts';
 
-type Options = Pick<
+/** The options of `run` that say what to reach. */
+export type ServiceOptions = Pick<
   RunOptions,
   'warehouse' | 'brokers' | 'kafkaAccess' | 'registry' | 'registryAccess' | 'group'
 >;
@@ -27,7 +28,7 @@ const TRIES = 10;
 const RETRY_MS = 300;
 
 /** A new cluster elects its coordinators when it is first asked for one. */
-async function patiently<T>(attempt: () => Promise<T>): Promise<T> {
+async function retrying<T>(attempt: () => Promise<T>): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {
       return await attempt();
@@ -87,7 +88,7 @@ async function tryGroup(cluster: Cluster, groupId: string): Promise<string> {
 export async function kafkaSteps(
   examination: Examination,
   { sources, tables }: Plan,
-  options: Options,
+  options: ServiceOptions,
 ): Promise<void> {
   const { brokers, kafkaAccess } = options;
   const streamed = sources.filter(({ topics }) => topics);
@@ -101,10 +102,10 @@ export async function kafkaSteps(
   if (!isConnected) return examination.skip('topics and groups', 'they need the brokers');
   const cluster = new Cluster(brokers.map(parseAddress), kafkaAccess);
   for (const source of streamed)
-    await examination.try(`source ${source.name}`, () => patiently(() => readEachPartition(cluster, source)));
+    await examination.try(`source ${source.name}`, () => retrying(() => readEachPartition(cluster, source)));
   await examination.try('group', async () => {
     const groupId = options.group ?? (await defaultGroupOf(options.warehouse));
-    return patiently(() => tryGroup(cluster, groupId));
+    return retrying(() => tryGroup(cluster, groupId));
   });
   for (const topic of tables.flatMap(({ publishTo }) => publishTo ?? [])) {
     await examination.try(`PUBLISH TO ${topic}`, async () => {
@@ -119,7 +120,7 @@ export async function kafkaSteps(
 export async function registryStep(
   examination: Examination,
   { tables }: Plan,
-  { registry: url, registryAccess: access }: Options,
+  { registry: url, registryAccess: access }: ServiceOptions,
 ): Promise<void> {
   if (url === undefined && tables.every(({ publishTo }) => publishTo === undefined))
     return examination.skip('registry', 'none was given, which will do unless messages are framed');

@@ -63,8 +63,15 @@ type AboveCut = Pick<Counts, 'tombstones'> & { messages: number };
 
 const spanOfOne = (offset: number): OffsetSpan => ({ from: offset, to: offset + 1 });
 
-function marksOf({ survey, marks }: RewindContext, stream: Stream): Promise<SurveyedMarks> {
-  return surveyMarks(survey, stream, marks.get(streamKey(stream)) ?? []);
+async function committedOf(
+  { survey, marks }: RewindContext,
+  stream: Stream,
+  { counts, replays = [], rebuiltAt }: StreamProgress,
+  stored: SurveyedStream,
+  span: OffsetSpan,
+): Promise<CommittedStream> {
+  const surveyed = await surveyMarks(survey, stream, marks.get(streamKey(stream)) ?? []);
+  return { stream, stored, counts, marks: surveyed, replays, rebuiltAt, ...span };
 }
 
 /** The runs of offsets that have no row, no reject, and no mark that says why. */
@@ -244,18 +251,9 @@ export async function rewindPartition(
   stored: SurveyedStream,
   snapshotOffset: number | undefined,
 ): Promise<Rewound<PartitionProgress> | undefined> {
-  const { topicId, topic, partition, firstOffset: from, nextOffset: to, replays = [] } = progress;
+  const { topicId, topic, partition, firstOffset: from, nextOffset: to } = progress;
   const stream = { id: topicId, name: topic, partition };
-  const committed = {
-    stream,
-    stored,
-    counts: progress.counts,
-    marks: await marksOf(context, stream),
-    replays,
-    rebuiltAt: progress.rebuiltAt,
-    from,
-    to,
-  };
+  const committed = await committedOf(context, stream, progress, stored, { from, to });
   const cut = context.lostCommits
     ? Math.min(to, snapshotOffset ?? (await firstMissing(context, committed)))
     : to;
@@ -311,19 +309,10 @@ export async function rewindFile(
   stored: SurveyedStream,
 ): Promise<Rewound<FileProgress> | undefined> {
   const { snapshotCommits } = context;
-  const { id, name, replays = [] } = progress;
+  const { id, name } = progress;
   const to = progress.checkpoints.at(-1)!.records;
   const stream = { id, name, partition: 0 };
-  const committed = {
-    stream,
-    stored,
-    counts: progress.counts,
-    marks: await marksOf(context, stream),
-    replays,
-    rebuiltAt: progress.rebuiltAt,
-    from: 0,
-    to,
-  };
+  const committed = await committedOf(context, stream, progress, stored, { from: 0, to });
   let { checkpoints } = progress;
   if (context.lostCommits && snapshotCommits !== undefined)
     checkpoints = checkpoints.filter(({ commit = 0 }) => commit <= snapshotCommits);
