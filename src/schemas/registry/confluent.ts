@@ -7,6 +7,7 @@ import { SchemaError } from '../schema-error.ts';
 import type { NewSchema, RegisteredSchema, RegistryClient, SubjectVersion, VersionedSchema } from './api.ts';
 import { partsOfId } from './ids.ts';
 import { registryAddress, RegistryRefusal, requester, type RegistryOptions } from './requests.ts';
+import { contextOf, keySubject, valueSubject } from './subjects.ts';
 
 const PAGE_SIZE = 1000;
 const CONTEXTS_KEPT_MS = 60_000;
@@ -100,7 +101,7 @@ export function confluentClient(options: RegistryOptions, apiOf?: (base: string)
     const own = await schemaAt(`GET /schemas/ids/${id}`);
     if (own || !options.topics?.length || !(await hasOtherContexts())) return own;
     const found = new Map<string, RegisteredSchema>();
-    for (const subject of options.topics.flatMap((topic) => [`${topic}-value`, `${topic}-key`])) {
+    for (const subject of options.topics.flatMap((topic) => [valueSubject(topic), keySubject(topic)])) {
       const schema = await schemaAt(`GET /schemas/ids/${id}?subject=${encode(subject)}`);
       if (schema) found.set(schema.schema, schema);
     }
@@ -184,11 +185,6 @@ export function confluentClient(options: RegistryOptions, apiOf?: (base: string)
 
 // A context is a namespace in a registry, with its own ids. An address that ends in /contexts/.name selects one, and
 // the registry then answers with subjects that are spelled :.name:subject.
-
-/** The subject's context prefix, or an empty string if it has none. */
-export function contextOf(subject: string): string {
-  return /^:\.[^:]*:/.exec(subject)?.[0] ?? '';
-}
 
 /** Returns a function that strips the address's own context from a subject, to give the name that producers use. */
 function subjectNamer(base: string): (subject: string) => string {

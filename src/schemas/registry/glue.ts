@@ -7,8 +7,7 @@ import type { RegisteredSchema, RegistryClient } from './api.ts';
 import { httpJson, RegistryOutage } from './http.ts';
 import { partsOfId } from './ids.ts';
 import { GLUE_ADDRESS, RegistryRefusal, retrier, type RegistryOptions } from './requests.ts';
-
-const SUFFIX = '-value';
+import { VALUE_SUFFIX, valueSubject } from './subjects.ts';
 
 type Reply = Record<string, unknown>;
 
@@ -67,11 +66,11 @@ export function glueClient(options: RegistryOptions): RegistryClient {
   }
 
   const idOf = (subject: string): object => ({
-    SchemaId: { RegistryName, SchemaName: subject.slice(0, -SUFFIX.length) },
+    SchemaId: { RegistryName, SchemaName: subject.slice(0, -VALUE_SUFFIX.length) },
   });
 
   async function byVersion(subject: string, version: number): ReturnType<RegistryClient['byVersion']> {
-    if (!subject.endsWith(SUFFIX)) return undefined;
+    if (!subject.endsWith(VALUE_SUFFIX)) return undefined;
     const SchemaVersionNumber = version < 0 ? { LatestVersion: true } : { VersionNumber: version };
     const found = await call('GetSchemaVersion', { ...idOf(subject), SchemaVersionNumber });
     return found?.Status === 'AVAILABLE'
@@ -94,10 +93,12 @@ export function glueClient(options: RegistryOptions): RegistryClient {
           `AWS Glue has no registry ${RegistryName} in ${region}`,
           'check --registry and AWS_REGION',
         );
-      return schemas.map(({ SchemaName }) => String(SchemaName) + SUFFIX);
+      return schemas.map(({ SchemaName }) => valueSubject(String(SchemaName)));
     },
     async versions(subject) {
-      const versions = subject.endsWith(SUFFIX) ? await list('ListSchemaVersions', idOf(subject)) : undefined;
+      const versions = subject.endsWith(VALUE_SUFFIX)
+        ? await list('ListSchemaVersions', idOf(subject))
+        : undefined;
       return versions?.map(({ VersionNumber }) => Number(VersionNumber)).sort((a, b) => a - b);
     },
     lookUp: onlyRead,

@@ -2,7 +2,13 @@
 import { createRequire } from 'node:module';
 import type { RE2JS } from 're2js';
 import type { Source, Table } from '../../model/plan.ts';
-import { contextOf } from './confluent.ts';
+
+export const VALUE_SUFFIX = '-value';
+
+/** The subject's context prefix, or an empty string if it has none. */
+export function contextOf(subject: string): string {
+  return /^:\.[^:]*:/.exec(subject)?.[0] ?? '';
+}
 
 function topicTest({ topics }: Source): (topic: string) => boolean {
   if (topics === undefined) return () => false;
@@ -31,7 +37,9 @@ export function subjectsOf(source: Source, allSubjects: readonly string[]): stri
 }
 
 /** The subject of a topic's values, by Confluent's default strategy. */
-export const valueSubject = (topic: string): string => `${topic}-value`;
+export const valueSubject = (topic: string): string => topic + VALUE_SUFFIX;
+
+export const keySubject = (topic: string): string => `${topic}-key`;
 
 /** Where `schemas push` registers the table's consolidated schema. */
 export function tableSubject({ record, name }: Table): string {

@@ -18,7 +18,7 @@ import type { RecordSchema, SchemaFile } from '../../../schemas/language.ts';
 import type { RegistryClient, VersionedSchema } from '../../../schemas/registry/api.ts';
 import { historyOf } from '../../../schemas/registry/client.ts';
 import { readRegistered } from '../../../schemas/registry/schema-files.ts';
-import { subjectsOf, tableSubject } from '../../../schemas/registry/subjects.ts';
+import { subjectsOf, tableSubject, valueSubject } from '../../../schemas/registry/subjects.ts';
 import { SchemaError } from '../../../schemas/schema-error.ts';
 import { finding, keywordSpan, type Finding } from '../finding.ts';
 import { labelOf, type RegisteredVersion } from './versions.ts';
@@ -95,7 +95,7 @@ export async function readSource(
   const isFramed =
     source.format === undefined && source.types.some((type) => type.versions.length > 0 && !type.json);
   if (subjects.length === 0 && source.topics && isFramed) {
-    const wanted = 'names' in source.topics ? `${source.topics.names[0]}-value` : undefined;
+    const wanted = 'names' in source.topics ? valueSubject(source.topics.names[0]!) : undefined;
     const near = wanted && nearestName(wanted, allSubjects);
     const message = `${wanted ? `the subject ${wanted} does not exist, nor any other` : 'no subject exists'} for the topics or the types of ${source.name}`;
     const help = near ? `did you mean the topic of ${near}?` : 'check the TOPIC and --registry';
