@@ -1,9 +1,8 @@
 // Checks CLUSTER BY against the types that rows can be sorted by.
-import { findByName, namesOf } from '../../model/names.ts';
 import type { Column, Table } from '../../model/plan.ts';
 import { type Field, type SqlType, typeName } from '../../model/types.ts';
 import type { TableStatement } from '../syntax/ast.ts';
-import { suggest } from './advice.ts';
+import { declaredColumn } from './columns.ts';
 import type { Report } from './reporter.ts';
 
 const UNSORTED: SqlType['kind'][] = ['float', 'double', 'json', 'struct', 'list', 'map'];
@@ -16,13 +15,9 @@ export function checkClustering(
 ): Table['clusterBy'] {
   const chosen: string[] = [];
   for (const { names, at } of clusterBy) {
-    const name = names[0]!;
-    const column = findByName(columns, name.text, (each) => each.name);
-    if (column === undefined) {
-      const advice = suggest(name, namesOf(columns), 'columns');
-      report('unknown-column', name.at, `the table declares no column ${name.text}`, ...advice);
-    } else if (invalid.has(column)) continue;
-    else if (names.length > 1) {
+    const column = declaredColumn(names[0]!, columns, report);
+    if (column === undefined || invalid.has(column)) continue;
+    if (names.length > 1) {
       const help = 'put the value in a column of its own, and name that';
       report('bad-cluster', at, 'a table is clustered by whole columns, and not by their members', help);
     } else if (UNSORTED.includes(column.type.kind)) {

@@ -34,7 +34,7 @@ export function checkColumns(
       at: syntax.at,
     };
     if (shape === undefined) invalid.add(column);
-    checkName(syntax.name, report);
+    checkColumnName(syntax.name, report);
     checkType(column.type, syntax, report);
     return { syntax, column };
   });
@@ -44,7 +44,7 @@ export function checkColumns(
   for (const { syntax, column } of declared) {
     if (syntax.shape.kind !== 'block') continue;
     for (const condition of syntax.shape.when) {
-      const checked = checkCondition(condition, column, columns, invalid, report);
+      const checked = checkWhen(condition, column, columns, invalid, report);
       if (checked === undefined) invalid.add(column);
       else column.when.push(checked);
     }
@@ -52,7 +52,15 @@ export function checkColumns(
   return { columns, invalid };
 }
 
-function checkName({ text, at }: Name, report: Report): void {
+/** The column that a clause of its TABLE names. */
+export function declaredColumn(name: Name, columns: Column[], report: Report): Column | undefined {
+  const column = findByName(columns, name.text, (each) => each.name);
+  if (column !== undefined) return column;
+  const advice = suggest(name, namesOf(columns), 'columns');
+  return report('unknown-column', name.at, `the table declares no column ${name.text}`, ...advice);
+}
+
+function checkColumnName({ text, at }: Name, report: Report): void {
   if (!text.startsWith('_')) return;
   const plain = spellName(text.replace(/^_+/, '') || 'name');
   const help = `call it ${plain}; to fill it from a field ${spellName(text)}, write ${plain} = ${spellName(text)}`;
@@ -116,7 +124,7 @@ function listDepth(type: SqlType): number {
   return type.kind === 'list' || type.kind === 'map' ? inner + 1 : inner;
 }
 
-function checkCondition(
+function checkWhen(
   { discriminator: name, symbols, at }: Condition,
   block: Column,
   columns: Column[],

@@ -1,11 +1,11 @@
 // Checks PARTITION BY against the transforms that Iceberg has for each type.
-import { findByName, namesOf } from '../../model/names.ts';
 import type { Column, PartitionField } from '../../model/plan.ts';
 import { typeName, type Field, type SqlType } from '../../model/types.ts';
 import { unitAdvice } from '../functions/cast-advice.ts';
 import { spellName } from '../spelling.ts';
 import type { TableStatement } from '../syntax/ast.ts';
 import { suggest } from './advice.ts';
+import { declaredColumn } from './columns.ts';
 import type { Report } from './reporter.ts';
 
 type Transform = PartitionField['transform'];
@@ -35,7 +35,7 @@ export function checkPartitioning(
   const fields: PartitionField[] = [];
   for (const syntax of partitionBy) {
     const transform = transformOf(syntax, report);
-    const column = columnOf(syntax, columns, report);
+    const column = declaredColumn(syntax.column, columns, report);
     if (transform === undefined || column === undefined || invalid.has(column)) continue;
     if (!ACCEPTED_KINDS[transform].includes(column.type.kind)) {
       const how = transform === 'identity' ? 'by' : `by the ${transform} of`;
@@ -67,13 +67,6 @@ function transformOf({ transform }: PartitionSyntax, report: Report): Transform 
     known ??
     report('bad-partition', transform.at, message, ...suggest(transform, TIME_TRANSFORMS, 'transforms'))
   );
-}
-
-function columnOf({ column }: PartitionSyntax, columns: Column[], report: Report): Column | undefined {
-  const known = findByName(columns, column.text, ({ name }) => name);
-  if (known !== undefined) return known;
-  const advice = suggest(column, namesOf(columns), 'columns');
-  return report('unknown-column', column.at, `the table declares no column ${column.text}`, ...advice);
 }
 
 function helpWithType(transform: Transform, { name, type }: Column): string {

@@ -58,7 +58,8 @@ function reportMistake(checked: CheckedSource, syntax: PayloadSyntax, context: C
   }
   const known = [...envelopes, ...source.types].map(({ fields }) => fields);
   const isKnown = (each: string[]): boolean => known.some((fields) => fieldsAtPath(fields, each).length > 0);
-  // A JSON payload may have members that its type does not declare, but only at its top can one be meant.
+  // A JSON payload may have members that no type declares, so there an unknown path is a mistake only if it starts at a
+  // field of the envelope.
   const isInEnvelope = ([name]: string[]): boolean => fieldsAtPath(current.fields, [name!]).length > 0;
   const areBinary = source.types.every(({ encoding }) => encoding);
   const unknown = typePathsOf(statement).find((each) => !isKnown(each) && (areBinary || isInEnvelope(each)));

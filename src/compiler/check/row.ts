@@ -183,8 +183,6 @@ function filledWhen(condition: Expr, block: Column, value: Expr | undefined, at:
   return { op: 'case', arms: [{ when: condition, then }], otherwise, type, nullable: true, at: then.at };
 }
 
-type CheckedRow = RowItems & { scope: RuleScope };
-
 function reportConflict(
   column: Column,
   earlier: Span,
@@ -198,14 +196,14 @@ function reportConflict(
 }
 
 /** Advises where to add an item. In an EMIT that names several types it would apply to them all, so FOR is advised. */
-function helpToAdd(item: string, { shared, scope }: CheckedRow): string {
+function helpToAdd(item: string, { shared, scope }: RowState): string {
   const statement = `FOR ${spellType(scope.owner)} SET ${item};`;
   return shared
     ? `write ${statement} where a pattern with * can stand for several types`
     : `add ${item} to the EMIT, or write ${statement}`;
 }
 
-function reportNoSymbol(column: Column, row: CheckedRow): undefined {
+function reportNoSymbol(column: Column, row: RowState): undefined {
   const { emit, at, scope } = row;
   const { owner } = scope;
   const { symbols } = column.type as EnumType;
@@ -217,7 +215,7 @@ function reportNoSymbol(column: Column, row: CheckedRow): undefined {
   return scope.reportOn(emit, column)('unset-discriminator', at, message, helpToAdd(item, row), fix);
 }
 
-function reportMissing(block: Column, row: CheckedRow): undefined {
+function reportMissing(block: Column, row: RowState): undefined {
   const { emit, at, scope } = row;
   const item = `${spellName(block.name)}<...>`;
   const message = `${block.name} must be filled when ${spellWhen(block)}, but nothing sets it for ${scope.owner}`;

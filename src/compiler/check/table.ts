@@ -1,7 +1,7 @@
 // Checks each TABLE: its name, its sources and its clauses. Its rules are checked later.
 import { listed } from '../../base/wording.ts';
 import { findByName } from '../../model/names.ts';
-import type { CompatibilityLevel, Table } from '../../model/plan.ts';
+import { COMPATIBILITY_LEVELS, type CompatibilityLevel, type Table } from '../../model/plan.ts';
 import { fileAndLine } from '../../model/span.ts';
 import { spellName } from '../spelling.ts';
 import type { MapFile, TableStatement, StringSyntax, Name } from '../syntax/ast.ts';
@@ -17,15 +17,6 @@ import { checkTableName, folderKey } from './table-names.ts';
 import { checkUnique } from './unique.ts';
 
 const AVRO_NAME = /^[A-Za-z_]\w*(\.[A-Za-z_]\w*)*$/;
-const LEVELS: CompatibilityLevel[] = [
-  'NONE',
-  'BACKWARD',
-  'BACKWARD_TRANSITIVE',
-  'FORWARD',
-  'FORWARD_TRANSITIVE',
-  'FULL',
-  'FULL_TRANSITIVE',
-];
 
 /** A table whose name is already taken is checked too, and then left out. */
 export function checkTables(
@@ -106,13 +97,13 @@ function checkRecordName({ value, at }: StringSyntax, report: Report): string {
 }
 
 function checkCompatibility(name: Name | undefined, report: Report): CompatibilityLevel {
-  const level = LEVELS.find((each) => each === name?.text.toUpperCase());
+  const level = COMPATIBILITY_LEVELS.find((each) => each === name?.text.toUpperCase());
   if (name !== undefined && level === undefined) {
     report(
       'unknown-compatibility',
       name.at,
       `there is no compatibility level ${name.text}`,
-      ...suggest(name, LEVELS, 'levels'),
+      ...suggest(name, COMPATIBILITY_LEVELS, 'levels'),
     );
   }
   return level ?? 'FULL_TRANSITIVE';

@@ -1,11 +1,11 @@
 // Checks UNIQUE: the columns of the key, and that the rows of one message can differ in it.
 import { childrenOf, type Expr } from '../../model/expr.ts';
-import { findByName, namesOf } from '../../model/names.ts';
+import { namesOf } from '../../model/names.ts';
 import type { Column, EmitRule, Table } from '../../model/plan.ts';
 import { type Field, type SqlType, typeName } from '../../model/types.ts';
 import { spellFieldPath, spellName } from '../spelling.ts';
 import type { PathSyntax, TableStatement } from '../syntax/ast.ts';
-import { suggest } from './advice.ts';
+import { declaredColumn } from './columns.ts';
 import { isTime } from './partitioning.ts';
 import type { Report } from './reporter.ts';
 
@@ -57,13 +57,8 @@ function keyColumn(
   invalid: Set<Field>,
   report: Report,
 ): Column | undefined {
-  const name = names[0]!;
-  const column = findByName(columns, name.text, (each) => each.name);
-  if (column === undefined) {
-    const advice = suggest(name, namesOf(columns), 'columns');
-    return report('unknown-column', name.at, `the table declares no column ${name.text}`, ...advice);
-  }
-  if (invalid.has(column)) return undefined;
+  const column = declaredColumn(names[0]!, columns, report);
+  if (column === undefined || invalid.has(column)) return undefined;
   if (names.length > 1) {
     const path = spellFieldPath(names.map(({ text }) => text));
     return report('bad-unique', at, `a key is made of whole columns, and ${path} is not one`, NESTED);

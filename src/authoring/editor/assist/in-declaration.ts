@@ -3,7 +3,7 @@ import type { IToken } from 'chevrotain';
 import * as T from '../../../../grammar/tokens.ts';
 import { kindNamed } from '../../../compiler/check/expr/resolve-type.ts';
 import { spanOf } from '../../../compiler/syntax/cst.ts';
-import { BINARY_KEYS } from '../../../model/plan.ts';
+import { BINARY_KEYS, COMPATIBILITY_LEVELS } from '../../../model/plan.ts';
 import { metaEntities, SQL_TYPES } from './built-ins.ts';
 import { nameOf, openerOf, pathBefore, type Cursor } from './cursor.ts';
 import { keywords, type Entity, type StatementContext } from './entity.ts';
@@ -16,7 +16,8 @@ const SOURCE_CLAUSES =
   'TOPIC, TOPIC MATCHING, SCHEMAS, START, FORMAT, TYPE BY, TYPE BY UNION, PAYLOAD, KEY, ARCHIVE';
 const TABLE_CLAUSES =
   'PARTITION BY, CLUSTER BY, UNIQUE, RETAIN, DROPPED, PUBLISH TO, SOURCE, RECORD, COMPATIBILITY, OWNER, COMMENT';
-const LEVELS = 'FULL_TRANSITIVE, FULL, BACKWARD_TRANSITIVE, BACKWARD, FORWARD_TRANSITIVE, FORWARD, NONE';
+/** The strictest comes first, since it is the default. */
+const LEVELS = COMPATIBILITY_LEVELS.toReversed().join(', ');
 
 const fieldsOf = (context: StatementContext): Entity[] => fieldEntities(context.project, typesOf(context));
 

@@ -65,8 +65,7 @@ export class Projects {
 
   /** The location of each project that has an open map file. */
   locations(): MapLocation[] {
-    const locations = this.#documents.all().flatMap((document) => locationOf(document) ?? []);
-    return [...new Map(locations.map((location) => [location.key, location])).values()];
+    return [...new Map(this.#openMaps().map((location) => [location.key, location])).values()];
   }
 
   /** Editors spell a path's URI in different ways, so an open document's own URI is preferred. */
@@ -80,9 +79,13 @@ export class Projects {
     return getOrCompute(this.#compiled, location.key, () => this.#compile(location));
   }
 
+  #openMaps(): MapLocation[] {
+    return this.#documents.all().flatMap((document) => locationOf(document) ?? []);
+  }
+
   #compile(location: MapLocation): CompiledProject {
     const { key, root, isAlone } = location;
-    const open = this.#documents.all().flatMap((document) => locationOf(document) ?? []);
+    const open = this.#openMaps();
     const saved = isAlone ? [] : findFiles(root, PROJECT_MAPS);
     const maps = new Set([...saved, ...open.filter((each) => each.key === key).map(({ file }) => file)]);
     const read = (file: string): string =>

@@ -7,7 +7,8 @@ import { allChecked, coerce, unify, asCondition } from './coerce.ts';
 import { literal } from './literals.ts';
 import { isValueName } from './names.ts';
 import { areDistinct } from './resolve-type.ts';
-import { narrow, narrowOtherwise, type CheckScope } from './scope.ts';
+import { narrow, narrowOtherwise } from './narrowing.ts';
+import type { CheckScope } from './scope.ts';
 
 /** Each arm nests the generated code one deeper. */
 const MAX_ARMS = 2000;

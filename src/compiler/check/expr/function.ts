@@ -12,7 +12,8 @@ import { checkPeers, peersOf } from './alternatives.ts';
 import { applyCall } from './call.ts';
 import { allChecked } from './coerce.ts';
 import { describe } from './names.ts';
-import { narrowed, withVariables, type CheckScope } from './scope.ts';
+import { narrowed, withVariables } from './narrowing.ts';
+import type { CheckScope } from './scope.ts';
 
 /** Functions that analysts know from other dialects, each with what to write here instead. */
 const OTHER_DIALECTS: [names: string[], help: string][] = [

@@ -11,7 +11,8 @@ import type { Name } from '../../syntax/ast.ts';
 import { suggestNearest } from '../advice.ts';
 import type { Report } from '../reporter.ts';
 import { literal } from './literals.ts';
-import { narrowed, type NameScope } from './scope.ts';
+import { narrowed } from './narrowing.ts';
+import type { NameScope } from './scope.ts';
 
 const nameOf = (field: Field): string => field.name;
 

@@ -7,7 +7,8 @@ import { checkPeers, peersOf } from './alternatives.ts';
 import { applyCall } from './call.ts';
 import { allChecked, asCondition } from './coerce.ts';
 import { checkNumber } from './literals.ts';
-import { narrow, narrowOtherwise, type CheckScope } from './scope.ts';
+import { narrow, narrowOtherwise } from './narrowing.ts';
+import type { CheckScope } from './scope.ts';
 
 type OperatorSyntax = SyntaxOf<'unary' | 'binary' | 'is-null' | 'is-distinct' | 'in' | 'between' | 'like'>;
 
