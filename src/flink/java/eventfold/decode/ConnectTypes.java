@@ -1,6 +1,7 @@
 package eventfold.decode;
 
 import eventfold.decode.JsonDocument.JsonNumber;
+import eventfold.sql.Encoded;
 import eventfold.sql.TimeText;
 import eventfold.sql.Type;
 import eventfold.sql.Type.Field;
@@ -23,7 +24,6 @@ final class ConnectTypes {
   private static final String DEBEZIUM = "io.debezium.time.";
   private static final String DECIMAL = CONNECT + "Decimal";
   private static final String VARIABLE_DECIMAL = "io.debezium.data.VariableScaleDecimal";
-  private static final int MAX_DECIMAL_BYTES = 64;
 
   private static final Map<String, Type> TIMES =
       Map.ofEntries(
@@ -144,7 +144,9 @@ final class ConnectTypes {
         json instanceof Map<?, ?> object ? JsonScalars.intOf(object.get("scale")) : fixedScale;
     if (!(written instanceof String text)) return json;
     byte[] bytes = JsonScalars.fromBase64(text);
-    if (bytes == null || bytes.length == 0 || bytes.length > MAX_DECIMAL_BYTES || scale == null)
+    boolean isSized =
+        bytes != null && bytes.length > 0 && bytes.length <= Encoded.MAX_DECIMAL_BYTES;
+    if (!isSized || scale == null)
       return Mismatch.of(path, "is not the base64 of a decimal, which its schema says that it is");
     return new BigInteger(bytes) + "e" + -(long) scale;
   }

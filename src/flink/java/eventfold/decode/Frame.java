@@ -22,7 +22,7 @@ import java.util.zip.InflaterInputStream;
  */
 final class Frame {
   static final int MAX_MESSAGE_MIB = 16;
-  private static final int ID_BYTES = 5;
+  static final int ID_BYTES = 5;
   private static final int GUID_BYTES = 17;
   private static final int LONG_ID_BYTES = 9;
   private static final int GLUE_BYTES = 18;

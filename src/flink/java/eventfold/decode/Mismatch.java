@@ -1,6 +1,7 @@
 package eventfold.decode;
 
 import eventfold.sql.Decimals;
+import eventfold.sql.Encoded;
 import eventfold.sql.Failures;
 import eventfold.sql.Rejection;
 import eventfold.sql.Times;
@@ -20,10 +21,7 @@ final class Mismatch {
   /** DuckDB's range of timestamps, without the partial days at its ends. */
   private static final long MAX_MICROS = 106_751_990L * Times.MICROS_PER_DAY;
 
-  /** The widest decimal needs 16 bytes, but some writers pad it. */
-  private static final int MAX_DECIMAL_BYTES = 64;
-
-  /** At a greater scale, no value of that many bytes fits a column, unless it is zero. */
+  /** At a greater scale, no value of Encoded.MAX_DECIMAL_BYTES fits a column, unless it is zero. */
   private static final int MAX_SCALE = 250;
 
   private Mismatch() {}
@@ -101,7 +99,7 @@ final class Mismatch {
 
   /** {@code bytes} are an unscaled integer in two's complement, most significant first. */
   static BigDecimal decimalOf(byte[] bytes, int scale, Type type, String path) {
-    if (bytes.length > MAX_DECIMAL_BYTES) of(path, "does not fit " + type.name());
+    if (bytes.length > Encoded.MAX_DECIMAL_BYTES) of(path, "does not fit " + type.name());
     int bounded = Math.max(-MAX_SCALE, Math.min(MAX_SCALE, scale));
     return decimalOf(
         new BigDecimal(bytes.length == 0 ? BigInteger.ZERO : new BigInteger(bytes), bounded),

@@ -27,7 +27,6 @@ final class PayloadOpener {
   /** How often JSON may be text inside other JSON, or base64. */
   private static final int MAX_LAYERS = 8;
 
-  private static final int CONFLUENT_PREFIX_BYTES = 5;
 
   static final class Opened {
     final List<PayloadEvent> events = new ArrayList<>();
@@ -304,7 +303,7 @@ final class PayloadOpener {
 
   private void openText(byte[] whole, int steps, Place place) {
     byte[] text = trimmed(whole);
-    // Proto3 has no other way to leave a field out.
+    // Empty text counts as no payload, since proto3 has no other way to leave a field out.
     if (text.length == 0 && !path.isEmpty()) {
       add(place, null, null).absence = "empty";
       return;
@@ -390,7 +389,7 @@ final class PayloadOpener {
     if (!bare.isAvro() || framedIds.contains(id)) return false;
     if (!bare.fits(bytes)) return !Frame.looksFramed(bytes) && id instanceof Integer;
     if (Frame.looksFramed(bytes)
-        && bare.fits(Arrays.copyOfRange(bytes, CONFLUENT_PREFIX_BYTES, bytes.length)))
+        && bare.fits(Arrays.copyOfRange(bytes, Frame.ID_BYTES, bytes.length)))
       throw new Rejection(
           "undecodable",
           "the bytes fit both as a bare body and as one that is framed with schema " + id);

@@ -191,7 +191,7 @@ final class MessageMapper extends ProcessFunction<Message, RowData>
         .toList();
   }
 
-  /** The last column says how a file's record is read. */
+  /** The archive's last column is only for the records of files, so it is NULL here. */
   private Adapter.Row archived(Message message) {
     String valueSchema = namedSchemas.ofValue(message);
     Object[] columns = {

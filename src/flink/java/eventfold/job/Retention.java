@@ -21,7 +21,7 @@ record Retention(long days, String column, int position) implements Serializable
   /** A count of seconds since 1970 that is read in a finer unit lands before this. */
   private static final long MISREAD_BEFORE_MS = 59 * DAY_MS;
 
-  /** Returns null without RETAIN. It is the stored one, which maintenance goes by too. */
+  /** Reads the RETAIN that the table stores, as maintenance does. Returns null if it has none. */
   static Retention of(Table table, List<Field> declared) {
     JsonNode stored = TableJson.property(table, "eventfold.retain");
     if (stored.isMissingNode()) return null;

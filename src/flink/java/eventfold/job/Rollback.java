@@ -22,7 +22,10 @@ final class Rollback {
         .fatal();
   }
 
-  /** If only other tools' snapshots are left, nothing tells. */
+  /**
+   * Whether one of the sink's commits was undone. That cannot be told if only other tools'
+   * snapshots are left.
+   */
   private static boolean lacksCheckpoints(TableMetadata table, String counter) {
     long last = FencedOperations.lastCheckpoint(table.properties());
     if (last == 0) return false;

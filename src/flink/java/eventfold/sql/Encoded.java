@@ -6,8 +6,10 @@ import java.util.Base64;
 
 /** Reads the numbers and bytes in which Kafka Connect and Debezium write decimals and times. */
 public final class Encoded {
+  /** The widest decimal needs 16 bytes, but some writers pad it. */
+  public static final int MAX_DECIMAL_BYTES = 64;
+
   private static final int MAX_DIGITS = 38;
-  private static final int MAX_DECIMAL_BYTES = 64;
   private static final int MAX_SHIFT = 200;
 
   private Encoded() {}
