@@ -4,7 +4,6 @@ import type { UserError } from '../../model/errors.ts';
 import type { IngestOptions } from '../../runtime/ingest/ingest.ts';
 import type { FileResult } from '../../runtime/ingest/load.ts';
 import type { Tally } from '../../runtime/pipeline/tally.ts';
-import type { Undeclared } from '../../tables/undeclared.ts';
 import { errorText } from '../output.ts';
 import {
   keepOutOfGit,
@@ -120,7 +119,7 @@ export function register(command: Command): void {
     const onCaughtUp = (table: string, tally: Tally): void =>
       notify([countsText(table, tally), ...reasonLines(tally), ...rejectsHint(table, tally)].join('\n'));
     const newFields = new Set<string>();
-    const onUndeclared = (seen: Undeclared[]): void => {
+    const onUndeclared: IngestOptions['onUndeclared'] = (seen) => {
       for (const { type, field } of seen)
         if (field !== undefined && newFields.size < MAX_NEW_FIELDS) newFields.add(`${type}.${field}`);
     };
