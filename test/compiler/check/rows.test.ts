@@ -23,6 +23,19 @@ describe('a column', () => {
     expect(adapt({ ...event, extra: null })).toEqual([{ a: 1, b: 2, c: null, d: 4, e: null }]);
   });
 
+  test('of JSON parses a choice between literals, as it does one, unless some are plain text', () => {
+    const adapt = adapterOf(`
+      EVENT Order (n INT);
+      TABLE t (one JSON, chosen JSON, nested JSON, words JSON);
+      FROM Order EMIT one = '{}', chosen = if(n = 1, '{}', '[]'), words = if(n = 1, '{}', 'none'),
+        nested = CASE WHEN n < 3 THEN if(n = 1, '1', '"two"') END;`);
+    expect([1, 2, 3].flatMap((n) => adapt({ n }))).toEqual([
+      { one: '{}', chosen: '{}', nested: '1', words: '"{}"' },
+      { one: '{}', chosen: '[]', nested: '"two"', words: '"none"' },
+      { one: '{}', chosen: '[]', nested: null, words: '"none"' },
+    ]);
+  });
+
   test('prefers the field of its new name to that of its old one', () => {
     const adapt = adapterOf(`
       EVENT Order (total INT, ref INT, code INT);

@@ -109,6 +109,8 @@ function convert(value: Expr, target: Field, report: Report): Expr | undefined {
   const { at, nullable } = value;
   if (isNullLiteral(value)) return literal(null, type, at);
   if (isTextLiteral(value) && WRITTEN_AS_TEXT.has(type.kind)) return coerce(value, type, report);
+  const parsed = type.kind === 'json' && value.op === 'case' ? parseChoice(value, type) : undefined;
+  if (parsed) return parsed;
   if (value.op === 'struct' && type.kind === 'struct') return convertStruct(value, target, type, report);
   if (value.op === 'list' && type.kind === 'list') {
     const element = { name: `${target.name}[]`, type: type.element, nullable: type.elementNullable };
@@ -138,6 +140,23 @@ function convertStruct(value: Expr & { op: 'struct' }, target: Field, to: Struct
   return values && { ...value, values, type: to };
 }
 
+function convertArms(
+  value: Expr & { op: 'case' },
+  type: SqlType,
+  convertOne: (result: Expr) => Expr | undefined,
+): Expr | undefined {
+  const results = allChecked([...value.arms.map((arm) => arm.then), value.otherwise].map(convertOne));
+  const arms = results && value.arms.map(({ when }, i) => ({ when, then: results[i]! }));
+  return arms && { ...value, arms, otherwise: results.at(-1)!, type };
+}
+
+/** A choice between literals that are all JSON, as in `if(b, '{}', '[]')`, means what each of them would alone. */
+function parseChoice(value: Expr, type: SqlType): Expr | undefined {
+  if (isNullLiteral(value)) return literal(null, type, value.at);
+  if (isTextLiteral(value)) return coerce(value, type, ignoreMistakes);
+  return value.op === 'case' ? convertArms(value, type, (result) => parseChoice(result, type)) : undefined;
+}
+
 /** Converts a number whose type does not fit but whose value does: a literal, or a choice between such values. */
 function fitParts(value: Expr, type: SqlType): Expr | undefined {
   if (!isNumeric(value.type) || !isNumeric(type)) return undefined;
@@ -148,11 +167,8 @@ function fitParts(value: Expr, type: SqlType): Expr | undefined {
       return fitLiteral(value, type);
     case 'cast':
       return value.mode === 'assign' ? fit(value.of) : undefined;
-    case 'case': {
-      const results = allChecked([...value.arms.map((arm) => arm.then), value.otherwise].map(fit));
-      const arms = results && value.arms.map(({ when }, i) => ({ when, then: results[i]! }));
-      return arms && { ...value, arms, otherwise: results.at(-1)!, type };
-    }
+    case 'case':
+      return convertArms(value, type, fit);
     case 'call': {
       const args = definitionOf(value.name).picksArgument ? allChecked(value.args.map(fit)) : undefined;
       return args && { ...value, args, type };
