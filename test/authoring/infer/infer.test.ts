@@ -344,6 +344,16 @@ test('an id that is a number in one type and text in another is text, and amount
   ]);
 });
 
+test('a fraction with more digits than a DOUBLE holds makes its field a DECIMAL', async () => {
+  const { text } = await draftedFrom({
+    'a.jsonl': `{"type": "Paid", "wei": 1.000000000000000001, "lat": 0.10000000000000001, "fee": 2.500000000000000000}
+      {"type": "Paid", "wei": 25, "lat": 1e-7, "fee": 3}`,
+  });
+  expect(text).toMatch(/\n {2}wei +DECIMAL\(38, ?18\)/);
+  expect(text).toMatch(/\n {2}lat +DOUBLE/);
+  expect(text).toMatch(/\n {2}fee +DOUBLE/);
+});
+
 describe('envelopes that are none', () => {
   test("a batch's item that names its type is the event", async () => {
     const item = (type) => ({ messageId: 'm', type, body: '{"x": 1}' });

@@ -4,9 +4,10 @@ import { getOrCompute } from '../../../base/collections.ts';
 import { listed } from '../../../base/wording.ts';
 import { parseDate, parseTimestampTz } from '../../../compiler/functions/support/time-text.ts';
 import { isNullWord } from '../../../decode/files/csv/cells.ts';
+import { NUMBER as JSON_NUMBER } from '../../../decode/json/digits.ts';
 import { isObject } from '../../../decode/json/document.ts';
 import { NOT_FINITE } from '../../../decode/json/scalars.ts';
-import { JSON_TYPE } from '../../../model/sql-types.ts';
+import { JSON_TYPE, MAX_PRECISION } from '../../../model/sql-types.ts';
 import type { Field, SqlType } from '../../../model/types.ts';
 import { mergeTypes } from '../../../schemas/merge-versions.ts';
 import { declarable } from '../spelling.ts';
@@ -30,6 +31,8 @@ export interface Observed {
   /** The range of the whole numbers. */
   min: number;
   max: number;
+  /** The most digits that a number had before its point and after it, and the most that were significant. */
+  digits: { whole: number; places: number; significant: number };
   members: Map<string, Observed>;
   element?: Observed;
   /** The type that came with the samples, unless that is a struct or a list. */
@@ -42,6 +45,8 @@ export interface Observed {
 const MAX_DEPTH = 12;
 /** An object with more names than this, or with names such as ids, is a map and not a record. */
 const MAX_MEMBERS = 200;
+/** No writer needs more digits for a DOUBLE, so a number that has more was never one. */
+const DOUBLE_DIGITS = 17;
 const DATA_KEY = /^\d|^[\da-f-]{16,}$|[@/:].*[./]/i;
 const TIME = /^\d{4}-\d\d-\d\d(?:([Tt ])\d\d:\d\d(?::\d\d(?:\.\d+)?)? ?([Zz]|[+-]\d\d(?::?\d\d)?)?)?$/;
 /** Matches numbers, but not codes such as 007 or +49. */
@@ -60,6 +65,7 @@ export function emptyObserved(): Observed {
     amounts: 0,
     min: Infinity,
     max: -Infinity,
+    digits: { whole: 0, places: 0, significant: 0 },
     members: new Map(),
   };
 }
@@ -69,6 +75,14 @@ function kindOfNumber(text: string): NumberKind {
   return text.length < 19 || (text.length < 21 && BigInt.asIntN(64, BigInt(text)) === BigInt(text))
     ? 'bigint'
     : 'huge';
+}
+
+function observeDigits({ digits }: Observed, text: string): void {
+  const [, whole = '', fraction = '', exponent = '0'] = JSON_NUMBER.exec(text) ?? [];
+  const significant = (whole + fraction).replace(/^0+/, '').search(/(?<!0)0*$/);
+  digits.whole = Math.max(digits.whole, whole.length + Number(exponent));
+  digits.places = Math.max(digits.places, fraction.length - Number(exponent));
+  digits.significant = Math.max(digits.significant, significant);
 }
 
 /** Undefined for null. `isText` says that the format has only text, so a string of digits counts as a number. */
@@ -102,6 +116,7 @@ export function observe(seen: Observed, json: unknown, isText: boolean, depth = 
     typeof json === 'string' && json.length < 40 && (kind === 'string' || kind === 'double');
   if (isShortText && AMBIGUOUS.test(json)) seen.ambiguousValue ??= json;
   if (kind === 'string' && AMOUNT.test(json as string)) seen.amounts++;
+  if (kind === 'bigint' || kind === 'huge' || kind === 'double') observeDigits(seen, String(json));
   if (kind === 'bigint') {
     const value = Number(String(json));
     seen.min = Math.min(seen.min, value);
@@ -132,9 +147,13 @@ export function observeDeclared(seen: Observed, type: SqlType): void {
 }
 
 /** The scalar type that holds every value, or undefined if there is none. */
-function scalarOf({ kinds, bare, quoted, min, max }: Observed): SqlType | undefined {
+function scalarOf({ kinds, bare, quoted, min, max, digits }: Observed): SqlType | undefined {
   const within = (...allowed: Kind[]): boolean =>
     kinds.size > 0 && [...kinds].every((kind) => allowed.includes(kind));
+  const hasLongFractions = kinds.has('double') && digits.significant > DOUBLE_DIGITS;
+  const fitsDecimal = digits.whole + digits.places <= MAX_PRECISION;
+  if (hasLongFractions && fitsDecimal && within('bigint', 'huge', 'double'))
+    return { kind: 'decimal', precision: MAX_PRECISION, scale: digits.places };
   const [only] = kinds;
   if (kinds.size === 1 && only !== 'huge' && only !== 'list' && only !== 'struct') return { kind: only! };
   const isExact = Math.max(-min, max) <= Number.MAX_SAFE_INTEGER;
