@@ -162,7 +162,7 @@ test('its rows count as mapped by other rules, and a rebuild takes those that Ka
     registry.url,
   );
   expect({ status, stderr }).toMatchObject({ status: 1 });
-  expect(stdout).toContain('records 0..3 of file march.jsonl: the source has no archive');
+  expect(stdout).toContain('records 1..4 of file march.jsonl: the source has no archive');
   const fromFiles = (rows) => rows.filter(({ _source }) => _source.endsWith('.jsonl'));
   expect(fromFiles(await query('rows'))).toEqual(fromFiles(recorded('rows')));
   expect((await report('status')).tables[0].otherRules.messages).toBe(0);

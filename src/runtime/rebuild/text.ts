@@ -14,12 +14,11 @@ export function outcomeLine({ type, from, to, count }: OutcomeChange): string {
 export const fewerRowsText = (rows: number): string =>
   `${counted(rows, 'row')} fewer from messages that keep others`;
 
-/** A file's records are numbered from 0, as in the column `_offset`. */
+/** A file's records are numbered from 1, as `ingest` and `rejects` number them. */
 export function rangeText({ kind, source, partition, from, to }: OriginRange): string {
-  const range = `${from}..${to - 1}`;
   return kind === 'file'
-    ? `records ${range} of file ${printable(source)}`
-    : `offsets ${range} of topic ${source}, partition ${partition}`;
+    ? `records ${from + 1}..${to} of file ${printable(source)}`
+    : `offsets ${from}..${to - 1} of topic ${source}, partition ${partition}`;
 }
 
 export function unreachedLines(ranges: UnreachedRange[]): string[] {

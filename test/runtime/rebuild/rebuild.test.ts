@@ -162,7 +162,7 @@ test('a new schema changes nothing while rows cannot be made again, unless the g
   project.edit({ columns: 'amount BIGINT NOT NULL', sent: 'FROM Sent EMIT id, at, amount = 0;' });
   const version = await versionOf(project);
   await expect(project.rebuild({ yes: true })).rejects.toThrow(
-    'records 0..5 of file 1.jsonl: they were never archived',
+    'records 1..6 of file 1.jsonl: they were never archived',
   );
   await expect(project.rebuild({ acceptGaps: true })).rejects.toThrow('cannot be');
   expect(await versionOf(project)).toBe(version);
