@@ -248,6 +248,7 @@ test('a reader gets tables and views, and no rejects or mappings, by any way', a
     await query('FROM nothing', 'read'),
     await call('/v1/tables', undefined, 'read'),
     await call('/v1/views', undefined, 'read'),
+    await call(`/v1/tables/${TABLE}_rejcts`, undefined, 'read'),
   ];
   expect(JSON.stringify(listings)).not.toMatch(/_rejects|worse/);
   expect(listings[3].views).toContainEqual(expect.objectContaining({ name: 'ride_latest' }));

@@ -37,7 +37,8 @@ export async function findTable(
   const found = findByName(declared, wanted, (each) => each.name);
   if (found) return found;
   const names = [...(await listTables(warehouse)), ...declared.map((each) => each.name)];
-  const help = spellingHelp(wanted, names) ?? 'GET /v1/tables lists them';
+  const readable = names.filter((each) => mayRead(reply.request, each));
+  const help = spellingHelp(wanted, readable) ?? 'GET /v1/tables lists them';
   throw new RequestError(404, 'unknown-table', `there is no table ${wanted}`, help);
 }
 
