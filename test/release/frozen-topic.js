@@ -41,13 +41,19 @@ async function idOf(brokers, name) {
   return Buffer.from(id, 'base64url');
 }
 
-/** Makes the topic, empty, on the one broker at `brokers`. The result's `brokers` is the proxy. */
-export async function frozenTopic(brokers) {
+/** A random name that is as long as `name`, so that the proxy can put one in the other's place. */
+export const aliasOf = (name) => randomBytes(name.length).toString('hex').slice(name.length);
+
+/**
+ * Makes the topic, empty, on the one broker at `brokers`. The result's `brokers` is the proxy.
+ * `aliases` gives what the broker is to call other names that a fixture holds.
+ */
+export async function frozenTopic(brokers, aliases = {}) {
   const kafka = kafkaClient(brokers);
-  const topic = randomBytes(NAME.length / 2).toString('hex');
+  const topic = aliasOf(NAME);
   await ensureTopic(kafka, topic, [{ name: 'retention.ms', value: '-1' }], 2);
   const outward = [
-    [Buffer.from(NAME), Buffer.from(topic)],
+    ...Object.entries({ [NAME]: topic, ...aliases }).map((names) => names.map((name) => Buffer.from(name))),
     [ID, await idOf(brokers, topic)],
   ];
   const [host, port] = brokers.split(':');

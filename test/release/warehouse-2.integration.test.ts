@@ -3,12 +3,14 @@ import { appendFileSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'lossless-json';
 import { expect, onTestFinished, test } from 'vitest';
+import { connect, readToEnd, streamsOf } from '../sources/kafka/reading.ts';
 import { ROOT, scratch, startCli } from '../support/cli.ts';
-import { kafkaBrokers, withAdmin } from '../support/kafka.ts';
+import { createTopic, kafkaBrokers } from '../support/kafka.ts';
 import { startRegistry } from '../support/registry.ts';
-import { frozenTopic } from './frozen-topic.js';
+import { aliasOf, frozenTopic } from './frozen-topic.js';
 
 const FIXTURE = join(ROOT, 'test/release/fixtures/warehouse-2');
+const PUBLISHED = 'warehouse-2-published';
 const recorded = (query) => parse(readFileSync(join(FIXTURE, `answers/${query}.json`), 'utf8'));
 
 function openCopy(secret = 'the secret of warehouse-2') {
@@ -62,11 +64,18 @@ test('it still knows its files, its keys, what was erased and its secret', async
 
 test('run resumes at its offsets, and sends what waited in its outbox', async (context) => {
   const brokers = kafkaBrokers(context);
-  const [topic, registry] = await Promise.all([frozenTopic(brokers), startRegistry()]);
+  // Every copy has the table's UUID. On a topic that an earlier copy wrote to, this one would go on from that one's count.
+  const published = await createTopic(brokers, { name: aliasOf(PUBLISHED) });
+  const [topic, registry] = await Promise.all([
+    frozenTopic(brokers, { [PUBLISHED]: published }),
+    startRegistry(),
+  ]);
   onTestFinished(topic.close);
   await topic.produce('first', 'lost', 'second', 'later');
-  await withAdmin(brokers, (admin) => admin.createTopics({ topics: [{ topic: 'warehouse-2-published' }] }));
   const { eventfold, status } = openCopy();
   await eventfold('run', '--brokers', topic.brokers, '--registry', registry.url, ...topic.runFlags);
   expect(await status()).toMatchObject({ rows: 12, publishing: { sent: 4, lag: 0 } });
+  const { client } = await connect(brokers);
+  const [stream] = await streamsOf(client, published);
+  expect((await readToEnd(client, stream)).values).toHaveLength(4);
 });
