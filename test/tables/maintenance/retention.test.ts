@@ -109,6 +109,21 @@ test('a message with rows in several files counts as rows until the last of them
   expect(await marks()).toEqual([{ from: 0, to: 3, mark: 'expired' }]);
 });
 
+test('the files that hold further rows of expiring messages are read in groups, so a cache need not hold them all', async () => {
+  const { load, counts, marks, maintainAfter } = await table(
+    planWith({ clauses: 'PARTITION BY hour(at) RETAIN 10 DAYS' }),
+  );
+  // Each message has a row in the file that is due, and another in a file of its own. A group has up to 200 files.
+  const count = 210;
+  await load(...range(0, count).map((hours) => many([9.9, hours / 24])));
+  const origins = vi.spyOn(StoredData.prototype, 'origins');
+  onTestFinished(() => origins.mockRestore());
+  expect(await maintainAfter(0.5)).toEqual({ rows: count, files: 1, rejects: 0 });
+  expect(origins.mock.calls.map(([, paths]) => paths.length)).toEqual([1, 200, 10]);
+  expect(await counts()).toMatchObject({ rows: count, mapped: count, expiredRows: count });
+  expect(await marks()).toEqual([{ from: 0, to: count, mark: { expiredRows: 1 } }]);
+});
+
 test('compaction keeps old files apart from new ones, under an earlier partitioning too', async () => {
   const { warehouse, load, offsets, maintainAfter } = await table(planWith({ clauses: '' }));
   for (const days of [9, 1, 9.1, 1.1]) await load(one(days));
