@@ -3,12 +3,12 @@ import type { Completion, CompletionContext, CompletionSource } from '@codemirro
 import { quoteText } from '../../base/duckdb-sql.ts';
 import type { ColumnDescription, TableDescription } from '../../server/table-description.ts';
 import { sqlName } from '../sql-text.ts';
+import { endsAfterValue, endsInNewName, NAME, ownNamesOf } from './own-names.ts';
 
 /** A table, or a view, which has no `rejectsOf`. */
 export type Completable = Pick<TableDescription, 'name' | 'columns'> &
   Partial<Pick<TableDescription, 'rejectsOf'>>;
 
-const NAME = String.raw`(?:[\p{L}_][\p{L}\p{N}_]*|"[^"]+")`;
 const WORD = /[\p{L}\p{N}_]*$/u;
 const COMPARED = new RegExp(
   String.raw`(${NAME})\s*(?:=|<>|!=|(?:not\s+)?in\s*\((?:\s*'[^']*'\s*,)*)\s*('?\w*)$`,
@@ -19,22 +19,15 @@ const AFTER_FROM = /\b(from|join|describe|summarize|pivot|unpivot)\s+[\p{L}\p{N}
 
 const textBefore = ({ state, pos }: CompletionContext): string => state.sliceDoc(Math.max(0, pos - 500), pos);
 
-/** The names that the text gives to columns, tables and CTEs. */
-const OWN_NAME = new RegExp(
-  String.raw`\bas\s+(${NAME})|(${NAME})\s+as\s*(?:not\s+)?(?:materialized\s*)?\(`,
-  'giu',
-);
-const AT_NEW_NAME = /(?:\b(?:as|with|recursive)\s+)[\p{L}\p{N}_]*$/iu;
-/** A word that follows a value, or a table's name, is a keyword or an alias. */
-const AFTER_VALUE = /(?:[)'"\d]|\b(?:from|join)\s+[\p{L}\p{N}_]+)\s+[\p{L}\p{N}_]*$/iu;
-
 /** Whether to offer nothing: the word is a new name, or is already one of `known` or of the text's own names. */
 export function isSettled(context: CompletionContext, known: string[]): boolean {
   if (context.explicit) return false;
-  const before = textBefore(context);
-  const word = WORD.exec(before)![0].toLowerCase();
-  const own = [...context.state.doc.toString().matchAll(OWN_NAME)].map(([, alias, cte]) => (alias ?? cte)!);
-  return AT_NEW_NAME.test(before) || [...known, ...own].some((name) => name.toLowerCase() === word);
+  const { state, pos } = context;
+  const word = WORD.exec(textBefore(context))![0];
+  // The word that is being typed must not count as a name that the text has given.
+  const own = ownNamesOf(`${state.sliceDoc(0, pos - word.length)}?${state.sliceDoc(pos)}`);
+  const isWord = (name: string): boolean => name.toLowerCase() === word.toLowerCase();
+  return endsInNewName(state.sliceDoc(0, pos)) || [...known, ...own].some(isWord);
 }
 
 export function isAtKeyword(context: CompletionContext): boolean {
@@ -100,7 +93,8 @@ export function completeNames(tablesOf: () => Completable[], keywords: string[])
         apply: sqlName(name),
         detail: rejectsOf === undefined ? 'view' : 'table',
       }));
-    } else if (explicit || (word && !AFTER_VALUE.test(before))) options = columns.map(columnOption);
+    } else if (explicit || (word && !endsAfterValue(state.sliceDoc(0, pos))))
+      options = columns.map(columnOption);
     else return null;
     if (isSettled(context, [...keywords, ...options.map(({ label }) => label)])) return null;
     // A name that only has the word's letters somewhere in it would replace a word that was meant.
