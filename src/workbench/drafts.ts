@@ -4,13 +4,26 @@ import { useState } from 'preact/hooks';
 
 const keyOf = (kind: string, link: string): string => `eventfold.${kind}:${link}`;
 
+/** The drafts that the tab's storage had no room for. They would not outlive a reload, so the browser asks first. */
+const unstored = new Map<string, string>();
+
+addEventListener('beforeunload', (event) => unstored.size > 0 && event.preventDefault());
+
 export function readDraft<T>(kind: string, link: string): T | undefined {
-  return (JSON.parse(sessionStorage.getItem(keyOf(kind, link)) ?? 'null') as T | null) ?? undefined;
+  const key = keyOf(kind, link);
+  return (JSON.parse(unstored.get(key) ?? sessionStorage.getItem(key) ?? 'null') as T | null) ?? undefined;
 }
 
 export function writeDraft(kind: string, link: string, value: unknown): void {
-  if (value === undefined) sessionStorage.removeItem(keyOf(kind, link));
-  else sessionStorage.setItem(keyOf(kind, link), JSON.stringify(value));
+  const key = keyOf(kind, link);
+  unstored.delete(key);
+  if (value === undefined) return sessionStorage.removeItem(key);
+  const text = JSON.stringify(value);
+  try {
+    sessionStorage.setItem(key, text);
+  } catch {
+    unstored.set(key, text);
+  }
 }
 
 /** `adopt` makes another link, which has been put into the address, lead to this same draft. */

@@ -26,6 +26,31 @@ test('SQL that has not run outlives a reload and Back, and the axes outlive a lo
   await expect.poll(() => textOf(page, 'SQL')).toBe('SELECT 77');
 });
 
+test('SQL that was typed on the empty page outlives an edit under another link', async () => {
+  const page = await open('/#/sql');
+  await sees(page, 'LIMIT 100');
+  await replaceText(page, 'SQL', 'SELECT 77');
+  await page.goto(served.url + sqlLink('SELECT 1'));
+  await cells(page);
+  await replaceText(page, 'SQL', 'SELECT 2');
+  await page.goBack();
+  await expect.poll(() => textOf(page, 'SQL')).toBe('SELECT 77');
+});
+
+test("an edit that the tab's storage has no room for is kept too", async () => {
+  const page = await open('/#/sql');
+  await sees(page, 'LIMIT 100');
+  await page.evaluate(`for (let size = 2 ** 22, n = 0; size >= 1; n++)
+    try { sessionStorage.setItem(n, 'x'.repeat(size)); } catch { size /= 2; }`);
+  await replaceText(page, 'SQL', 'SELECT 77');
+  await page.getByRole('link', { name: 'driver_ride_activity' }).click();
+  await sees(page, 'As of the load');
+  await page.goBack();
+  await expect.poll(() => textOf(page, 'SQL')).toBe('SELECT 77');
+  const letsGo = await page.evaluate("dispatchEvent(new Event('beforeunload', { cancelable: true }))");
+  expect(letsGo).toBe(false);
+});
+
 test("the playground's edits outlive a copied link, a colleague's link, a discard and a change on disk", async () => {
   const page = await open('/#/playground');
   const has = (editor: string, text: string) => expect.poll(() => textOf(page, editor)).toBe(text);

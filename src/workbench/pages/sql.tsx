@@ -18,7 +18,9 @@ const callOf = (sql: string): ApiCall & { body: { sql: string } } => ({ path: '/
 export function SqlPage({ route: { options }, tables, views }: PageProps & { views: Completable[] }): VNode {
   // The query that is in the address, which the draft is kept under.
   const linked = useRef(options.q ?? '');
-  const [draft, setDraft] = useState(readDraft<string>('sql', linked.current) ?? options.q);
+  const [draft, setDraft] = useState(
+    readDraft<string>('sql', linked.current) ?? options.q ?? readDraft<string>('sql.last', ''),
+  );
   const [call, setCall] = useState(
     options.q && startsByItself(callOf(options.q)) ? callOf(options.q) : undefined,
   );
@@ -33,12 +35,15 @@ export function SqlPage({ route: { options }, tables, views }: PageProps & { vie
   useEffect(() => editor.current?.focus(), []);
 
   function edit(text: string): void {
-    for (const link of [linked.current, '']) writeDraft('sql', link, text);
+    writeDraft('sql', linked.current, text);
+    // A page with neither a query nor a draft of its own begins with this.
+    writeDraft('sql.last', '', text);
     setDraft(text);
   }
   function putInAddress(text: string, addsToHistory: boolean): void {
     // The address now holds the draft.
-    for (const link of [linked.current, text]) if (link !== '') writeDraft('sql', link, undefined);
+    for (const link of text === '' ? [linked.current] : [linked.current, text])
+      writeDraft('sql', link, undefined);
     linked.current = text;
     updateAddress(linkTo('sql', '', { q: text, ...view }), addsToHistory);
   }
