@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { seriesOf, withGaps } from '../../src/workbench/result/series.ts';
+import { withGaps } from '../../src/workbench/result/gaps.ts';
+import { seriesOf } from '../../src/workbench/result/series.ts';
 
 const columns = [
   { name: 'x', type: 'INTEGER' },
@@ -36,4 +37,26 @@ test('of many series that may be added, the small ones become one, and each can 
     values: [193],
   });
   expect(seriesAt(rows, { by: 'by', only: 't199' }).lines).toEqual([{ name: 'T199', values: [1] }]);
+});
+
+test.for([
+  ['hours', ['01-01T00', '01-01T01', '01-01T07', '01-01T14'], [1, 1, null, 1, null, 1]],
+  ['months', ['01-01T00', '02-01T00', '03-01T00', '07-01T00'], [1, 1, 1, null, 1]],
+  ['quarters', ['01-01T00', '04-01T00', '07-01T00', '10-01T00'], [1, 1, 1, 1]],
+  ['weeks', ['01-05T00', '01-19T00', '02-09T00'], [1, null, 1, null, 1]],
+] as const)('a line over a few %s breaks where one is missing', ([, hours, values]) => {
+  const rows = hours.map((hour) => ({ x: `2026-${hour}:00:00Z`, y: '1' }));
+  const timed = [{ name: 'x', type: 'TIMESTAMP' }, columns[1]];
+  const series = withGaps(seriesOf({ columns: timed, rows }, { x: 'x', y: 'y', by: '' }));
+  expect(series.lines[0].values).toEqual(values);
+  expect(series.points).toEqual(series.points.toSorted((a, b) => a - b));
+});
+
+test('a chart says how many rows it has no place for', () => {
+  const series = seriesAt([
+    [1, 1],
+    ['NULL', 5],
+    [2, 'NULL'],
+  ]);
+  expect(series.notes).toEqual(['Not drawn: 2 rows with no x or no y.']);
 });

@@ -7,8 +7,9 @@ import { Choice, ErrorNote, Filter, Warning } from '../controls.tsx';
 import { readDraft, writeDraft } from '../drafts.ts';
 import { useLoaded, type Loaded } from '../loading.ts';
 import { Chart } from './chart.tsx';
+import { withGaps } from './gaps.ts';
 import { Grid } from './grid.tsx';
-import { axesOf, seriesOf, withGaps } from './series.ts';
+import { axesOf, seriesOf } from './series.ts';
 import { isNumeric, type Result } from './values.ts';
 
 const MAX_ROWS = 10_000;

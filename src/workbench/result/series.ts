@@ -1,5 +1,6 @@
 // Turns a result's rows into the series that a chart draws.
 import { sum } from '../../base/collections.ts';
+import { counted } from '../../base/wording.ts';
 import { matches } from '../text.ts';
 import { cellText, isNumeric, isTime, type Rows } from './values.ts';
 
@@ -53,6 +54,7 @@ export function seriesOf({ columns, rows }: Rows, axes: Axes): Series {
   const labels = new Map<string, number>();
   const lines = new Map<string, Map<number, number>>();
   let hasRepeats = false;
+  let unplaced = 0;
   for (const row of rows) {
     const label = cellText(row[axes.x], x!);
     const value = Number(cellText(row[axes.y], y!));
@@ -61,8 +63,11 @@ export function seriesOf({ columns, rows }: Rows, axes: Axes): Series {
     if (kind === 'category' && !labels.has(label)) labels.set(label, labels.size);
     const point =
       labels.get(label) ?? (isTime(x!) ? Date.parse(row[axes.x] as string) / 1000 : Number(label));
-    if (!Number.isFinite(point) || !Number.isFinite(value) || (kind === 'category' && point >= MAX_BARS))
+    if (kind === 'category' && point >= MAX_BARS) continue;
+    if (!Number.isFinite(point) || !Number.isFinite(value)) {
+      unplaced++;
       continue;
+    }
     const line = lines.get(name) ?? new Map<number, number>();
     hasRepeats ||= line.has(point);
     lines.set(name, line.set(point, (line.get(point) ?? 0) + value));
@@ -87,6 +92,8 @@ export function seriesOf({ columns, rows }: Rows, axes: Axes): Series {
   const notes = [
     labels.size > MAX_BARS && `The first ${MAX_BARS} of ${labels.size} values of ${axes.x}.`,
     !hasOthers && ranked.length > 0 && `The largest ${MAX_SERIES} of ${lines.size} series.`,
+    unplaced > 0 &&
+      `Not drawn: ${counted(unplaced, 'row')} with no ${kind === 'category' ? '' : `${axes.x} or no `}${axes.y}.`,
   ];
   return {
     kind,
@@ -96,27 +103,5 @@ export function seriesOf({ columns, rows }: Rows, axes: Axes): Series {
     labels: shownLabels,
     lines: drawn.map(([name, line]) => ({ name, values: points.map((point) => line.get(point) ?? null) })),
     notes: notes.filter((note) => note !== false),
-  };
-}
-
-/** Breaks the lines where the rows leave a gap: more than one step if they come in steps, or else ten times the usual distance. */
-export function withGaps(series: Series): Series {
-  const { points } = series;
-  const steps = points
-    .slice(1)
-    .map((point, index) => point - points[index]!)
-    .sort((a, b) => a - b);
-  if (series.kind === 'category' || steps.length < 2) return series;
-  const isStepped =
-    steps[0] === steps[(steps.length - 1) >> 1] && steps.every((step) => step % steps[0]! === 0);
-  const longest = isStepped ? steps[0]! : 10 * steps[steps.length >> 1]!;
-  const gapAfter = (index: number): boolean => points[index + 1]! - points[index]! > longest;
-  return {
-    ...series,
-    points: points.flatMap((point, index) => (gapAfter(index) ? [point, point + longest] : [point])),
-    lines: series.lines.map(({ name, values }) => ({
-      name,
-      values: values.flatMap((value, index) => (gapAfter(index) ? [value, null] : [value])),
-    })),
   };
 }
