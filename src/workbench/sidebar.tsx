@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
 import type { SavedQueryDescription } from '../server/routes/queries.ts';
 import type { TableDescription } from '../server/table-description.ts';
 import { download, hasToken } from './api.ts';
@@ -24,6 +25,9 @@ function saveOpenApi(event: Event): void {
 
 export function Sidebar({ route, tables, queries, views, isReader }: Props): VNode {
   const theme = useTheme();
+  // Only a narrow screen folds the links away.
+  const [isOpen, setOpen] = useState(false);
+  useEffect(() => setOpen(false), [route]);
   const item = (page: string, name: string, text = name, title?: string): VNode => (
     <a
       href={linkTo(page, name)}
@@ -35,10 +39,13 @@ export function Sidebar({ route, tables, queries, views, isReader }: Props): VNo
   );
   const mainTables = tables?.filter(({ rejectsOf }) => !tables.some(({ name }) => name === rejectsOf));
   return (
-    <nav aria-label="Workbench">
+    <nav aria-label="Workbench" class={isOpen ? '' : 'folded'}>
       <div class="brand">
         <img src="icon.svg" alt="" width="24" height="24" />
         eventfold
+        <button class="menu" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+          Menu
+        </button>
       </div>
       {item('sql', '', 'SQL')}
       {!isReader && item('playground', '', 'Playground')}

@@ -87,7 +87,7 @@ test("a table's page finds the time that holds the rows, and follows a replay as
   await succeed(dir, 'ingest', 'a.jsonl');
   const page = await open(`${await serve(dir)}/#/tables/t`);
   await sees(page, 'Not drawn: 1 row dated in the future.');
-  await sees(page, '2026-03-02 00:00:00 UTC');
+  await page.getByText('2026-03-02', { exact: true }).waitFor();
   await sees(page, 'unknown_type');
   const totals = () => page.locator('.totals td').allTextContents();
   expect(await totals()).toEqual(['A', '3']);
@@ -140,6 +140,23 @@ test('a reject that is too old for its table stays one in the playground', async
   const page = await open(`${await serve(dir)}/#/playground`);
   await page.getByLabel('Start from').selectOption({ label: 'Reject: too_old at a.jsonl, record 1' });
   await sees(page, 'the table retains only 9 days');
+});
+
+test('a reject whose key is stored is a duplicate in the playground', async () => {
+  const map = (rule: string) => `SOURCE s; EVENT A (day DATE NOT NULL, note STRING);
+    TABLE t (day DATE NOT NULL) PARTITION BY day(day) UNIQUE (day); ${rule} FROM A EMIT day;`;
+  const dir = scratch({
+    'mappings/t.map': map("FROM A WHERE note = 'late' REJECT 'not yet';"),
+    'a.jsonl': '{"day": "2026-01-01"}\n{"day": "2026-01-01", "note": "late"}\n',
+  });
+  await succeed(dir, 'ingest', 'a.jsonl');
+  const page = await open(`${await serve(dir)}/#/playground`);
+  await page
+    .getByLabel('Start from')
+    .selectOption({ label: 'Reject: rejected_by_rule at a.jsonl, record 2' });
+  await replaceText(page, 'Mappings', map(''));
+  await sees(page, 'The table already has this UNIQUE key');
+  expect(await page.locator('.record').count()).toBe(0);
 });
 
 test("a long framed reject from Kafka, and a CSV file's, give what replay gives", async (context) => {

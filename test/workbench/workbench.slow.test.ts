@@ -185,3 +185,29 @@ test("the playground's link and form carry a key's encoding and the topic", asyn
   await page.getByLabel('Key is written as').selectOption('base64');
   await page.getByRole('cell', { name: 'abcd', exact: true }).waitFor();
 });
+
+test('on a phone the links fold away, and a chart keeps its height and its whole legend', async () => {
+  const page = await open('/', { viewport: { width: 360, height: 740 } });
+  const link = page.getByRole('link', { name: 'driver_ride_activity' });
+  await sees(page, 'LIMIT 100');
+  expect(await link.count()).toBe(0);
+  await page.getByRole('button', { name: 'Menu' }).click();
+  await link.click();
+  await page.getByLabel('By', { exact: true }).selectOption('_type');
+  await sees(page, '5 others');
+  expect(await link.count()).toBe(0);
+  const overflow = () => page.locator('.chart').evaluate((each) => each.scrollHeight - each.clientHeight);
+  await expect.poll(overflow).toBe(0);
+  expect((await page.locator('.u-over').boundingBox()).height).toBeGreaterThan(120);
+  expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(360);
+});
+
+test("the playground's headers can be scrolled to in a low window", async () => {
+  const page = await open('/#/playground', { viewport: { width: 1280, height: 600 } });
+  await page.getByText('Topic, key and headers').click();
+  const panel = page.getByRole('region', { name: 'Event' });
+  const bottomOf = ({ y, height }) => y + height;
+  await page.mouse.wheel(0, 1000);
+  const headersBottom = async () => bottomOf(await page.getByLabel('Headers').boundingBox());
+  await expect.poll(headersBottom).toBeLessThan(bottomOf(await panel.boundingBox()));
+});

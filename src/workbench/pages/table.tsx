@@ -37,7 +37,7 @@ export function TablePage({ name, isReader }: { name: string; isReader: boolean 
   const showsMappings = !table?.rejectsOf && !isReader;
   const note = [table?.comment, table?.owner && `Owned by ${table.owner}`].filter(Boolean).join(' · ');
   return (
-    <div class="page" aria-busy={overview?.choices !== choices}>
+    <div class="page" aria-busy={overview ? overview.choices !== choices : busy}>
       <PageHeader title={name} note={note}>
         <button onClick={busy ? loaded.cancel : refresh}>{busy ? 'Stop' : 'Refresh'}</button>
         <a class="button primary" href={linkTo('sql', '', { q: sampleSql(name) })}>

@@ -111,7 +111,7 @@ function OutcomeOf({
         <span class={`tag ${TAG_CLASSES[kind] ?? ''}`}>
           {kind === 'rows' ? counted(rows.length, 'row') : (reason ?? kind)}
         </span>
-        <span class="muted gist">{type ? `${type} → ${table}` : table}</span>
+        <span class="muted">{type ? `${type} → ${table}` : table}</span>
       </div>
       {message && <p class="reason">{parts}</p>}
       {notes.length > 0 && <p class="reason">{notes.join(' ')}</p>}

@@ -7,6 +7,9 @@ import { WHOLE_STEPS, xScaleOf, xTicksOf } from './axis.ts';
 import type { Series } from './series.ts';
 
 const LEGEND_MARGIN_PIXELS = 10;
+const LEAST_LINES_HEIGHT = 220;
+/** Upright labels take some of it. */
+const LEAST_BARS_HEIGHT = 320;
 /** Room for an upright label. A narrow screen scrolls. */
 const LEAST_BAR_PIXELS = 18;
 /** The share of a category's width that its bars fill. */
@@ -96,22 +99,29 @@ export function Chart({ series }: { series: Series }): VNode {
   useLayoutEffect(() => {
     const element = parent.current!;
     const style = getComputedStyle(element);
-    // Long names wrap the legend. It is measured only as the chart is resized, since hovering adds values to it.
-    const legendPixels = (): number =>
-      Math.min(
-        element.clientHeight / 2,
-        (element.querySelector('.u-legend')?.clientHeight ?? 0) + LEGEND_MARGIN_PIXELS,
-      );
-    const size = (): { width: number; height: number } => ({
-      width: Math.max(element.clientWidth, series.labels.length * LEAST_BAR_PIXELS),
-      height: element.clientHeight - legendPixels(),
+    const leastPixels = series.kind === 'category' ? LEAST_BARS_HEIGHT : LEAST_LINES_HEIGHT;
+    const options = optionsOf(series, (name) => style.getPropertyValue(`--${name}`));
+    const data: uPlot.AlignedData = [series.points, ...series.lines.map(({ values }) => values)];
+    const plot = new uPlot({ ...options, width: element.clientWidth, height: leastPixels }, data, element);
+    // Long names wrap the legend, and the chart grows by it. It is measured only here, since hovering adds values to it.
+    function fit(): void {
+      const width = Math.max(element.clientWidth, series.labels.length * LEAST_BAR_PIXELS);
+      plot.root.style.width = `${width}px`;
+      const legendPixels = element.querySelector('.u-legend')!.clientHeight + LEGEND_MARGIN_PIXELS;
+      element.style.minHeight = `${leastPixels + legendPixels}px`;
+      plot.setSize({ width, height: element.clientHeight - legendPixels });
+    }
+    fit();
+    // An observer's own callback must not resize what it observes.
+    let frame = 0;
+    const observer = new ResizeObserver(() => {
+      cancelAnimationFrame(frame);
+      frame = requestAnimationFrame(fit);
     });
-    const options = { ...optionsOf(series, (name) => style.getPropertyValue(`--${name}`)), ...size() };
-    const plot = new uPlot(options, [series.points, ...series.lines.map(({ values }) => values)], element);
-    const observer = new ResizeObserver(() => plot.setSize(size()));
     observer.observe(element);
     return () => {
       observer.disconnect();
+      cancelAnimationFrame(frame);
       plot.destroy();
     };
   }, [series, theme]);

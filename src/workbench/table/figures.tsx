@@ -35,14 +35,18 @@ function historyOf({ events, otherRules }: DescribedTable): Figure[] {
 export function Figures({ overview: { table, status: all, variants } }: { overview: Overview }): VNode {
   const status = all.value?.tables.find(({ name }) => name === table.name);
   const overTime = variants.value?.overTime;
-  const age = (label: string, instant: string | null | undefined): Figure =>
+  const age = (label: string, instant: string | null | undefined, isDate = false): Figure =>
     instant
-      ? [label, ageText(instant), secondText(instant)]
+      ? [label, ageText(instant), isDate ? instant.split('T')[0]! : secondText(instant)]
       : [label, '–', table.written ? '' : 'not written yet'];
   const figures: Figure[] = [
     ['Rows', grouped(table.rows), `${sizeText(table.sizeBytes)} in ${counted(table.files, 'file')}`],
     age('Last load', table.freshness.committedAt),
-    age(`Newest ${overTime?.column.name ?? 'event'}`, overTime && new Date(overTime.newestMs).toISOString()),
+    age(
+      `Newest ${overTime?.column.name ?? 'event'}`,
+      overTime && new Date(overTime.newestMs).toISOString(),
+      overTime?.column.type === 'DATE',
+    ),
     lagOf(status),
     [
       'Open rejects',
