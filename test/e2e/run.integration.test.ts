@@ -6,7 +6,7 @@ import { readTable } from '../../src/tables/read.ts';
 import { record } from '../compiler/check/project.ts';
 import { encodeAvro } from '../decode/avro-writer.ts';
 import { cli, scratch, startCli } from '../support/cli.ts';
-import { createTopic, kafkaBrokers, produce as produceTo, withAdmin } from '../support/kafka.ts';
+import { createTopic, deleteTopic, kafkaBrokers, produce as produceTo, withAdmin } from '../support/kafka.ts';
 import { queryRows, storedRows } from '../support/query-rows.ts';
 import { framed, startRegistry } from '../support/registry.ts';
 
@@ -232,8 +232,7 @@ test('a topic that is missing, or was created again, stops the run', async (cont
   const { avro, produce, catchUp, brokers, topic } = await setUp(context);
   await produce([avro(1)]);
   await catchUp();
-  await withAdmin(brokers, (admin) => admin.deleteTopics({ topics: [topic] }));
-  await expect.poll(() => withAdmin(brokers, (admin) => admin.listTopics()), WAIT).not.toContain(topic);
+  await deleteTopic(brokers, topic);
   expect(await catchUp()).toMatchObject({
     status: 2,
     stderr: expect.stringContaining(`Kafka has no topic ${topic}`),

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Admin, Message } from 'kafkajs';
-import type { TestContext } from 'vitest';
+import { expect, type TestContext } from 'vitest';
 import { missingForKafka } from '../../scripts/kafka-broker.js';
 import { ensureTopic, kafkaClient, withAdmin as withClientAdmin } from '../../scripts/ride-topic.js';
 import { driveProducers } from './java-producer.ts';
@@ -30,6 +30,14 @@ export async function createTopic(
   const configEntries = Object.entries(config).map(([name, value]) => ({ name, value }));
   await ensureTopic(kafkaClient(brokers), name, configEntries, partitions);
   return name;
+}
+
+/** Returns once the broker no longer lists the topic, so that `createTopic` can make it again. */
+export function deleteTopic(brokers: string, topic: string) {
+  return withAdmin(brokers, async (admin) => {
+    await admin.deleteTopics({ topics: [topic] });
+    await expect.poll(() => admin.listTopics()).not.toContain(topic);
+  });
 }
 
 /** Deletes the start of partition 0, as retention would. */

@@ -7,7 +7,7 @@ import { readStatus } from '../../../src/runtime/status/status.ts';
 import { TableStore } from '../../../src/tables/table-store.ts';
 import { connect as connectClient, readToEnd, streamsOf } from '../../sources/kafka/reading.ts';
 import { cli } from '../../support/cli.ts';
-import { createTopic, deleteBefore, produce, withAdmin } from '../../support/kafka.ts';
+import { createTopic, deleteBefore, deleteTopic, produce } from '../../support/kafka.ts';
 import { numbers, upTo, WAIT } from '../loading.ts';
 
 test('offsets that expired unread stop the run, until the gap is accepted and recorded', async (context) => {
@@ -37,8 +37,7 @@ test('a topic that was created again stops the run, and once accepted is read wh
   await send(5);
   const running = start();
   await untilLoaded();
-  await withAdmin(brokers, (admin) => admin.deleteTopics({ topics: [topic] }));
-  await expect.poll(() => withAdmin(brokers, (admin) => admin.listTopics()), WAIT).not.toContain(topic);
+  await deleteTopic(brokers, topic);
   await createTopic(brokers, { name: topic });
   expect(await readStatus(options())).toMatchObject({
     tables: [{ problems: [expect.stringContaining('created again')] }],

@@ -13,7 +13,7 @@ import { openTables, targetOf } from '../../../src/runtime/pipeline/open-tables.
 import { Pipeline } from '../../../src/runtime/pipeline/pipeline.ts';
 import { connect, streamsOf } from '../../sources/kafka/reading.ts';
 import { startCli } from '../../support/cli.ts';
-import { createTopic, deleteBefore, withAdmin } from '../../support/kafka.ts';
+import { createTopic, deleteBefore, deleteTopic } from '../../support/kafka.ts';
 import { numbers, upTo, WAIT } from '../loading.ts';
 
 const NEW_COLUMN = ', note STRING';
@@ -90,7 +90,7 @@ test('a run that Kafka refuses changes no table', async (context) => {
   await expect(catchUp({ plan })).rejects.toThrow('offsets 5..5');
 
   // From here on it might be another cluster: with none of the topics, with others that match, and with one of the name.
-  await withAdmin(brokers, (admin) => admin.deleteTopics({ topics: [topic] }));
+  await deleteTopic(brokers, topic);
   const waiting = start({ plan });
   await vi.waitUntil(() => waiting.log.some((line) => line.includes('waiting for it')), WAIT);
   await waiting.stop();

@@ -5,6 +5,7 @@ import {
   CODECS,
   createTopic,
   deleteBefore,
+  deleteTopic,
   kafkaBrokers,
   produceWithJava,
   withAdmin,
@@ -200,7 +201,7 @@ test('names the offsets that are gone instead of starting again', async (context
 
 test('notices a topic that was deleted, or created again', async (context) => {
   const { brokers, topic, client, stream } = await setUp(context);
-  await withAdmin(brokers, (admin) => admin.deleteTopics({ topics: [topic] }));
+  await deleteTopic(brokers, topic);
   await vi.waitFor(async () => expect(await client.topics([topic])).toEqual([]), 60_000);
   await expect(client.offsets([stream], 'latest')).rejects.toThrow(`topic ${topic} no longer exists`);
   await createTopic(brokers, { name: topic });

@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { run } from '../../../src/index.ts';
 import { loadPlan } from '../../../src/compiler/project/load.ts';
 import { Connection } from '../../../src/sources/kafka/connection.ts';
-import { createTopic, deleteBefore, kafkaBrokers, produce, withAdmin } from '../../support/kafka.ts';
+import { createTopic, deleteBefore, deleteTopic, kafkaBrokers, produce } from '../../support/kafka.ts';
 import { numbered } from '../../support/numbered.ts';
 import { connect, LIMITS, readToEnd, streamsOf, valued } from './reading.ts';
 
@@ -40,13 +40,10 @@ const BROKERS = {
   },
 };
 
-const makeAgain = (brokers, topic, numPartitions) =>
-  withAdmin(brokers, async (admin) => {
-    await admin.deleteTopics({ topics: [topic] });
-    await vi.waitUntil(() => admin.createTopics({ topics: [{ topic, numPartitions }] }).catch(() => false), {
-      timeout: 30_000,
-    });
-  });
+async function makeAgain(brokers, name, partitions) {
+  await deleteTopic(brokers, name);
+  await createTopic(brokers, { name, partitions });
+}
 
 /** Moves the process's clock a minute on. */
 function stall() {
