@@ -10,6 +10,7 @@ import { openHistory } from '../../scripts/demo/history.js';
 import { cli, rideProject, ROOT, scratch } from '../support/cli.ts';
 import { kafkaBrokers } from '../support/kafka.ts';
 import { startRegistry } from '../support/registry.ts';
+import { listenOnLoopback } from '../support/loopback.ts';
 
 const PATIENCE = { timeout: 90_000, interval: 250 };
 const COUNTS = `SELECT count(*) AS events, count(DISTINCT (rideId, eventType)) AS different, count(DISTINCT _type) AS types,
@@ -97,15 +98,8 @@ test.for(['JSON', 'Avro'])(
   },
 );
 
-async function occupy(port) {
-  const server = createServer().listen(port, '127.0.0.1');
-  onTestFinished(() => void server.close());
-  await once(server, 'listening');
-  return server.address().port;
-}
-
 test('a busy port is refused when it was asked for, and replaced when it was not', async () => {
-  const port = await occupy(0);
+  const port = Number((await listenOnLoopback(createServer())).split(':')[1]);
   expect(await start(rideProject(), '--port', String(port)).exited).toMatchObject({
     status: 2,
     stderr: `error: port ${port} is already in use: choose another with --port\n`,

@@ -9,7 +9,7 @@ import { promisify } from 'node:util';
 import type { TestContext } from 'vitest';
 import { MAVEN_ENV, SHORT_LIVED } from '../../scripts/java-program.js';
 import { missingForKafka } from '../../scripts/kafka-broker.js';
-import { forbidInUnitTier } from '../support/tier.ts';
+import { forbidInUnitTier, skipOutsideCi } from '../support/tier.ts';
 
 /** As in the configuration that Flink ships. */
 export const OPENS = ['java.lang', 'java.util'].map((name) => `--add-opens=java.base/${name}=ALL-UNNAMED`);
@@ -21,9 +21,8 @@ const LIST_JARS = 'org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-
 export function needJava(context: TestContext) {
   forbidInUnitTier(context, 'Java');
   if (!missingForKafka() && spawnSync('mvn', ['--version']).status === 0) return;
-  const reason = 'the Flink job needs a JDK, version 17 or later, and Maven, as `java` and `mvn` on the PATH';
-  if (process.env.CI === 'true') throw new Error(reason);
-  context.skip(reason);
+  const reason = 'needs a JDK, version 17 or later, and Maven, as `java` and `mvn` on the PATH';
+  skipOutsideCi(context, reason);
 }
 
 export async function run(command: string, args: string[], cwd?: string) {

@@ -14,7 +14,7 @@ import { PROBE_SCHEMA } from '../compiler/functions/inputs.ts';
 import { tracesOf } from '../runtime/erase/traces.ts';
 import { connect } from '../sources/kafka/reading.ts';
 import { SEED } from '../decode/arbitraries.ts';
-import { ROOT, startCli } from '../support/cli.ts';
+import { outputOf, ROOT, startCli } from '../support/cli.ts';
 import { createTopic, kafkaBrokers, produce as produceTo, produceWithJava } from '../support/kafka.ts';
 import { framed } from '../support/registry.ts';
 import { ACCESS, needSeaweed, startSeaweed } from '../support/seaweed.ts';
@@ -77,11 +77,7 @@ function tripsOfEveryAge() {
   return [trip(now, now), trip(now, now, Math.floor(now / 1000)), trip(old, old), trip(old, old, now)];
 }
 
-async function eventfold(args: string[], env = {}) {
-  const { status, stdout, stderr } = await startCli(dir, args, env).exited;
-  expect(status, stderr).toBe(0);
-  return stdout;
-}
+const eventfold = (args: string[], env = {}) => outputOf(dir, args, env);
 
 async function setUp() {
   registry = await startRegistryDouble();

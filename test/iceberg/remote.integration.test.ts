@@ -1,5 +1,4 @@
 // Answers that AWS and proxies give, and that the store which the other tests run never does.
-import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname } from 'node:path';
@@ -11,13 +10,9 @@ import { requirementsOf } from '../../src/iceberg/spec/requirements.ts';
 import { S3Storage } from '../../src/iceberg/storage/s3.ts';
 import { Origins } from '../../src/runtime/audit/origins.ts';
 import { scratch } from '../support/cli.ts';
+import { listenOnLoopback } from '../support/loopback.ts';
 
-async function serve(answer) {
-  const server = createServer(answer).listen(0, '127.0.0.1');
-  onTestFinished(() => void server.close().closeAllConnections());
-  await once(server, 'listening');
-  return `http://127.0.0.1:${server.address().port}`;
-}
+const serve = async (answer) => `http://${await listenOnLoopback(createServer(answer))}`;
 
 async function storageOn(answer) {
   onTestFinished(() => void vi.unstubAllEnvs());

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { parse } from 'lossless-json';
 import { expect, onTestFinished, test } from 'vitest';
 import { connect, readToEnd, streamsOf } from '../sources/kafka/reading.ts';
-import { ROOT, scratch, startCli } from '../support/cli.ts';
+import { outputOf, ROOT, scratch } from '../support/cli.ts';
 import { createTopic, kafkaBrokers } from '../support/kafka.ts';
 import { startRegistry } from '../support/registry.ts';
 import { aliasOf, frozenTopic } from './frozen-topic.js';
@@ -18,11 +18,7 @@ function openCopy(secret = 'the secret of warehouse-2') {
   cpSync(join(FIXTURE, 'project'), dir, { recursive: true });
   cpSync(join(FIXTURE, 'events'), join(dir, 'events'), { recursive: true });
   cpSync(join(FIXTURE, 'warehouse'), join(dir, '.eventfold/warehouse'), { recursive: true });
-  async function eventfold(...args) {
-    const { status, stdout, stderr } = await startCli(dir, args, { EVENTFOLD_SECRET_PEOPLE: secret }).exited;
-    expect(status, `${args.join(' ')}\n${stdout}${stderr}`).toBe(0);
-    return stdout;
-  }
+  const eventfold = (...args) => outputOf(dir, args, { EVENTFOLD_SECRET_PEOPLE: secret });
   return {
     ...{ dir, eventfold },
     query: async (name) => parse(await eventfold('query', name, '--format', 'json')),

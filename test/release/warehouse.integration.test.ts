@@ -8,7 +8,7 @@ import { loadPlan } from '../../src/index.ts';
 import { handOver } from '../../src/runtime/handover/handover.ts';
 import { readTable } from '../../src/tables/read.ts';
 import { tracesOf } from '../runtime/erase/traces.ts';
-import { cli, ROOT, scratch } from '../support/cli.ts';
+import { cli, outputOf, ROOT, scratch } from '../support/cli.ts';
 import { kafkaBrokers } from '../support/kafka.ts';
 import { startRegistry } from '../support/registry.ts';
 import { compareWithStored, filesIn, metadataOf } from '../tables/batches.ts';
@@ -25,11 +25,7 @@ function openCopy() {
   cpSync(join(FIXTURE, 'project'), dir, { recursive: true });
   cpSync(join(FIXTURE, 'events'), join(dir, 'events'), { recursive: true });
   cpSync(join(FIXTURE, 'warehouse'), join(dir, '.eventfold/warehouse'), { recursive: true });
-  async function eventfold(...args) {
-    const { status, stdout, stderr } = await cli(dir, ...args);
-    expect(status, `${args.join(' ')}\n${stdout}${stderr}`).toBe(0);
-    return stdout;
-  }
+  const eventfold = (...args) => outputOf(dir, args);
   return {
     ...{ dir, eventfold },
     query: async (name) => parse(await eventfold('query', name, '--format', 'json')),

@@ -1,5 +1,4 @@
 import { execFileSync } from 'node:child_process';
-import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -9,12 +8,11 @@ import { registryAddress } from '../../src/schemas/registry/requests.ts';
 import { subjectsOf } from '../../src/schemas/registry/subjects.ts';
 import { record } from '../compiler/check/project.ts';
 import { startRegistry } from '../support/registry.ts';
+import { listenOnLoopback } from '../support/loopback.ts';
 
 async function serve(handle) {
   const server = createServer(handle);
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
-  return `http://127.0.0.1:${server.address().port}`;
+  return `http://${await listenOnLoopback(server)}`;
 }
 
 test.each([

@@ -3,7 +3,7 @@ import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { NODE_FLAGS } from '../../scripts/node-flags.js';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
@@ -46,4 +46,11 @@ export function startCli(cwd: string, args: string[], env: Record<string, string
 
 export function cli(cwd: string, ...args: string[]) {
   return startCli(cwd, args).exited;
+}
+
+/** Runs a command that must succeed, and gives its standard output. */
+export async function outputOf(cwd: string, args: string[], env: Record<string, string> = {}) {
+  const { status, stdout, stderr } = await startCli(cwd, args, env).exited;
+  expect(status, `${args.join(' ')}\n${stdout}${stderr}`).toBe(0);
+  return stdout;
 }

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import { buffer } from 'node:stream/consumers';
-import { onTestFinished } from 'vitest';
+import { listenOnLoopback } from './loopback.ts';
 
 export interface Exchange {
   method: string;
@@ -32,7 +32,5 @@ export async function proxyTo(
     if (answer) outgoing.writeHead(answer.status, { ...answer.headers }).end(answer.body);
     else outgoing.destroy();
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
-  return `http://127.0.0.1:${server.address().port}`;
+  return `http://${await listenOnLoopback(server)}`;
 }

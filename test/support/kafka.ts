@@ -4,7 +4,7 @@ import { expect, type TestContext } from 'vitest';
 import { missingForKafka } from '../../scripts/kafka-broker.js';
 import { ensureTopic, kafkaClient, withAdmin as withClientAdmin } from '../../scripts/ride-topic.js';
 import { driveProducers } from './java-producer.ts';
-import { forbidInUnitTier } from './tier.ts';
+import { forbidInUnitTier, skipOutsideCi } from './tier.ts';
 
 export const CODECS = ['none', 'gzip', 'snappy', 'lz4', 'zstd'] as const;
 
@@ -14,8 +14,7 @@ export function kafkaBrokers(context: TestContext): string {
   const brokers = process.env.EVENTFOLD_TEST_BROKERS;
   if (brokers) return brokers;
   const reason = missingForKafka() ?? 'run `npm test`, or set EVENTFOLD_TEST_BROKERS to a broker';
-  if (process.env.CI === 'true') throw new Error(`no Kafka to test with: ${reason}`);
-  return context.skip(reason);
+  return skipOutsideCi(context, `needs Kafka: ${reason}`);
 }
 
 export function withAdmin<T>(brokers: string, use: (admin: Admin) => Promise<T>): Promise<T> {

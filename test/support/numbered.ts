@@ -1,6 +1,6 @@
 // A table of numbered events, for tests of what surrounds the mappings.
 import { expect } from 'vitest';
-import { scratch, startCli } from './cli.ts';
+import { outputOf, scratch, startCli } from './cli.ts';
 import { createTopic, produce } from './kafka.ts';
 
 const PARTITIONS = 3;
@@ -12,13 +12,8 @@ export async function numbered(brokers: string, flags: string[] = [], env = {}, 
     'mappings/t.map': `SOURCE s TOPIC '${topic}'; EVENT E (id INT); TABLE t (id INT) ${clauses}; FROM E EMIT id;`,
   });
   const start = (...args: string[]) => startCli(dir, [...flags, ...args], env);
+  const succeed = (...args: string[]) => outputOf(dir, [...flags, ...args], env);
   let sent = 0;
-
-  async function succeed(...args: string[]) {
-    const { status, stdout, stderr } = await start(...args).exited;
-    expect(status, stdout + stderr).toBe(0);
-    return stdout;
-  }
 
   function send(count: number) {
     const messages = Array.from({ length: count }, () => ({

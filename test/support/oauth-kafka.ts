@@ -1,6 +1,5 @@
 // A broker whose listener OAUTH takes only the signed tokens of an issuer, and that issuer.
 import { generateKeyPairSync, sign } from 'node:crypto';
-import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
@@ -8,6 +7,7 @@ import { pathToFileURL } from 'node:url';
 import { onTestFinished } from 'vitest';
 import { startKafka } from '../../scripts/kafka-broker.js';
 import { scratch } from './cli.ts';
+import { listenOnLoopback } from './loopback.ts';
 
 export const CLIENT_SECRET = 'client-s3cret';
 const OAUTH = 'org.apache.kafka.common.security.oauthbearer';
@@ -33,9 +33,7 @@ export async function startOAuthKafka(lifeS: number) {
     const token = `${signed}.${sign('sha256', Buffer.from(signed), privateKey).toString('base64url')}`;
     response.end(JSON.stringify({ access_token: token, expires_in: lifeS }));
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
-  issuer.url = `http://127.0.0.1:${server.address().port}/token`;
+  issuer.url = `http://${await listenOnLoopback(server)}/token`;
 
   const keys = String(pathToFileURL(join(dir, 'keys.json')));
   const kafka = await startKafka({

@@ -4,7 +4,7 @@ import type { TestContext } from 'vitest';
 import { missingForPython, PYTHON, pythonToolsInstalled } from '../runner/python-tools.js';
 import type { Struct } from '../../src/model/values.ts';
 import { ROOT } from './cli.ts';
-import { forbidInUnitTier } from './tier.ts';
+import { forbidInUnitTier, skipOutsideCi } from './tier.ts';
 
 const SCRIPTS = join(ROOT, 'test/python');
 
@@ -20,8 +20,7 @@ export function needPython(context: TestContext) {
   if (pythonToolsInstalled()) return;
   const remedy = missingForPython() ?? 'run node test/runner/python-tools.js';
   const reason = `needs confluent-kafka and PyIceberg: ${remedy}`;
-  if (process.env.CI === 'true') throw new Error(reason);
-  context.skip(reason);
+  skipOutsideCi(context, reason);
 }
 
 /** Runs a script of test/python/ and gives its standard output. Throws its standard error if it fails. */

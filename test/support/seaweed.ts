@@ -8,6 +8,7 @@ import { CreateBucketCommand, PutObjectCommand, S3Client } from '@aws-sdk/client
 import { type TestContext, vi } from 'vitest';
 import { freePorts } from '../../scripts/free-ports.js';
 import { findSeaweed, SEAWEED_REMEDY } from '../runner/seaweed-install.js';
+import { skipOutsideCi } from './tier.ts';
 
 export const ACCESS = { accessKeyId: 'test-key', secretAccessKey: 'test-secret' };
 const IDENTITY = {
@@ -20,8 +21,7 @@ const PATIENCE = { timeout: 120_000, interval: 200 };
 /** Skips the test without SeaweedFS; with CI=true, fails it. */
 export function needSeaweed(context: TestContext) {
   if (findSeaweed()) return;
-  if (process.env.CI === 'true') throw new Error(`needs SeaweedFS: ${SEAWEED_REMEDY}`);
-  context.skip(`needs SeaweedFS: ${SEAWEED_REMEDY}`);
+  skipOutsideCi(context, `needs SeaweedFS: ${SEAWEED_REMEDY}`);
 }
 
 /** It has the bucket `lake`. `env` points a process at it. The caller stops it. */

@@ -11,3 +11,9 @@ export function forbidInUnitTier({ task }: TestContext, tool: string) {
   if (tierOf(task.file.filepath) !== 'unit') return;
   throw new Error(`a unit test cannot use ${tool}: name its file *.integration.test.ts or *.slow.test.ts`);
 }
+
+/** Skips a test that lacks an outside tool. With CI=true it fails instead, since nobody would see the skip. */
+export function skipOutsideCi(context: TestContext, reason: string): never {
+  if (process.env.CI === 'true') throw new Error(reason);
+  return context.skip(reason);
+}

@@ -1,5 +1,5 @@
 // Apache Iceberg's own library reads what eventfold writes.
-import { execFile, spawnSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -10,6 +10,7 @@ import { ingest, loadPlan } from '../../src/index.ts';
 import { maintain } from '../../src/runtime/maintain/maintain.ts';
 import { cli, ROOT, scratch } from '../support/cli.ts';
 import { big, evolvedRides } from './evolved.ts';
+import { needJava } from '../flink/java.ts';
 
 const run = promisify(execFile);
 
@@ -45,7 +46,7 @@ async function mergedIds(): Promise<string> {
 }
 
 test('Java reads every type, rejects and an evolved table, before and after maintenance', async (context) => {
-  if (process.env.CI !== 'true' && spawnSync('mvn', ['--version']).status !== 0) context.skip('needs Maven');
+  needJava(context);
   const dir = scratch({ 'mappings/a.map': MAP, 'a.jsonl': `${FULL}\n${BARE}\n{"type":"B"}\n` });
   const listing = join(dir, 'class-path');
   const goal = 'org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath';

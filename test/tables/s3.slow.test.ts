@@ -21,7 +21,7 @@ import { ADA, order, shop } from '../runtime/erase/shop.ts';
 import { tracesOf } from '../runtime/erase/traces.ts';
 import { clusteredOrderId } from '../../src/tables/sort-order.ts';
 import { numbers, WAIT } from '../runtime/loading.ts';
-import { scratch, startCli } from '../support/cli.ts';
+import { outputOf, scratch, startCli } from '../support/cli.ts';
 import { proxyTo } from '../support/http-proxy.ts';
 import { pythonCode } from '../support/python.ts';
 import { ACCESS, needSeaweed, startSeaweed } from '../support/seaweed.ts';
@@ -99,11 +99,8 @@ describe.for([
       'b.jsonl': '{"t":"A","n":2}\n',
     });
     // Each has an empty cache, as on another machine.
-    async function succeed(...args: string[]) {
-      const result = await startCli(dir, [...args, ...flags], { EVENTFOLD_CACHE_DIR: scratch() }).exited;
-      expect(result.status, result.stdout + result.stderr).toBe(0);
-      return result.stdout;
-    }
+    const succeed = (...args: string[]) =>
+      outputOf(dir, [...args, ...flags], { EVENTFOLD_CACHE_DIR: scratch() });
     await succeed('ingest', 'a.jsonl', 'b.jsonl');
     writeFileSync(join(dir, 'mappings/a.map'), mapOf('INT', 'n'));
     await succeed('rebuild');

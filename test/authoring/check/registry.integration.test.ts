@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { avroSchemaOf } from '../../../src/compiler/emit/avro.ts';
@@ -8,6 +7,7 @@ import { record } from '../../compiler/check/project.ts';
 import { cli, rideProject, ROOT, scratch } from '../../support/cli.ts';
 import { startRegistry } from '../../support/registry.ts';
 import { codesOf, COMPLETED, edit, read, renameFare, RIDES } from './project.ts';
+import { listenOnLoopback } from '../../support/loopback.ts';
 
 const NAME = 'com.example.rides.DriverRideCompletedSharedEvent';
 const SUBJECT = 'com.example.rides.DriverRideActivityRecord';
@@ -211,10 +211,8 @@ test('a registry that never answers is given up on, and --skip-registry does not
   const projectDir = scratch({
     'mappings/a.map': 'SOURCE s; EVENT A (n INT); TABLE t (n INT); FROM A EMIT ...;',
   });
-  const server = createServer().listen(0, '127.0.0.1');
-  onTestFinished(() => void server.close().closeAllConnections());
-  await once(server, 'listening');
-  const url = `http://127.0.0.1:${server.address().port}`;
+  const server = createServer();
+  const url = `http://${await listenOnLoopback(server)}`;
   expect((await cli(projectDir, 'check', '--registry', url, '--skip-registry')).status).toBe(0);
 
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });

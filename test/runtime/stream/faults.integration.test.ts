@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { openCatalog } from '../../../src/iceberg/catalog/open.ts';
@@ -9,6 +8,7 @@ import { connect as connectClient, readToEnd, streamsOf } from '../../sources/ka
 import { cli } from '../../support/cli.ts';
 import { createTopic, deleteBefore, deleteTopic, produce } from '../../support/kafka.ts';
 import { numbers, upTo, WAIT } from '../loading.ts';
+import { listenOnLoopback } from '../../support/loopback.ts';
 
 test('offsets that expired unread stop the run, until the gap is accepted and recorded', async (context) => {
   const { send, catchUp, ids, brokers, topic, options, dir } = await numbers(context);
@@ -144,10 +144,8 @@ test('no broker at the start stops a first run, and is waited out by a later one
         .pipe(socket)
         .on('error', () => {});
     else socket.destroy();
-  }).listen(0, '127.0.0.1');
-  onTestFinished(() => void door.close());
-  await once(door, 'listening');
-  const behindDoor = { brokers: [`127.0.0.1:${door.address().port}`] };
+  });
+  const behindDoor = { brokers: [await listenOnLoopback(door)] };
   await expect(start(behindDoor).ended).rejects.toThrow('no Kafka broker answers');
 
   await catchUp();

@@ -1,13 +1,13 @@
 // The stand-in answers the three calls that the client makes, as AWS documents them.
-import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { avro, glueFramed, PLACED } from '../../decode/payloads.ts';
 import { cli, scratch, startCli } from '../../support/cli.ts';
 import { createTopic, kafkaBrokers, produce } from '../../support/kafka.ts';
+import { listenOnLoopback } from '../../support/loopback.ts';
 
 const ID = '0f8fad5b-d9cb-469f-a165-70867728950e';
 const VERSION = {
@@ -31,10 +31,8 @@ async function startGlue(topic) {
         : { Schemas: [], NextToken: 'next' },
     }[request.headers['x-amz-target']];
     response.writeHead(reply ? 200 : 400).end(JSON.stringify(reply || { __type: 'EntityNotFoundException' }));
-  }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  onTestFinished(() => void server.close());
-  const env = { AWS_ENDPOINT_URL_GLUE: `http://127.0.0.1:${server.address().port}`, AWS_REGION: 'eu-west-1' };
+  });
+  const env = { AWS_ENDPOINT_URL_GLUE: `http://${await listenOnLoopback(server)}`, AWS_REGION: 'eu-west-1' };
   return { signatures, env: { ...env, AWS_ACCESS_KEY_ID: 'AKID', AWS_SECRET_ACCESS_KEY: 'secret' } };
 }
 

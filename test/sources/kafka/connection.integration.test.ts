@@ -1,5 +1,4 @@
 import { createHook } from 'node:async_hooks';
-import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -11,12 +10,11 @@ import { errorName } from '../../../src/sources/kafka/kafkajs.ts';
 import { metadataRequest } from '../../../src/sources/kafka/protocol/metadata.ts';
 import { kafkaBrokers } from '../../support/kafka.ts';
 import { connect } from './reading.ts';
+import { listenOnLoopback } from '../../support/loopback.ts';
 
 async function listen(onSocket) {
-  const server = createServer((socket) => onSocket(socket.on('error', () => {}))).listen(0, '127.0.0.1');
-  onTestFinished(() => void server.close());
-  await once(server, 'listening');
-  return { address: `127.0.0.1:${server.address().port}` };
+  const server = createServer((socket) => onSocket(socket.on('error', () => {})));
+  return { address: await listenOnLoopback(server) };
 }
 
 describe("what is assumed of kafkajs's insides", () => {

@@ -1,9 +1,9 @@
-import { once } from 'node:events';
 import { connect as dial, createServer } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startKafka } from '../../../scripts/kafka-broker.js';
 import { kafkaBrokers, produceWithJava, withAdmin } from '../../support/kafka.ts';
 import { connect, LIMITS, messagesOf, readToEnd, streamsOf } from './reading.ts';
+import { listenOnLoopback } from '../../support/loopback.ts';
 
 /** Stands before a broker. Once cut, it drops each connection that has carried `allowance` bytes more. */
 async function startProxy() {
@@ -18,10 +18,8 @@ async function startProxy() {
       proxy.allowance = Math.max(0, proxy.allowance - bytes.length);
       if (proxy.allowance === 0) client.end();
     });
-  }).listen(0, '127.0.0.1');
-  onTestFinished(() => void server.close());
-  await once(server, 'listening');
-  proxy.address = `127.0.0.1:${server.address().port}`;
+  });
+  proxy.address = await listenOnLoopback(server);
   return proxy;
 }
 

@@ -12,13 +12,13 @@ import {
   ICEBERG_JAR,
   missingForEngines,
 } from '../../runner/engine-tools.js';
+import { skipOutsideCi } from '../../support/tier.ts';
 
 /** Skips the test without the engines; with CI=true, fails it. */
 export function needEngines(context: TestContext) {
   if (enginesInstalled()) return;
   const reason = `needs Spark, ClickHouse and Polars: ${missingForEngines() ?? 'run node test/runner/engine-tools.js'}`;
-  if (process.env.CI === 'true') throw new Error(reason);
-  context.skip(reason);
+  skipOutsideCi(context, reason);
 }
 
 /** The caller stops it. */
