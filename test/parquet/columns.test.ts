@@ -20,7 +20,9 @@ function add(batch: ColumnBatch, row) {
 /** Writes a batch, and reads it back in the order of its column `n`. */
 async function parquet() {
   const dataDir = scratch();
-  const connection = await (await DuckDBInstance.create(':memory:', { threads: '1' })).connect();
+  const connection = await (
+    await DuckDBInstance.create(':memory:', { threads: '1', autoinstall_known_extensions: 'false' })
+  ).connect();
   onTestFinished(() => connection.closeSync());
   return async (batch, fields, partitionBy = []) => {
     const files = await writeBatch(batch, { dataDir, fieldIds: freshFieldIds(fields), partitionBy });

@@ -59,7 +59,12 @@ beforeAll(async () => {
       .find(existsSync);
     symlinkSync(realpathSync(found), join(home, 'bin', name));
   }
-  env = { HOME: home, PATH: ['bin', 'node_modules/.bin'].map((dir) => join(home, dir)).join(delimiter) };
+  env = {
+    HOME: home,
+    PATH: ['bin', 'node_modules/.bin'].map((dir) => join(home, dir)).join(delimiter),
+    // In a new home folder npm would ask its registry for a later version of itself.
+    npm_config_update_notifier: 'false',
+  };
 
   const packing = await run(
     ROOT,

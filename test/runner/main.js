@@ -5,6 +5,7 @@ import { missingForEngines } from './engine-tools.js';
 import { missingForKafka, startKafka } from '../../scripts/kafka-broker.js';
 import { ROOMY_FLAGS } from '../../scripts/node-flags.js';
 import { build, buildQuickly, CLI, installDependencies, prepare, ROOT } from '../../scripts/prepare.js';
+import { dropOwnSettings } from './own-settings.js';
 import { missingForPython } from './python-tools.js';
 import { findSeaweed, SEAWEED_REMEDY } from './seaweed-install.js';
 
@@ -93,10 +94,7 @@ async function setUpKafka() {
   return true;
 }
 
-// A developer's own settings must not point a test at their brokers or their warehouse.
-for (const name of Object.keys(process.env)) {
-  if (/^(AWS_|EVENTFOLD_(?!TEST_))/.test(name)) delete process.env[name];
-}
+dropOwnSettings();
 
 const [command, ...vitestArgs] = process.argv.slice(2);
 

@@ -97,7 +97,10 @@ let database;
 
 export async function connectTo(snapshot) {
   const connection = await (
-    await (database ??= DuckDBInstance.create(':memory:', { threads: '1' }))
+    await (database ??= DuckDBInstance.create(':memory:', {
+      threads: '1',
+      autoinstall_known_extensions: 'false',
+    }))
   ).connect();
   onTestFinished(() => connection.closeSync());
   await connection.run(
