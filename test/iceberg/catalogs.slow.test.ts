@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ListObjectsV2Command } from '@aws-sdk/client-s3';
 import { SignatureV4 } from '@smithy/signature-v4';
 import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
@@ -103,8 +104,9 @@ test('three writers that are killed in turn load each event once, while Spark re
   await loaded();
 
   let isSending = true;
+  onTestFinished(() => void (isSending = false));
   const sending = (async () => {
-    while (isSending) await Promise.all([send(30), new Promise((resolve) => setTimeout(resolve, 300))]);
+    while (isSending) await Promise.all([send(30), sleep(300)]);
   })();
   let rewritten = 0;
   for (let turn = 0; turn < writers.length || rewritten === 0; turn++) {
@@ -240,18 +242,18 @@ test('a process with no keys has the catalog sign its requests', async () => {
 });
 
 test('a catalog that cannot vend credentials is asked again without', async () => {
-  const url = await proxyTo(catalog, ({ url, headers }, forward) =>
-    url.includes('/tables') && headers['x-iceberg-access-delegation']
-      ? {
-          status: 400,
-          body: '{"error": {"message": "Credential vending was requested, but no credentials are available"}}',
-        }
-      : forward(),
-  );
+  let refusals = 0;
+  const url = await proxyTo(catalog, ({ url, headers }, forward) => {
+    if (!url.includes('/tables') || !headers['x-iceberg-access-delegation']) return forward();
+    refusals++;
+    const message = 'Credential vending was requested, but no credentials are available';
+    return { status: 400, body: JSON.stringify({ error: { message } }) };
+  });
   const { succeed, send, loaded } = await tableIn(url, 'unvended', NO_KEYS);
   await send(10);
   await succeed('run', '--until-caught-up');
   await loaded();
+  expect(refusals).toBeGreaterThan(0);
 });
 
 test('doctor finds a store that ignores the condition of a put, and leaves nothing', async () => {

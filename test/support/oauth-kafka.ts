@@ -9,7 +9,7 @@ import { startKafka } from '../../scripts/kafka-broker.js';
 import { scratch } from './cli.ts';
 import { listenOnLoopback } from './loopback.ts';
 
-export const CLIENT_SECRET = 'client-s3cret';
+const CLIENT_SECRET = 'client-s3cret';
 const OAUTH = 'org.apache.kafka.common.security.oauthbearer';
 export const allowUrl = (url: string) => `-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=${url}`;
 const encoded = (value) => Buffer.from(JSON.stringify(value)).toString('base64url');
@@ -22,9 +22,9 @@ export async function startOAuthKafka(lifeS: number) {
       keys: [{ ...publicKey.export({ format: 'jwk' }), kid: 'k', alg: 'RS256' }],
     }),
   });
-  const issuer = { url: '', isDown: false, audience: 'kafka', issued: 0, turnedAway: 0 };
+  const issuer = { url: '', isDown: false, audience: 'kafka', issued: 0 };
   const server = createServer(({ headers }, response) => {
-    if (issuer.isDown) return (issuer.turnedAway++, response.writeHead(503).end());
+    if (issuer.isDown) return response.writeHead(503).end();
     if (headers.authorization !== `Basic ${btoa(`loader:${CLIENT_SECRET}`)}`)
       return response.writeHead(401).end('{"error": "invalid_client"}');
     const iat = Math.ceil(Date.now() / 1000);

@@ -21,7 +21,7 @@ import { ADA, order, shop } from '../runtime/erase/shop.ts';
 import { tracesOf } from '../runtime/erase/traces.ts';
 import { clusteredOrderId } from '../../src/tables/sort-order.ts';
 import { numbers, WAIT } from '../runtime/loading.ts';
-import { outputOf, scratch, startCli } from '../support/cli.ts';
+import { outputOf, scratch } from '../support/cli.ts';
 import { proxyTo } from '../support/http-proxy.ts';
 import { pythonCode } from '../support/python.ts';
 import { ACCESS, needSeaweed, startSeaweed } from '../support/seaweed.ts';
@@ -350,14 +350,8 @@ describe('what S3 is asked', () => {
     expect(await watch()).toEqual([9, true]);
 
     take();
-    const { output, exited } = startCli(scratch(), [
-      'query',
-      '--warehouse',
-      warehouse,
-      'SELECT count(*) FROM Events',
-    ]);
-    await exited;
-    expect(output.stdout).toContain('6');
+    const args = ['query', '--warehouse', warehouse, '--format', 'csv', 'SELECT count(*) AS n FROM Events'];
+    expect(await outputOf(scratch(), args)).toBe('n\n6\n');
     const { urls } = take();
     expect(urls.filter((url) => /unread|rejects/.test(url))).toEqual([]);
     expect(urls.filter((url) => !/\.(avro|parquet)/.test(url)).length).toBeLessThanOrEqual(8);

@@ -1,14 +1,12 @@
 import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import kafkajs from 'kafkajs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { awsSigner } from '../../../src/base/aws.ts';
 import { mskToken } from '../../../src/sources/kafka/bearer.ts';
-import { readClientConfig } from '../../../src/sources/kafka/config/client-config.ts';
 import { installKafka } from '../../../scripts/kafka-broker.js';
 import { needJava } from '../../flink/java.ts';
 import { mavenArtifact } from '../../runner/maven-artifacts.js';
-import { scratch } from '../../support/cli.ts';
 import { withAdmin } from '../../support/kafka.ts';
 import { numbered } from '../../support/numbered.ts';
 import { startOAuthKafka } from '../../support/oauth-kafka.ts';
@@ -90,7 +88,7 @@ test("MSK's token is that of AWS's own library", async (context) => {
     AWS_EC2_METADATA_DISABLED: 'true',
   };
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
-  const classPath = [library, await installKafka()].flat().join(':');
+  const classPath = [library, await installKafka()].flat().join(delimiter);
   const printed = execFileSync('java', ['-cp', classPath, join(import.meta.dirname, 'MskToken.java')], {
     encoding: 'utf8',
     stdio: 'pipe',
@@ -106,37 +104,4 @@ test("MSK's token is that of AWS's own library", async (context) => {
       await mskToken(awsSigner({ service: 'kafka-cluster', region: 'eu-west-2' }), 'eu-west-2', signedAt),
     ),
   ).toEqual(theirs);
-});
-
-test('the settings of each client are read', () => {
-  const saslOf = (...lines: string[]) =>
-    readClientConfig(join(scratch({ c: ['security.protocol=SASL_SSL', ...lines].join('\n') }), 'c'))
-      .kafkaAccess.sasl;
-  const iam = 'sasl.jaas.config=software.amazon.msk.auth.iam.IAMLoginModule required';
-  expect(saslOf('sasl.mechanism=AWS_MSK_IAM', `${iam} awsProfileName="p";`)).toMatchObject({
-    aws: { profile: 'p' },
-  });
-  expect(
-    saslOf(
-      'sasl.mechanism=OAUTHBEARER',
-      'sasl.login.callback.handler.class=software.amazon.msk.auth.iam.IAMOAuthBearerLoginCallbackHandler',
-    ),
-  ).toHaveProperty('aws');
-  expect(() => saslOf('sasl.mechanism=AWS_MSK_IAM', `${iam} awsRoleArn="arn";`)).toThrow('awsRoleArn');
-  const librdkafka = [
-    'token.endpoint.url=http://i',
-    'client.id=a',
-    'client.secret=b',
-    'extensions=logicalCluster=c,identityPoolId=d',
-  ];
-  expect(
-    saslOf('sasl.mechanisms=OAUTHBEARER', ...librdkafka.map((line) => `sasl.oauthbearer.${line}`)),
-  ).toMatchObject({
-    issuer: { clientId: 'a', clientSecret: 'b' },
-    extensions: { logicalCluster: 'c', identityPoolId: 'd' },
-  });
-  // Warnings show the issuer's address, so it must hold no secret.
-  expect(() =>
-    saslOf('sasl.mechanisms=OAUTHBEARER', 'sasl.oauthbearer.token.endpoint.url=http://a:hush@i'),
-  ).toThrow(/^(?!.*hush).*has a user or a password in it/);
 });

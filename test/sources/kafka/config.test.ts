@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { addSettings, settingsOf } from '../../../src/cli/settings.ts';
 import { scratch } from '../../support/cli.ts';
+import { readClientConfig } from '../../../src/sources/kafka/config/client-config.ts';
 
 function settings(...args: string[]) {
   const program = new Command();
@@ -102,4 +103,37 @@ test('a warehouse is a folder, an S3 address or a catalog', () => {
     credential: 'a:b',
   });
   expect(() => settings('--namespace', 'n')).toThrow('need a catalog');
+});
+
+test('the settings for IAM on MSK and for OAuth are read as each client spells them', () => {
+  const saslOf = (...lines: string[]) =>
+    readClientConfig(join(scratch({ c: ['security.protocol=SASL_SSL', ...lines].join('\n') }), 'c'))
+      .kafkaAccess.sasl;
+  const iam = 'sasl.jaas.config=software.amazon.msk.auth.iam.IAMLoginModule required';
+  expect(saslOf('sasl.mechanism=AWS_MSK_IAM', `${iam} awsProfileName="p";`)).toMatchObject({
+    aws: { profile: 'p' },
+  });
+  expect(
+    saslOf(
+      'sasl.mechanism=OAUTHBEARER',
+      'sasl.login.callback.handler.class=software.amazon.msk.auth.iam.IAMOAuthBearerLoginCallbackHandler',
+    ),
+  ).toHaveProperty('aws');
+  expect(() => saslOf('sasl.mechanism=AWS_MSK_IAM', `${iam} awsRoleArn="arn";`)).toThrow('awsRoleArn');
+  const librdkafka = [
+    'token.endpoint.url=http://i',
+    'client.id=a',
+    'client.secret=b',
+    'extensions=logicalCluster=c,identityPoolId=d',
+  ];
+  expect(
+    saslOf('sasl.mechanisms=OAUTHBEARER', ...librdkafka.map((line) => `sasl.oauthbearer.${line}`)),
+  ).toMatchObject({
+    issuer: { clientId: 'a', clientSecret: 'b' },
+    extensions: { logicalCluster: 'c', identityPoolId: 'd' },
+  });
+  // Warnings show the issuer's address, so it must hold no secret.
+  expect(() =>
+    saslOf('sasl.mechanisms=OAUTHBEARER', 'sasl.oauthbearer.token.endpoint.url=http://a:hush@i'),
+  ).toThrow(/^(?!.*hush).*has a user or a password in it/);
 });

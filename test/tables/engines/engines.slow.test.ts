@@ -175,8 +175,9 @@ test('Spark and PyIceberg see our rows after each kind of correction', async () 
     TABLE orders (id INT NOT NULL, placed DATE NOT NULL, amount ${type} ${note})
       PARTITION BY day(placed) CLUSTER BY amount ${note && ', note'} UNIQUE (id, placed) ${more};
     FROM Order EMIT amount = CAST(${amount} AS ${type}), ...;`;
+  const nowMs = Date.now();
   const order = (id: number) => {
-    const placed = new Date(Date.now() - (id % 2) * 240 * HOUR_MS).toISOString().slice(0, 10);
+    const placed = new Date(nowMs - (id % 2) * 240 * HOUR_MS).toISOString().slice(0, 10);
     return JSON.stringify({ id, placed, cents: id === 7 ? 'many' : 100 * id, note: 'n' });
   };
   const { dir, warehouse, load, remap, erase } = shop(mapOf({}));

@@ -140,7 +140,7 @@ test("rejects go by their message's time, or else by when they were read", async
   expect(await offsets('events_rejects')).toEqual([1, 2]);
   expect(await maintainAfter(7.5)).toMatchObject({ rejects: 1 });
   expect(await maintainAfter(1)).toMatchObject({ rejects: 1 });
-  expect(await counts()).toMatchObject({ expired: 4, rejected: {} });
+  expect(await counts()).toEqual(expect.objectContaining({ expired: 4, rejected: {} }));
 });
 
 test('a round with nothing due reads no data file and commits nothing', async () => {

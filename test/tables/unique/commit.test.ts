@@ -261,7 +261,9 @@ test.for([
     const { load } = await writerOf(warehouse, plan);
     await load([all[0], all[1]]);
     await load([...all, ...all]);
-    expect(await countsIn(warehouse)).toMatchObject({ rows: 10, duplicates: 12, rejected: {} });
+    expect(await countsIn(warehouse)).toEqual(
+      expect.objectContaining({ rows: 10, duplicates: 12, rejected: {} }),
+    );
     await load(all, 1);
     expect(await countsIn(warehouse)).toMatchObject({ rows: 10, duplicates: 22 });
     await expectSound(warehouse);
