@@ -90,9 +90,7 @@ export class Cluster {
    * cached metadata, as from a broker that is cut off from the controller, every broker is asked.
    */
   async refresh(names: string[] | undefined): Promise<TopicMetadata[]> {
-    const metadata = await this.requestAny('the cluster', (connection) =>
-      connection.send(metadataRequest(names, this.#access.ignoresTopicIds)),
-    );
+    const metadata = await this.#metadataFrom(undefined, names);
     const topics = metadata.topics.filter(exists);
     if (isBehind(topics, this.#known(names))) await this.refreshFromAll(names);
     else {
@@ -141,10 +139,11 @@ export class Cluster {
     this.#lastAnswered = address;
   }
 
-  #metadataFrom(address: Address, names: string[] | undefined): Promise<Metadata> {
-    return this.request(address, 'the cluster', (connection) =>
-      connection.send(metadataRequest(names, this.#access.ignoresTopicIds)),
-    );
+  /** With no address, any broker may answer. */
+  #metadataFrom(address: Address | undefined, names: string[] | undefined): Promise<Metadata> {
+    const ask = (connection: Connection): Promise<Metadata> =>
+      connection.send(metadataRequest(names, this.#access.ignoresTopicIds));
+    return address ? this.request(address, 'the cluster', ask) : this.requestAny('the cluster', ask);
   }
 
   #known(names: string[] | undefined): TopicMetadata[] {

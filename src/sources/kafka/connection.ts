@@ -58,10 +58,6 @@ interface KafkajsRequests {
     request: Transacting & { groupId: string; topics: ByTopic<{ offset: number; metadata: string }> },
   ): Promise<unknown>;
   endTxn(request: Transacting & { transactionResult: boolean }): Promise<unknown>;
-  offsetFetch(request: {
-    groupId: string;
-    topics: ByTopic<object>;
-  }): Promise<{ responses: ByTopic<{ metadata: string | null }> }>;
   describeConfigs(request: {
     resources: { type: 2; name: string; configNames: string[] }[];
     includeSynonyms: false;
