@@ -24,7 +24,7 @@ export function mappings({
     ${paid} ${sent}`;
 }
 
-const START_MS = Math.floor(Date.now() / 86_400_000) * 86_400_000;
+const START_MS = Date.now();
 
 /** Even ids are payments. The times lie in the last three days. */
 export function event(id: number) {
