@@ -4,6 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { freePort } from '../../scripts/free-ports.js';
 import { buildClassPath, measureDuring, startJvm } from '../jvm.js';
 import * as table from '../table.js';
 import { FORMATS, ROW_SCHEMA } from './records.js';
@@ -28,8 +29,7 @@ function answerWithSchema(request, response) {
 async function startWorker({ dir, brokers, workers, signal }) {
   const pom = readFileSync(new URL('pom.xml', import.meta.url), 'utf8');
   const classPath = await buildClassPath('connect', { 'pom.xml': pom }, signal);
-  const { url, close: freePort } = await listen();
-  await freePort();
+  const url = `http://127.0.0.1:${await freePort()}`;
   const settings = Object.entries(workerSettings({ dir, brokers, url })).map((pair) => pair.join('='));
   writeFileSync(join(dir, 'worker.properties'), settings.join('\n'));
   const args = ['org.apache.kafka.connect.cli.ConnectStandalone', 'worker.properties'];
