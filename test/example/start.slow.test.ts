@@ -65,7 +65,7 @@ test('it streams and serves until Ctrl-C, and a second start carries on', async 
   process.kill(-first.child.pid!, 'SIGINT');
   expect(await first.exited).toMatchObject({ status: 0, stderr: expect.not.stringContaining('error') });
   await expect(fetch(url)).rejects.toThrow();
-  // The backfill was several times this size.
+  // The first 90 minutes of rides take several megabytes, and their file must not be kept.
   const spool = join(project, '.eventfold/warehouse/.demo');
   for (const file of readdirSync(spool)) expect(statSync(join(spool, file)).size).toBeLessThan(1_000_000);
 

@@ -55,7 +55,7 @@ test('a connection that stalls before or within its answer is replaced by a new 
   });
   const read = async (name) => String(await storage.read(storage.pathOf(`s3://lake/${name}`)));
   expect(await Promise.all([read('before'), read('within')])).toEqual(['whole', 'whole']);
-  // Far below the minute that the last try may take.
+  // The last try may take a minute, so this limit fails a client that waits on the stalled connection.
 }, 45_000);
 
 test('to an audit, a missing object is damage and a refused one is not', async () => {

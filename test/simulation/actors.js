@@ -183,7 +183,7 @@ export async function query(scene, process) {
   const { world, disk } = scene;
   process.reader ??= new WarehouseReader(catalogOn(disk.storageOf(process)));
   const { era } = world;
-  // Files outlast a query by the clock, so the promise needs clocks that agree and nobody back from hours ago.
+  // Files outlast a query by the clock, which holds only if clocks agree and no process resumes from a stall of hours.
   const isCovered = scene.coversQueries && [...world.processes].every((other) => other.era === era);
   const snapshot = await process.reader.read(world.pick([TABLE, `${TABLE}_rejects`]));
   await world.sleep(process, world.below(2500));

@@ -33,7 +33,7 @@ export class World {
   #state;
   #waiting = [];
   #current;
-  /** While there is a pause, what wakes those who rest. */
+  /** During a pause, the functions that wake the processes which it holds. */
   #sleepers;
   #failure;
 

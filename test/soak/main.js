@@ -146,7 +146,7 @@ for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => proce
 installPythonTools();
 const dir = mkdtempSync(join(tmpdir(), 'eventfold-soak-'));
 const registry = await startRegistryDouble();
-// A restarted node is let in only when the session of its last life has ended.
+// A restarted node can register again only once its earlier session has ended.
 const kafka = await startKafka({
   settings: {
     'group.min.session.timeout.ms': SESSION_MS,

@@ -9,7 +9,7 @@ const BIN = fileURLToPath(new URL('../../dist/src/cli/bin.cjs', import.meta.url)
 const QUERY_PAUSE_MS = 500;
 
 const children = new Set();
-// A stopped process would else outlive the soak.
+// A stopped process would otherwise outlive the soak.
 process.on('exit', () => children.forEach((child) => child.kill('SIGKILL')));
 
 /** `ended` gives its exit status and its output. */

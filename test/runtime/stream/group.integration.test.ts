@@ -10,7 +10,7 @@ import { numbers, upTo, WAIT } from '../loading.ts';
 
 test('a process that joins takes half, with nothing read twice, and one that leaves hands its half back', async (context) => {
   const { send, start, untilLoaded, ids, options } = await numbers(context, { partitions: 4 });
-  // With these times, only the rebalance can commit, and only a goodbye can end a membership.
+  // With these times, only a rebalance makes a process commit, and a member goes only by leaving the group.
   const slow = { commitIntervalMs: 3_600_000, sessionTimeoutMs: 600_000 };
   await send(40);
   const first = start({ ...slow, workers: 2 });

@@ -40,7 +40,7 @@ async function startSecured() {
       'listener.name.mutual.ssl.client.auth': 'required',
       'sasl.enabled.mechanisms': 'PLAIN,SCRAM-SHA-256,SCRAM-SHA-512',
       'listener.name.sasl.sasl.enabled.mechanisms': 'PLAIN,SCRAM-SHA-256',
-      // Everything is allowed to the plain listener's nameless user, and to others only where there is no rule.
+      // Everything is allowed to the plain listener's anonymous user, and to others only where there is no rule.
       'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
       'super.users': 'User:ANONYMOUS',
       'allow.everyone.if.no.acl.found': true,
