@@ -14,10 +14,12 @@ import { sum } from '../../src/base/collections.ts';
 import { audit } from '../../src/runtime/audit/audit.ts';
 import { WarehouseReader } from '../../src/tables/read.ts';
 import { maintain } from '../../src/runtime/maintain/maintain.ts';
+import { replay } from '../../src/runtime/replay/replay.ts';
+import { loadPlan } from '../../src/compiler/project/load.ts';
 import { query } from '../../src/index.ts';
 import { change, MODES } from './deletes/other-tool.ts';
 import { event, HOUR_MS, loaderOf, pass, planOf } from './maintenance/loading.ts';
-import { ADA, order, shop } from '../runtime/erase/shop.ts';
+import { ADA, order, shop, shopMap } from '../runtime/erase/shop.ts';
 import { tracesOf } from '../runtime/erase/traces.ts';
 import { clusteredOrderId } from '../../src/tables/sort-order.ts';
 import { numbers, WAIT } from '../runtime/loading.ts';
@@ -499,4 +501,17 @@ describe('a REST catalog', () => {
     await consume(await openTableStore(warehouse, RIDES), 6);
     expect(await stored(warehouse)).toEqual(eachOnce(6));
   });
+});
+
+test("a replay's dry run compares its local rows with the keys on S3", async () => {
+  const warehouse = onS3();
+  const it = shop(
+    shopMap().replace('FROM Order', "FROM Order WHERE customer = 'Bo' REJECT 'not yet'; $&"),
+    warehouse,
+  );
+  await it.load('a.jsonl', [order(1, 'Al'), order(1, 'Bo'), order(2, 'Bo')]);
+  it.remap(shopMap());
+  vi.stubEnv('EVENTFOLD_CACHE_DIR', scratch());
+  const tallies = await replay({ plan: loadPlan(it.dir), warehouse, dryRun: true });
+  expect(tallies.get('orders').counts).toMatchObject({ rows: 1, duplicates: 1 });
 });
