@@ -18,9 +18,13 @@ export function Columns({ table }: { table: TableDescription }): VNode {
           {!nullable && ' NOT NULL'}
         </td>
         <td class="prose">
-          {symbols?.map((symbol) => (
-            <span class="tag">{symbol}</span>
-          ))}
+          {symbols && (
+            <div class="symbols">
+              {symbols.map((symbol) => (
+                <span class="tag">{symbol}</span>
+              ))}
+            </div>
+          )}
           {when.map((each) => (
             <span class="tag">
               when {each.discriminator} = {each.symbols.join(' or ')}
