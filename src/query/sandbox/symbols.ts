@@ -2,6 +2,7 @@
 // 'complete'` with no rows and no error.
 import { quoteText } from '../../base/duckdb-sql.ts';
 import { nearestName } from '../../base/nearest-name.ts';
+import { listed } from '../../base/wording.ts';
 import type { Field, SqlType } from '../../model/types.ts';
 import { QueryError } from '../errors.ts';
 import { textOf } from '../parameters.ts';
@@ -143,7 +144,7 @@ export function checkSymbols(
       message: `${column} is never ${quoteText(given)}`,
       help: nearest
         ? `did you mean ${quoteText(nearest)}?`
-        : `it is one of ${symbols.map(quoteText).join(', ')}`,
+        : `it is one of ${listed(symbols.map(quoteText))}`,
       position: positionOf(text, value),
     });
   }

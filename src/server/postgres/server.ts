@@ -65,7 +65,7 @@ export async function startPostgres(
     if (sessions.size >= maxConnections)
       throw new FatalError(
         '53300',
-        `there are ${maxConnections} connections already`,
+        `the limit on connections, ${maxConnections}, is reached`,
         'close some, or use a smaller pool',
       );
     const { session } = conversation;

@@ -34,7 +34,7 @@ test('past the limit of connections, one is refused until another leaves', async
   const first = client(STARTUP);
   await first.gets(READY);
   const second = client(STARTUP);
-  await second.gets('there are 1 connections already');
+  await second.gets('the limit on connections, 1, is reached');
   first.socket.write(message('X'));
   await Promise.all([first, second].map(({ socket }) => socket.closed || once(socket, 'close')));
   await client(STARTUP).gets(READY);
