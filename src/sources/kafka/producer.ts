@@ -82,12 +82,12 @@ export class Producer {
   static async start(cluster: Cluster, transactionalId: string): Promise<Producer> {
     const subject = `transactional id ${transactionalId}`;
     const { coordinator } = await cluster.requestAny(subject, (connection) =>
-      patiently(connection, (kafkajs) =>
+      retryWhileBusy(connection, (kafkajs) =>
         kafkajs.findGroupCoordinator({ groupId: transactionalId, coordinatorType: 1 }),
       ),
     );
     const { producerId, producerEpoch } = await cluster.request(coordinator, subject, (connection) =>
-      patiently(connection, (kafkajs) =>
+      retryWhileBusy(connection, (kafkajs) =>
         kafkajs.initProducerId({ transactionalId, transactionTimeout: TRANSACTION_TIMEOUT_MS }),
       ),
     );
@@ -98,7 +98,7 @@ export class Producer {
     return this.#cluster.request(
       address,
       `transactional id ${this.#identity.transactionalId}`,
-      (connection) => patiently(connection, call),
+      (connection) => retryWhileBusy(connection, call),
     );
   }
 
@@ -195,7 +195,7 @@ export class Producer {
 }
 
 /** Asks again while the coordinator says that it is busy, which it does at the start of most transactions. */
-async function patiently<T>(
+async function retryWhileBusy<T>(
   connection: Connection,
   call: (kafkajs: Connection['kafkajs']) => Promise<T>,
 ): Promise<T> {
