@@ -4,7 +4,6 @@ import { randomUUID } from 'node:crypto';
 import { basename, join, relative } from 'node:path';
 import { crc32c } from '@node-rs/crc32';
 import { sum } from '../../base/collections.ts';
-import { headerValue } from '../../iceberg/spec/avro-file.ts';
 import {
   dataFolder,
   type IcebergTable,
@@ -16,6 +15,7 @@ import {
 import { encodeOtherFiles, type Pins } from '../../iceberg/transaction/pins.ts';
 import type { Action } from '../actions/action.ts';
 import { jsonProperty, PROPERTY } from '../format.ts';
+import { decodeSegment } from '../segments.ts';
 import { outboxFileName } from './records.ts';
 
 export const OUTBOX_TAG = 'eventfold-outbox';
@@ -102,10 +102,8 @@ export function readUnlessLost(
 }
 
 function readSegment(table: IcebergTable, { path }: Segment): Promise<OutboxFile[]> {
-  return readFileOf(
-    table,
-    metadataPath(table, path),
-    (bytes) => JSON.parse(headerValue(bytes, PROPERTY.outbox)) as OutboxFile[],
+  return readFileOf(table, metadataPath(table, path), (bytes) =>
+    decodeSegment<OutboxFile[]>(bytes, PROPERTY.outbox),
   );
 }
 
