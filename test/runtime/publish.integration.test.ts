@@ -38,6 +38,8 @@ const CONSUME = `
 const OK = { status: 0 };
 const NOON = '2026-01-01T12:00:00Z';
 
+const idsOnly = (clause) => `EVENT E (id INT); TABLE t (id INT) ${clause}; FROM E EMIT ...;`;
+
 async function setUp(context, mapOf, { exists = true } = {}) {
   const brokers = kafkaBrokers(context);
   needPython(context);
@@ -194,10 +196,7 @@ test('while the topic is away, records wait without duplicates, and only an eras
 }, 120_000);
 
 test('two processes that are killed again and again publish each row once, in order', async (context) => {
-  const project = await setUp(
-    context,
-    (clause) => `EVENT E (id INT); TABLE t (id INT) ${clause}; FROM E EMIT ...;`,
-  );
+  const project = await setUp(context, idsOnly);
   const { run, send, consume, eventfold, dir, places } = project;
   const flags = ['run', '--workers', '1', '--commit-interval', '20ms', '--session-timeout', '6s', ...places];
   let count = 0;
@@ -239,10 +238,7 @@ function groupBy(records) {
 
 /** Leaves the warehouse and the topic as a process does that is killed after its transaction and before its commit. */
 async function dieAfterSending(context, { isSent = true } = {}) {
-  const project = await setUp(
-    context,
-    (clause) => `EVENT E (id INT); TABLE t (id INT) ${clause}; FROM E EMIT ...;`,
-  );
+  const project = await setUp(context, idsOnly);
   const { run, send, dir, brokers } = project;
   const loadOnly = async () =>
     cli(dir, 'run', '--until-caught-up', '--brokers', brokers, '--registry', (await deadRegistry()).url);
@@ -358,10 +354,7 @@ test('a record that the topic refuses is named, and holds up no earlier commit',
 }, 180_000);
 
 test('rows that a restored copy sends again are counted, so the audit passes', async (context) => {
-  const { run, send, eventfold, dir } = await setUp(
-    context,
-    (clause) => `EVENT E (id INT); TABLE t (id INT) ${clause}; FROM E EMIT ...;`,
-  );
+  const { run, send, eventfold, dir } = await setUp(context, idsOnly);
   const warehouse = join(dir, '.eventfold/warehouse');
   await send([{ id: 1 }]).then(run);
   cpSync(warehouse, `${warehouse}-before`, { recursive: true });
@@ -373,10 +366,7 @@ test('rows that a restored copy sends again are counted, so the audit passes', a
 }, 120_000);
 
 test('a copy that lacks a waiting file can still be erased from, and goes on with --accept-gaps', async (context) => {
-  const project = await setUp(
-    context,
-    (clause) => `EVENT E (id INT); TABLE t (id INT) ${clause}; FROM E EMIT ...;`,
-  );
+  const project = await setUp(context, idsOnly);
   const { dir, run, send, eventfold, consume } = project;
   writeFileSync(join(dir, 'a.jsonl'), '{"id": 1}\n');
   await cli(dir, 'ingest', 'a.jsonl');
@@ -392,6 +382,14 @@ test('a copy that lacks a waiting file can still be erased from, and goes on wit
   expect(await eventfold('erase', 't', '--where', 'id = 2', '--yes')).toMatchObject(OK);
   await eventfold('run', '--until-caught-up', '--accept-gaps');
   expect((await consume()).map(({ value }) => value.id)).toEqual([3]);
+}, 120_000);
+
+test('the audit checks what was sent while other records wait', async (context) => {
+  const { run, send, eventfold, dir } = await setUp(context, idsOnly);
+  await send([{ id: 1 }, { id: 2 }]).then(run);
+  writeFileSync(join(dir, 'a.jsonl'), '{"id": 3}\n');
+  await cli(dir, 'ingest', 'a.jsonl');
+  expect((await eventfold('audit')).stdout).toContain('2 records, of which 2 were found in Kafka; 1 wait');
 }, 120_000);
 
 async function deadRegistry() {

@@ -73,11 +73,11 @@ export async function auditPublishing(
     if (found.records > most) audit.problems.push(`${has}, and was sent at most ${grouped(most)}`);
     else if (!found.isWhole)
       audit.unverified.push(`topic ${topic}: Kafka may have removed some of its records`);
+    else if (found.records === sent.records && found.sum === sent.sum) audit.verified += found.records;
     else if (!isSettled) audit.unverified.push(`topic ${topic}: records are on their way`);
     else if (found.records < sent.records)
       audit.problems.push(`${has}, and was sent ${grouped(sent.records)}`);
-    else if (found.sum !== sent.sum) audit.problems.push(`${has}, but not those that it was sent`);
-    else audit.verified += found.records;
+    else audit.problems.push(`${has}, but not those that it was sent`);
   }
   return audit;
 }

@@ -47,8 +47,11 @@ function findingLines(stream: StreamAudit): string[] {
 }
 
 function publishingLines({ sent, unsent, verified, unverified, problems }: PublishingAudit): string[] {
+  // Where the topic could not be compared, a count of none would read as if the records were lost.
+  const found =
+    verified === 0 ? '' : `, of which ${grouped(verified)} ${verified === 1 ? 'was' : 'were'} found in Kafka`;
   return [
-    `published: ${counted(sent, 'record')}, of which ${grouped(verified)} were found in Kafka; ${grouped(unsent)} wait`,
+    `published: ${counted(sent, 'record')}${found}; ${grouped(unsent)} wait`,
     ...unverified.map((why) => `unverified: ${why}`),
     ...problems.map((problem) => `error[published]: ${problem}`),
   ];
