@@ -384,6 +384,43 @@ test('a copy that lacks a waiting file can still be erased from, and goes on wit
   expect((await consume()).map(({ value }) => value.id)).toEqual([3]);
 }, 120_000);
 
+test('a topic that takes only small batches gets every record', async (context) => {
+  const { run, send, consume, brokers, topic } = await setUp(context, idsOnly, { exists: false });
+  await createTopic(brokers, { name: topic, config: { 'max.message.bytes': '2000' } });
+  const events = Array.from({ length: 2000 }, (_, id) => ({ id }));
+  await send(events);
+  expect((await run()).stderr).not.toContain('warning');
+  expect((await consume()).map(({ value }) => value)).toEqual(events);
+}, 120_000);
+
+test('records whose schema the registry refuses are sent once the table has a lower level', async (context) => {
+  const { run, send, consume, write, clause } = await setUp(context, idsOnly);
+  await send([{ id: 1 }]).then(run);
+  const widened = (level) => `EVENT E (id INT); TABLE t (id BIGINT) ${clause} ${level}; FROM E EMIT ...;`;
+  write(widened(''));
+  const { stderr } = await send([{ id: 2 }]).then(run);
+  expect(stderr).toContain('give the table a lower COMPATIBILITY');
+  write(widened('COMPATIBILITY BACKWARD'));
+  await run();
+  expect((await consume()).map(({ value }) => value.id)).toEqual([1, 2]);
+}, 120_000);
+
+test('a topic that is created again is counted anew, with a warning', async (context) => {
+  const { run, send, eventfold, brokers, topic } = await setUp(context, idsOnly);
+  await send([{ id: 1 }, { id: 2 }]).then(run);
+  await withAdmin(brokers, async (admin) => {
+    await admin.deleteTopics({ topics: [topic] });
+    await expect.poll(() => admin.listTopics(), { timeout: 30_000 }).not.toContain(topic);
+  });
+  await createTopic(brokers, { name: topic });
+  const { stderr } = await send([{ id: 3 }]).then(run);
+  expect(stderr).toContain(`topic ${topic} was created again, and lacks the 2 records`);
+  expect(await eventfold('audit')).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('1 record, of which 1 was found in Kafka'),
+  });
+}, 120_000);
+
 test('the audit checks what was sent while other records wait', async (context) => {
   const { run, send, eventfold, dir } = await setUp(context, idsOnly);
   await send([{ id: 1 }, { id: 2 }]).then(run);

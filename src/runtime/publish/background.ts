@@ -50,6 +50,7 @@ export function startPublishing(
   const registry = registryClient({ url, access, signal: stopped.signal, maxAttempts: 1 });
   const running = own.map(({ table, store }) => {
     const publisher = new Publisher(store.pair, {
+      table,
       cluster,
       kafka,
       registry,

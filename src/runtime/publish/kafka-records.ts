@@ -6,7 +6,7 @@ import { originHash, RECORD, type OutboxCursor } from '../../tables/outbox/recor
 import { HeaderEncoder } from './headers.ts';
 
 /** A broker takes batches of up to a mebibyte by default. */
-const BATCH_BYTES = 512 * 1024;
+export const BATCH_BYTES = 512 * 1024;
 
 /** The hash by which Kafka's Java producer chooses a key's partition, so that the topic can be joined with its source. */
 function murmur2(view: DataView, start: number, end: number): number {
@@ -29,12 +29,19 @@ export interface Batched {
   sum: number;
 }
 
+export interface BatchOptions {
+  /** The value of the header that names the table. */
+  table: string;
+  schemaId: number;
+  partitionCount: number;
+  /** A record that is larger has a batch to itself. */
+  batchBytes: number;
+}
+
 /** A record with no key goes by its source's partition, which keeps its order. */
 export function batchesOf(
   cursor: OutboxCursor,
-  table: string,
-  schemaId: number,
-  partitionCount: number,
+  { table, schemaId, partitionCount, batchBytes }: BatchOptions,
 ): Batched {
   const { view, footer } = cursor;
   const prefix = new DataView(new ArrayBuffer(CONFLUENT_PREFIX_BYTES));
@@ -49,7 +56,7 @@ export function batchesOf(
     const own =
       batches[(keyLength < 0 ? stream.partition : murmur2(view, keyStart, valueStart)) % partitionCount]!;
     let out = own[own.length - 1];
-    if (!out || out.length + end - keyStart > BATCH_BYTES) own.push((out = OutgoingBatch.empty()));
+    if (!out || out.length + end - keyStart > batchBytes) own.push((out = OutgoingBatch.empty()));
 
     const headers = encoders[cursor.streamIndex]!.encode(offset, index);
     const valueLength = CONFLUENT_PREFIX_BYTES + end - valueStart;

@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { counted } from '../../base/wording.ts';
 import type { IcebergTable } from '../../iceberg/table.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
+import type { Table } from '../../model/plan.ts';
 import type { RegistryClient } from '../../schemas/registry/api.ts';
 import { registerAtLevel } from '../../schemas/registry/register.ts';
 import { valueSubject } from '../../schemas/registry/subjects.ts';
@@ -25,7 +26,7 @@ import {
 import { OutboxCursor, type Publication } from '../../tables/outbox/records.ts';
 import type { TablePair } from '../../tables/table-pair.ts';
 import { tableHeaderOf } from './headers.ts';
-import { batchesOf } from './kafka-records.ts';
+import { BATCH_BYTES, batchesOf } from './kafka-records.ts';
 import { explainRefused } from './refusal.ts';
 import { type Note } from './sent-records.ts';
 import { recordProgress, takeTurn, TRANSACTION_FILES, type Turn, type TurnOptions } from './turn.ts';
@@ -39,12 +40,13 @@ const MAX_RETRY_MS = 10_000;
 const LAST_TRIES = 3;
 
 export interface PublisherOptions extends TurnOptions {
+  /** The table as this process's mappings declare it. */
+  table: Pick<Table, 'publishTo' | 'compatibility'>;
   registry: RegistryClient;
   /** How long another process may leave the outbox as it is, before this one takes over. */
   takeOverMs: number;
   /** Whether to go on past a file that is gone. */
   acceptGaps: boolean;
-  warn: (message: string) => void;
 }
 
 export class Publisher {
@@ -52,6 +54,7 @@ export class Publisher {
   readonly #options: PublisherOptions;
   readonly #id = randomUUID();
   readonly #schemaIds = new Map<string, number>();
+  #batchBytes = BATCH_BYTES;
   #turn: Turn | undefined;
   /** Another process's claim, and since when records have waited under it. */
   #watched: { claim: Claim; sinceMs: number } | undefined;
@@ -81,7 +84,7 @@ export class Publisher {
         const help = error instanceof UserError && error.help ? `; ${error.help}` : '';
         const problem = `the records of ${this.#pair.name} wait in its outbox: ${messageOf(error)}${help}`;
         if (isLast && --lastTries === 0) return this.#options.warn(problem);
-        if (!(error instanceof Fenced) && ++failures > 1) warn(problem);
+        if (!(error instanceof Fenced) && ++failures > 1 && !isLast) warn(problem);
         waitMs = Math.min(POLL_MS * 2 ** failures, isLast ? 1000 : MAX_RETRY_MS);
       }
       await pause(waitMs, isLast ? stopped : ending).catch(() => {});
@@ -101,7 +104,11 @@ export class Publisher {
     return performance.now() - this.#watched.sinceMs >= this.#options.takeOverMs;
   }
 
-  async #schemaIdOf({ topic, schema, compatibility }: Publication): Promise<number> {
+  async #schemaIdOf(publication: Publication): Promise<number> {
+    const { topic, schema } = publication;
+    const { table } = this.#options;
+    // Today's level counts, or nothing could ever free a file that was queued at a level which refuses its schema.
+    const { compatibility } = topic === table.publishTo ? table : publication;
     const key = [topic, compatibility, schema].join('\n');
     const subject = valueSubject(topic);
     const known = this.#schemaIds.get(key);
@@ -111,8 +118,8 @@ export class Publisher {
         : { id: known, messages: [] };
     if (id === undefined)
       throw new UserError(
-        `the registry finds the schema incompatible with ${subject}: ${messages.join('; ')}`,
-        'let it in at a lower level, and it is sent',
+        `the registry finds the schema incompatible with ${subject} at ${compatibility}: ${messages.join('; ')}`,
+        "once the topic's consumers are ready for it, give the table a lower COMPATIBILITY, and start again",
       );
     this.#schemaIds.set(key, id);
     return id;
@@ -149,15 +156,24 @@ export class Publisher {
         return 'prepared';
       }
 
-      const { batches, sum } = batchesOf(cursor, tableHeaderOf(main), schemaId, topic.partitions.length);
+      const { batches, sum } = batchesOf(cursor, {
+        table: tableHeaderOf(main),
+        schemaId,
+        partitionCount: topic.partitions.length,
+        batchBytes: this.#batchBytes,
+      });
       const sending = turn.producer.send(
         streamsOf(topic).flatMap((stream, index) =>
           batches[index]!.length > 0 ? [[stream, batches[index]!]] : [],
         ),
       );
-      await sending.catch((error: unknown) => {
-        throw error instanceof RecordsRefused ? explainRefused(error, cursor.bytes) : error;
-      });
+      try {
+        await sending;
+      } catch (error) {
+        if (!(error instanceof RecordsRefused)) throw error;
+        if (error.refusal !== 'size' || error.batch.count === 1) throw explainRefused(error, cursor.bytes);
+        return this.#startOverWithSmallerBatches(error);
+      }
       note = {
         id: file.id,
         ...addedUp(note ?? sentTo(outboxOf(main), topic.name), { records: file.records, sum }),
@@ -174,6 +190,14 @@ export class Publisher {
     await recordProgress(this.#pair, turn.topic, note, turn.claim, claim);
     turn.claim = claim;
     return 'sent';
+  }
+
+  /** Kafka's limit is on a whole batch, so it may refuse one although each of its records would fit. */
+  #startOverWithSmallerBatches({ batch }: RecordsRefused): 'prepared' {
+    this.#batchBytes = Math.floor(Math.min(this.#batchBytes, batch.length) / 2);
+    // The next turn aborts the open transaction.
+    this.#turn = undefined;
+    return 'prepared';
   }
 
   async #passOver({ name, records }: OutboxFile): Promise<'prepared'> {

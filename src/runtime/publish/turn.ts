@@ -1,12 +1,21 @@
 // One process at a time sends a table's outbox. It takes over from the one before, and keeps the table's record of what was sent.
 import { isDeepStrictEqual } from 'node:util';
+import { sum } from '../../base/collections.ts';
+import { counted } from '../../base/wording.ts';
 import type { IcebergTable } from '../../iceberg/table.ts';
 import { UserError } from '../../model/errors.ts';
 import { type KafkaClient, streamsOf, type Topic } from '../../sources/kafka/client.ts';
 import type { Cluster } from '../../sources/kafka/cluster.ts';
 import { findOffsets } from '../../sources/kafka/offsets.ts';
 import { Fenced, Producer } from '../../sources/kafka/producer.ts';
-import { type Claim, OutboxChange, outboxOf, sentTo, waitingFiles } from '../../tables/outbox/queue.ts';
+import {
+  type Claim,
+  type Outbox,
+  OutboxChange,
+  outboxOf,
+  sentTo,
+  waitingFiles,
+} from '../../tables/outbox/queue.ts';
 import type { TablePair } from '../../tables/table-pair.ts';
 import { type Log, type Note, noteFromTopic } from './sent-records.ts';
 
@@ -19,6 +28,7 @@ export interface TurnOptions {
   kafka: KafkaClient;
   /** Whether to send records of which Kafka can no longer tell if they were sent. */
   acceptResend: boolean;
+  warn: (message: string) => void;
 }
 
 /** This process's turn at one topic. While it has one, no transaction is in doubt. */
@@ -46,9 +56,30 @@ export async function takeTurn(
   const ends = await findOffsets(cluster, streamsOf(topic), 'latest');
   const text = await producer.note(topic.name);
   const note = text === undefined ? await lostNote(main, topic, ends, options) : (JSON.parse(text) as Note);
+  // Kafka deletes a note with its topic, and a log that is shorter than what it was sent is not the same log.
+  const offsetCount = sum(ends, (end) => end);
+  if (text === undefined && offsetCount < sentTo(outboxOf(main), topic.name).records)
+    await countAnew(pair, topic.name, outboxOf(main), options);
   const claim = { process, topicId: topic.id, from: ends };
   await recordProgress(pair, topic.name, note, outboxOf(main).claim, claim);
   return { producer, topic: topic.name, claim };
+}
+
+/** Forgets what an earlier topic of this name was sent, which every audit would otherwise miss in this one. */
+async function countAnew(pair: TablePair, topic: string, seen: Outbox, { warn }: TurnOptions): Promise<void> {
+  const before = sentTo(seen, topic);
+  const { committed } = await pair.commit((main) => {
+    const change = new OutboxChange(main);
+    const { outbox } = change;
+    if (!isDeepStrictEqual(outbox.claim, seen.claim) || !isDeepStrictEqual(sentTo(outbox, topic), before))
+      throw new Fenced('another process has taken over');
+    outbox.sent = { ...outbox.sent, [topic]: { records: 0, sum: 0 } };
+    return change.addedTo({});
+  });
+  if (committed)
+    warn(
+      `topic ${topic} was created again, and lacks the ${counted(before.records, 'record')} that ${pair.name} had sent; they are not sent again`,
+    );
 }
 
 /** Kafka forgets a note after a week or so. A claim that nobody gave up may still have a transaction under it. */

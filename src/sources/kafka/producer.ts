@@ -36,13 +36,16 @@ export class Fenced extends UserError {}
 
 type Refusal = 'size' | 'content';
 
-/** The topic does not take some record of a batch, however often it is sent. */
+/** The topic does not take this batch, however often it is sent. */
 export class RecordsRefused extends UserError {
   readonly refusal: Refusal;
+  /** How many records the batch had, and their bytes before compression. */
+  readonly batch: { count: number; length: number };
 
-  constructor(message: string, refusal: Refusal) {
+  constructor(message: string, refusal: Refusal, batch: RecordsRefused['batch']) {
     super(message);
     this.refusal = refusal;
+    this.batch = batch;
   }
 }
 
@@ -131,7 +134,7 @@ export class Producer {
 
     const sends = batches.map(async ([stream, own]) => {
       for (const batch of own) {
-        const { count } = batch;
+        const { count, length } = batch;
         const sequence = this.#sequences.get(keyOf(stream)) ?? 0;
         this.#sequences.set(keyOf(stream), (sequence + count) % 2 ** 31);
         const request = produceRequest(this.#identity.transactionalId, stream, this.#sealed(batch, sequence));
@@ -145,7 +148,7 @@ export class Producer {
         if (errorCode !== 0) {
           const { message } = brokerError(errorCode, `topic ${stream.name}`);
           throw REFUSALS.has(errorCode)
-            ? new RecordsRefused(message, REFUSALS.get(errorCode)!)
+            ? new RecordsRefused(message, REFUSALS.get(errorCode)!, { count, length })
             : new Outage(message);
         }
         this.#ends.set(stream.partition, baseOffset + count + 1);
