@@ -421,6 +421,17 @@ test('a topic that is created again is counted anew, with a warning', async (con
   });
 }, 120_000);
 
+test('after a move to another topic, status counts what that topic was sent', async (context) => {
+  const project = await setUp(context, idsOnly);
+  const { run, send, write, eventfold, brokers } = project;
+  await send([{ id: 1 }, { id: 2 }]).then(run);
+  const topic = await createTopic(brokers);
+  write(idsOnly(`PUBLISH TO '${topic}'`));
+  await send([{ id: 3 }]);
+  await eventfold('run', '--until-caught-up', '--accept-moved', 't');
+  expect(await publishingOf(project)).toEqual({ topic, sent: 1, lag: 0 });
+}, 120_000);
+
 test('the audit checks what was sent while other records wait', async (context) => {
   const { run, send, eventfold, dir } = await setUp(context, idsOnly);
   await send([{ id: 1 }, { id: 2 }]).then(run);

@@ -5,7 +5,7 @@ import { readNewest, type IcebergTable } from '../../iceberg/table.ts';
 import { UserError } from '../../model/errors.ts';
 import { REJECTS_SUFFIX } from '../../model/stored-columns.ts';
 import { sum } from '../../base/collections.ts';
-import { outboxOf, unsentIn } from '../../tables/outbox/queue.ts';
+import { outboxOf, sentTo, unsentIn } from '../../tables/outbox/queue.ts';
 import { lagGroupOf } from '../stream/consumer-group.ts';
 import { eventCounts } from '../pipeline/count-report.ts';
 import { ruleStatusOf } from '../rebuild/rule-status.ts';
@@ -129,7 +129,10 @@ async function tableStatus(
         ? null
         : {
             topic: outbox.topic ?? null,
-            sent: sum(Object.values(outbox.sent), ({ records }) => records),
+            sent:
+              outbox.topic === undefined
+                ? sum(Object.values(outbox.sent), ({ records }) => records)
+                : sentTo(outbox, outbox.topic).records,
             lag: unsentIn(outbox),
           },
     ingestedFiles: ingested.length,
