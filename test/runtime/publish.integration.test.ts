@@ -440,6 +440,26 @@ test('the audit checks what was sent while other records wait', async (context) 
   expect((await eventfold('audit')).stdout).toContain('2 records, of which 2 were found in Kafka; 1 wait');
 }, 120_000);
 
+test('a rebuild does not take rejects past the topic unasked, and says which rows are never sent', async (context) => {
+  const mapOf = (clause, rules) => `EVENT E (id INT); TABLE t (id INT) ${clause}; ${rules};`;
+  const { run, send, consume, write, clause, eventfold } = await setUp(context, (own) =>
+    mapOf(own, 'FROM E WHERE id = 1 EMIT ...; FROM E WHERE id = 2 IGNORE'),
+  );
+  await send([{ id: 1 }, { id: 2 }, { id: 3 }]).then(run);
+  write(mapOf(clause, 'FROM E EMIT ...'));
+  expect(await eventfold('rebuild')).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/1 reject of t would become rows.*run eventfold replay first/s),
+  });
+  await eventfold('replay');
+  expect(await eventfold('rebuild')).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('the first rows of 1 message are not published'),
+  });
+  await run();
+  expect((await consume()).map(({ value }) => value.id)).toEqual([1, 3]);
+}, 120_000);
+
 async function deadRegistry() {
   const registry = await startRegistry();
   await registry.stop();
