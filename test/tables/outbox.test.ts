@@ -42,12 +42,15 @@ test('a long outbox keeps its order, in a property that stays small', async () =
   expect(Object.keys((await pair.loadMain()).metadata.refs)).toEqual(['main']);
 });
 
-test('a damaged file is never sent', async () => {
+test('a damaged file is never sent, and need not cost the table', async () => {
   const { pair, rows } = await openTableStore(scratch(), RIDES);
   writeFileSync(join(rows.dataDir, 'a'), 'damaged');
   await expect(
     readRecords(pair.opened.main, { name: 'a', records: 1, crc: crc32c('whole') }),
-  ).rejects.toThrow('checksum');
+  ).rejects.toMatchObject({
+    message: expect.stringContaining('checksum'),
+    help: expect.stringContaining('--accept-gaps'),
+  });
 });
 
 test('once a topic is declared, a writer without it can commit no row', async () => {

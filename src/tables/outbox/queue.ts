@@ -4,6 +4,8 @@ import { randomUUID } from 'node:crypto';
 import { basename, join, relative } from 'node:path';
 import { crc32c } from '@node-rs/crc32';
 import { sum } from '../../base/collections.ts';
+import { counted } from '../../base/wording.ts';
+import { shownPath } from '../../iceberg/storage/storage.ts';
 import {
   dataFolder,
   type IcebergTable,
@@ -13,6 +15,7 @@ import {
   MissingFile,
 } from '../../iceberg/table.ts';
 import { encodeOtherFiles, type Pins } from '../../iceberg/transaction/pins.ts';
+import { UserError } from '../../model/errors.ts';
 import type { Action } from '../actions/action.ts';
 import { jsonProperty, PROPERTY } from '../format.ts';
 import { decodeSegment } from '../segments.ts';
@@ -81,11 +84,14 @@ export const hasWaitingFiles = (table: IcebergTable): boolean => outboxOf(table)
 
 const pathOf = (table: IcebergTable, { name }: { name: string }): string => join(dataFolder(table), name);
 
-export function readRecords(table: IcebergTable, file: OutboxFile): Promise<Buffer> {
-  return readFileOf(table, pathOf(table, file), (bytes) => {
-    if (crc32c(bytes) !== file.crc) throw new Error('its checksum is wrong');
-    return bytes;
-  });
+export async function readRecords(table: IcebergTable, file: OutboxFile): Promise<Buffer> {
+  const path = pathOf(table, file);
+  const bytes = await readFileOf(table, path, (read) => read);
+  if (crc32c(bytes) === file.crc) return bytes;
+  throw new UserError(
+    `the outbox of ${table.name} is damaged: ${shownPath(table.storage, path)} has the wrong checksum`,
+    `restore that file from a copy; or delete it, and start run once with --accept-gaps to go on without its ${counted(file.records, 'record')}`,
+  );
 }
 
 /** Undefined if the file is gone although the newest version lists it, as in a copy that was made while it was sent. */
