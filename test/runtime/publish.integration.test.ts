@@ -72,6 +72,11 @@ async function setUp(context, mapOf, { exists = true } = {}) {
 const publishingOf = async ({ eventfold }) =>
   JSON.parse((await eventfold('status', '--format', 'json')).stdout).tables[0].publishing;
 
+function outboxFilesIn(dir) {
+  const data = join(dir, '.eventfold/warehouse/t/data');
+  return readdirSync(data).flatMap((name) => (name.startsWith('_outbox') ? join(data, name) : []));
+}
+
 test('every type arrives as the Avro record, under its key and with its origin', async (context) => {
   const columns = `id BIGINT NOT NULL, name STRING, isOk BOOLEAN, ratio FLOAT, total DOUBLE, price DECIMAL(38,2), small DECIMAL(4,1), day DATE,
     seen TIMESTAMPTZ, uid UUID, tags STRING[], counts MAP(STRING, INT), byNumber MAP(INT, STRING), place STRUCT(x INT NOT NULL, y INT), doc JSON`;
@@ -173,11 +178,7 @@ test('while the topic is away, records wait without duplicates, and only an eras
 
   expect(await eventfold('erase', 't', '--where', "name = 'to-be-erased'", '--yes')).toMatchObject(OK);
   expect(await cli(dir, 'maintain', '--retain', '0s')).toMatchObject(OK);
-  const data = join(dir, '.eventfold/warehouse/t/data');
-  const waiting = () =>
-    readdirSync(data)
-      .filter((name) => name.startsWith('_outbox'))
-      .map((name) => readFileSync(join(data, name), 'latin1'));
+  const waiting = () => outboxFilesIn(dir).map((path) => readFileSync(path, 'latin1'));
   expect(waiting().join()).toContain('key-of-ann');
   expect(waiting().join()).not.toContain('to-be-erased');
 
@@ -370,13 +371,7 @@ test('a copy that lacks a waiting file can still be erased from, and goes on wit
   const { dir, run, send, eventfold, consume } = project;
   writeFileSync(join(dir, 'a.jsonl'), '{"id": 1}\n');
   await cli(dir, 'ingest', 'a.jsonl');
-  const data = join(dir, '.eventfold/warehouse/t/data');
-  rmSync(
-    join(
-      data,
-      readdirSync(data).find((name) => name.startsWith('_outbox')),
-    ),
-  );
+  rmSync(outboxFilesIn(dir)[0]);
   await send([{ id: 2 }, { id: 3 }]);
   expect((await run()).stderr).toContain('lacks a file of 1 record');
   expect(await eventfold('erase', 't', '--where', 'id = 2', '--yes')).toMatchObject(OK);
@@ -440,25 +435,37 @@ test('the audit checks what was sent while other records wait', async (context) 
   expect((await eventfold('audit')).stdout).toContain('2 records, of which 2 were found in Kafka; 1 wait');
 }, 120_000);
 
-test('a rebuild does not take rejects past the topic unasked, and says which rows are never sent', async (context) => {
-  const mapOf = (clause, rules) => `EVENT E (id INT); TABLE t (id INT) ${clause}; ${rules};`;
-  const { run, send, consume, write, clause, eventfold } = await setUp(context, (own) =>
-    mapOf(own, 'FROM E WHERE id = 1 EMIT ...; FROM E WHERE id = 2 IGNORE'),
-  );
-  await send([{ id: 1 }, { id: 2 }, { id: 3 }]).then(run);
-  write(mapOf(clause, 'FROM E EMIT ...'));
-  expect(await eventfold('rebuild')).toMatchObject({
-    status: 2,
-    stderr: expect.stringMatching(/1 reject of t would become rows.*run eventfold replay first/s),
-  });
-  await eventfold('replay');
-  expect(await eventfold('rebuild')).toMatchObject({
-    status: 0,
-    stderr: expect.stringContaining('the first rows of 1 message are not published'),
-  });
-  await run();
-  expect((await consume()).map(({ value }) => value.id)).toEqual([1, 3]);
-}, 120_000);
+test.for([
+  ['the same schema', 'INT'],
+  ['a new schema', 'STRING'],
+])(
+  'a rebuild under %s sends the first rows of messages, and no others',
+  { timeout: 120_000 },
+  async ([, type], context) => {
+    const mapOf = (clause, noteType, rules) => `EVENT E (id INT, ids INT[], day DATE NOT NULL);
+    TABLE t (id INT NOT NULL, day DATE NOT NULL, note ${noteType}) UNIQUE (id, day) COMPATIBILITY NONE ${clause}; ${rules};`;
+    const emit = 'UNNEST ids AS one EMIT id = required(one), day, note = NULL';
+    const { dir, run, send, consume, write, clause, eventfold } = await setUp(context, (own) =>
+      mapOf(own, 'INT', `FROM E WHERE id = 2 IGNORE; FROM E WHERE id > 2 REJECT 'no'; FROM E ${emit}`),
+    );
+    // The first has rows. Of the others, which have none yet, one repeats a key in part and the last in whole.
+    const idsOf = [[10], [20, 21], [10, 30], [20]];
+    await send(idsOf.map((ids, index) => ({ id: index + 1, ids, day: '2030-01-01' }))).then(run);
+    write(mapOf(clause, type, `FROM E ${emit}`));
+    expect(await eventfold('rebuild', '--dry-run')).toMatchObject(OK);
+    expect(outboxFilesIn(dir)).toEqual([]);
+    expect(await eventfold('rebuild')).toMatchObject(OK);
+    await run();
+    expect((await consume()).map(({ offset, value }) => `${offset}: ${value.id}`)).toEqual([
+      '0: 10',
+      '1: 20',
+      '1: 21',
+      '2: 30',
+    ]);
+    expect(await eventfold('audit')).toMatchObject(OK);
+    expect(outboxFilesIn(dir)).toEqual([]);
+  },
+);
 
 async function deadRegistry() {
   const registry = await startRegistry();

@@ -65,13 +65,13 @@ export class OpenBatch {
   readonly rejects = new ColumnBatch(REJECT_COLUMNS);
   /** What each row must pass on its way into the batch. */
   readonly screens: Screen[] = [];
+  readonly outbox: OutboxWriter | undefined;
   /** The files that `finish` has completed. Those of the outbox are among `files`. */
   files: WrittenFile[] = [];
   rejectFiles: WrittenFile[] = [];
   readonly #writers: Record<'rows' | 'rejects', FileWriter>;
   readonly #undeclared = new Map<string, UndeclaredFields>();
   readonly #fills = new Map<string, FillCounter>();
-  readonly #outbox: OutboxWriter | undefined;
   #screenedBy = 0;
 
   constructor(target: WriteTarget, createWriter: CreateWriter) {
@@ -81,8 +81,8 @@ export class OpenBatch {
     const { retain } = target.table;
     if (retain)
       this.screens.push(new TooOldScreen({ ...retain, days: target.retainedDays ?? retain.days }, this.rows));
-    this.#outbox = target.publication && new OutboxWriter(target.publication, target.rows.dataDir, this.rows);
-    if (this.#outbox) this.screens.push(this.#outbox);
+    this.outbox = target.publication && new OutboxWriter(target.publication, target.rows.dataDir, this.rows);
+    if (this.outbox) this.screens.push(this.outbox);
     this.screenBy(target.erasures ?? NO_ERASURES);
   }
 
@@ -94,7 +94,7 @@ export class OpenBatch {
   }
 
   get sizeBytes(): number {
-    return this.rows.sizeBytes + this.rejects.sizeBytes + (this.#outbox?.sizeBytes ?? 0);
+    return this.rows.sizeBytes + this.rejects.sizeBytes + (this.outbox?.sizeBytes ?? 0);
   }
 
   undeclaredOf(source: string): UndeclaredFields {
@@ -122,7 +122,7 @@ export class OpenBatch {
   /** Empties the batch, and deletes its files. */
   async discard(): Promise<void> {
     this.takeObserved();
-    await this.#outbox?.discard();
+    await this.outbox?.discard();
     for (const side of SIDES) {
       this[side].clear();
       await this.#writers[side].discard();
@@ -133,7 +133,7 @@ export class OpenBatch {
   /** Moves what is in memory into files. Gives the number of row groups written. */
   async spill(): Promise<number> {
     let rowGroups = 0;
-    await this.#outbox?.spill();
+    await this.outbox?.spill();
     for (const side of SIDES) {
       rowGroups += await this.#writers[side].append(this[side]);
       this[side].clear();
@@ -149,7 +149,7 @@ export class OpenBatch {
     }): Promise<WrittenFile[]> =>
       (await writer.finish()).map((file) => ({ ...file, screenedBy: this.#screenedBy }));
     this.files = this.files.concat(await finished(this.#writers.rows));
-    if (this.#outbox) this.files = this.files.concat(await finished(this.#outbox));
+    if (this.outbox) this.files = this.files.concat(await finished(this.outbox));
     this.rejectFiles = this.rejectFiles.concat(await finished(this.#writers.rejects));
   }
 }

@@ -1,5 +1,4 @@
 // Opens the tables that a job writes to, and brings them up to the mappings.
-import { avroSchemaOf } from '../../compiler/emit/avro.ts';
 import { lineageToRecord } from '../../tables/lineage-property.ts';
 import type { Catalog } from '../../iceberg/catalog/catalog.ts';
 import { openCatalog } from '../../iceberg/catalog/open.ts';
@@ -10,6 +9,7 @@ import { type InspectedPair, inspect, openInCatalog } from '../../tables/open.ts
 import { declareTopic } from '../../tables/outbox/actions.ts';
 import { retainedDays } from '../../tables/period.ts';
 import { rulesOf } from '../../tables/rule-versions.ts';
+import { publicationOf } from '../publish/outbox-writer.ts';
 import { fingerprintsOf, recordSecrets } from './secrets.ts';
 import type { TableStore } from '../../tables/table-store.ts';
 import { uniqueKeyOf } from '../../tables/unique/key.ts';
@@ -90,16 +90,12 @@ export async function openTables(
 
 export function targetOf({ table, store }: OpenTable): WriteTarget {
   const uniqueKey = uniqueKeyOf(store.pair.opened.main)?.fields.map(({ name }) => name);
-  const topic = store.publishTo;
   return {
     table,
     rows: store.rows,
     rejects: store.rejects,
     uniqueKey,
-    publication:
-      topic === undefined
-        ? undefined
-        : { topic, schema: avroSchemaOf(table), compatibility: table.compatibility },
+    publication: publicationOf(table, store.publishTo),
     retainedDays: retainedDays(store.pair.opened.main, table.retain?.column),
     erasures: store.pair.erasures,
   };

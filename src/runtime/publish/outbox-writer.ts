@@ -4,15 +4,25 @@ import { join } from 'node:path';
 import { crc32c } from '@node-rs/crc32';
 import { getOrCompute } from '../../base/collections.ts';
 import { GrowingBytes, viewOf } from '../../base/growing-bytes.ts';
+import { avroSchemaOf } from '../../compiler/emit/avro.ts';
 import type { CurrentMessage } from '../../decode/current-message.ts';
 import type { Stream } from '../../model/message.ts';
+import type { Table } from '../../model/plan.ts';
 import { ORIGIN_COLUMNS } from '../../model/stored-columns.ts';
 import type { ColumnBatch } from '../../parquet/buffers/column-batch.ts';
 import { removeFiles, type WrittenFile } from '../../parquet/file-writer.ts';
 import { footerBytes, outboxFileName, RECORD, type Publication } from '../../tables/outbox/records.ts';
 import { avroRowWriter } from './avro-rows.ts';
 
+export function publicationOf(table: Table, topic: string | undefined): Publication | undefined {
+  return topic === undefined
+    ? undefined
+    : { topic, schema: avroSchemaOf(table), compatibility: table.compatibility };
+}
+
 export class OutboxWriter {
+  /** While it is set, rows get no records. */
+  isPaused = false;
   readonly #publication: Publication;
   readonly #folder: string;
   readonly #rows: ColumnBatch;
@@ -39,6 +49,7 @@ export class OutboxWriter {
 
   /** The message's rows are the batch's last. */
   onStored(rowCount: number, { stream, cursor }: CurrentMessage): void {
+    if (this.isPaused) return;
     const out = this.#out;
     const place = this.#streams.get(stream) ?? getOrCompute(this.#streams, stream, () => this.#streams.size);
     const key = cursor.keyStart === undefined ? cursor.key() : undefined;

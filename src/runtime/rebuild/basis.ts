@@ -11,7 +11,7 @@ import { type StoredStream, storedStreams } from '../../tables/stored-streams.ts
 import { type Side, type TablePair, SIDES } from '../../tables/table-pair.ts';
 import { rejectedCount } from '../pipeline/tally.ts';
 import type { Extent } from './chunks.ts';
-import { type SlotRange, slotsOf, STATE } from './slots.ts';
+import { slotCountOf, type SlotRange, slotsOf, STATE } from './slots.ts';
 import type { StoredOrigins } from './stored-origins.ts';
 
 export interface StoredFiles {
@@ -79,6 +79,17 @@ export function filesIn({ files, extents }: StoredFiles, ranges: SlotRange[]): L
   return files.filter((_, index) => extents[index]!.some(overlaps));
 }
 
+/** By slot, 1 for a message that has rows. */
+export async function slotsWithRows(
+  { main }: Basis,
+  ranges: SlotRange[],
+  origins: StoredOrigins,
+): Promise<Uint8Array> {
+  const hasRows = new Uint8Array(slotCountOf(ranges));
+  await origins.visit(main.table, filesIn(main, ranges), ranges, (slot) => void (hasRows[slot] = 1));
+  return hasRows;
+}
+
 const NO_LIMIT = 2 ** 31 - 1;
 
 /** In a doubted stream no message may get more rows than it has, unless it is known to be a reject or a duplicate. */
@@ -90,7 +101,7 @@ export async function rowLimitsOf(
 ): Promise<Int32Array | undefined> {
   const doubted = ranges.filter((range) => basis.doubted.has(streamKey(range)));
   if (doubted.length === 0) return undefined;
-  const limits = new Int32Array(slotsOf(ranges.at(-1)!)[1]).fill(NO_LIMIT);
+  const limits = new Int32Array(slotCountOf(ranges)).fill(NO_LIMIT);
   for (const range of doubted) limits.fill(-1, ...slotsOf(range));
   for (const side of SIDES) {
     await origins.visit(basis[side].table, filesIn(basis[side], doubted), doubted, (slot, state) => {

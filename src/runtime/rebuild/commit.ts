@@ -129,6 +129,7 @@ export async function commitSettlement(
     main: rewriteOf('main'),
     rejects: rewriteOf('rejects'),
     streams,
+    records: { topic: target.topic, files: chunks.flatMap(({ records }) => records), checked },
     more,
     onResult({ committed, inDoubt }) {
       if (committed) outcome = 'committed';

@@ -51,6 +51,13 @@ export const marksIn = (basis: Basis, ranges: SlotRange[]): Promise<Map<string, 
     [...groupBy(ranges, streamKey).values()].map((own) => ({ ...own[0]!, offsets: offsetSetOf(own) })),
   );
 
+/** Whether the chunk has records of a message to which another process, such as a replay, has given rows since. */
+function repeatsRecords({ hadRows, states }: MappedChunk, before: Uint8Array): boolean {
+  const repeats = (had: number, slot: number): boolean =>
+    had === 0 && states[slot] === STATE.rows && before[slot] === STATE.rows;
+  return hadRows?.some(repeats) ?? false;
+}
+
 export class Comparison {
   /** By `streamKey`. */
   readonly streams = new Map<string, RebuiltStream>();
@@ -65,7 +72,7 @@ export class Comparison {
     this.#versions = new RuleVersions(options.basis.main.table);
   }
 
-  /** Gives false, and adds nothing, if the table has changed so that the chunk must be mapped again. */
+  /** Gives false, which spoils the comparison, if the table has changed so that the chunk must be mapped again. */
   async add(chunk: MappedChunk): Promise<boolean> {
     const { basis, selection, origins } = this.#options;
     const marks = await marksIn(basis, chunk.ranges);
@@ -73,6 +80,7 @@ export class Comparison {
     if (!chunk.ranges.every((range) => this.#stillHolds(chunk, range, marksOf(range)))) return false;
 
     const before = await this.#storedOutcomes(chunk);
+    if (repeatsRecords(chunk, before)) return false;
     for (const range of chunk.ranges)
       for (const span of marksOf(range))
         if (span.mark === 'duplicate') before.fill(STATE.duplicate, ...slotsOf(range, span));

@@ -1,8 +1,7 @@
 // What a rebuild must be told to go ahead with.
-import { sum } from '../../base/collections.ts';
 import { counted, grouped } from '../../base/wording.ts';
 import { UserError } from '../../model/errors.ts';
-import { type Findings, gainsOf, lossesOf, lostCount } from './findings.ts';
+import { type Findings, lossesOf, lostCount } from './findings.ts';
 import type { RebuildTarget } from './target.ts';
 import { fewerRowsText, outcomeLine, unreachedLines } from './text.ts';
 
@@ -11,16 +10,6 @@ export interface Consent {
   yes?: boolean | undefined;
   /** With `yes`: makes a new schema although some rows cannot be made again. */
   acceptGaps?: boolean | undefined;
-}
-
-/** A rebuild publishes nothing, and after it no reject is left for a replay, which does. */
-function unpublishedRefusal({ table }: RebuildTarget, findings: Findings): UserError | undefined {
-  const rejects = sum(gainsOf(findings), ({ from, count }) => (from === 'rejected' ? count : 0));
-  if (table.publishTo === undefined || rejects === 0) return undefined;
-  return new UserError(
-    `${counted(rejects, 'reject')} of ${table.name} would become rows that are never published to ${table.publishTo}`,
-    'run eventfold replay first, which publishes them, or add --yes to go ahead',
-  );
 }
 
 /** Undefined if the rebuild may go ahead. */
@@ -66,7 +55,7 @@ export function refusalOf(
     );
   }
   if (findings.fewerRows > 0) reasons.push(`table ${name} would have ${fewerRowsText(findings.fewerRows)}`);
-  if (reasons.length === 0) return unpublishedRefusal(target, findings);
+  if (reasons.length === 0) return undefined;
   const check = target.hasMovedOn
     ? 'check that this project is up to date'
     : 'see what changes with --dry-run';

@@ -48,10 +48,6 @@ export const lossesOf = ({ outcomes }: Findings): OutcomeChange[] =>
 
 export const lostCount = (findings: Findings): number => sum(lossesOf(findings), ({ count }) => count);
 
-/** The messages that had no rows, and now have some. */
-export const gainsOf = ({ outcomes }: Findings): OutcomeChange[] =>
-  outcomes.filter(({ from, to }) => from !== 'rows' && to === 'rows');
-
 export function addOutcome({ outcomes }: Findings, change: OutcomeChange): void {
   const same = outcomes.find(
     ({ type, from, to }) => type === change.type && from === change.from && to === change.to,

@@ -16,7 +16,7 @@ import { bufferLimitAfter, type OpenBatch } from '../pipeline/open-batch.ts';
 import { addReject, rejectOf } from '../pipeline/reject-row.ts';
 import { countOutcome } from '../pipeline/tally.ts';
 import { hasTimeFilter, isWithinTimes, keptKinds, type Piece, type Selection } from './selection.ts';
-import { rejectedState, type SlotRange, slotsOf, STATE } from './slots.ts';
+import { rejectedState, slotCountOf, type SlotRange, slotsOf, STATE } from './slots.ts';
 
 export interface MappedRange extends SlotRange, Pick<Piece, 'onlyDuplicates'> {
   /** The kinds whose messages were not taken. */
@@ -35,6 +35,8 @@ export interface MappedChunk {
   kindIndexes: Uint16Array;
   /** For each slot, how many rows the message has now. */
   rowCounts: Int32Array;
+  /** Set if the table is published: for each slot, 1 if the message had rows, and so gets no records. */
+  hadRows: Uint8Array | undefined;
   kinds: { kind: string; type: string | null }[];
   /** How many messages were taken for their own sake, and not only because they are duplicates. */
   selected: number;
@@ -42,7 +44,7 @@ export interface MappedChunk {
   leftAlone: number;
 }
 
-export interface ChunkInput {
+export interface ChunkInput extends Pick<MappedChunk, 'hadRows'> {
   pieces: Piece[];
   ranges: SlotRange[];
   /** The stored marks, by `streamKey`. */
@@ -90,12 +92,13 @@ export class ChunkMapper {
 
   /** Afterwards the batch's `files` and `rejectFiles` hold the new rows and rejects. */
   async map(input: ChunkInput): Promise<MappedChunk> {
-    const slotCount = input.ranges.length > 0 ? slotsOf(input.ranges.at(-1)!)[1] : 0;
+    const slotCount = slotCountOf(input.ranges);
     const chunk: MappedChunk = {
       ranges: [],
       states: new Uint8Array(slotCount),
       kindIndexes: new Uint16Array(slotCount),
       rowCounts: new Int32Array(slotCount),
+      hadRows: input.hadRows,
       kinds: this.#kinds,
       selected: 0,
       leftAlone: 0,
@@ -157,6 +160,7 @@ export class ChunkMapper {
   ): Promise<number> {
     const { filter } = this.#selection;
     const filtersTimes = hasTimeFilter(filter);
+    const { outbox } = this.#batch;
     let count = 0;
     let reading: Reading | undefined;
     let ofRange: Taker | undefined;
@@ -177,6 +181,8 @@ export class ChunkMapper {
 
       const { admission, message, kindOf } = isForced ? this.#takerOf(decoding, []) : ofRange!;
       message.moveTo(stream, cursor);
+      // A message whose limit allows no rows has them taken back below, which its records could not be.
+      if (outbox) outbox.isPaused = chunk.hadRows![slot] === 1 || rowLimits?.[slot] === -1;
       let outcome = tryTaking(admission, message);
       for (; outcome instanceof SchemaNeeded; outcome = tryTaking(admission, message))
         await message.schemas.load(outcome.id);

@@ -29,8 +29,6 @@ export interface RowsPreview {
 }
 
 export interface TableRebuildOptions extends Consent, SettleOptions, Omit<StagerOptions, 'onRead'> {
-  /** Commits nothing. */
-  dryRun?: boolean | undefined;
   /** In a dry run, is shown each chunk's rows. The new files are deleted afterwards. */
   onPreview?: ((preview: RowsPreview) => Promise<void>) | undefined;
   onProgress?: ((progress: { table: string; done: number; total: number }) => void) | undefined;

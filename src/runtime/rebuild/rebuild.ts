@@ -1,7 +1,6 @@
 // The `rebuild` command's job: maps stored messages again with today's mappings, and replaces their rows and rejects.
-import { sum } from '../../base/collections.ts';
 import { spellingHelp } from '../../base/nearest-name.ts';
-import { counted, listed } from '../../base/wording.ts';
+import { listed } from '../../base/wording.ts';
 import { namedTopics } from '../../compiler/topics.ts';
 import type { WriterSchemas } from '../../decode/framing.ts';
 import { NO_REGISTRY } from '../../decode/writer-schemas.ts';
@@ -28,7 +27,7 @@ import { requireKnownTopic } from '../pipeline/table-topics.ts';
 import { messageCount } from '../pipeline/tally.ts';
 import { type Consent, refusalOf } from './consent.ts';
 import { DryRun } from './dry-run.ts';
-import { type Findings, gainsOf, noFindings } from './findings.ts';
+import { type Findings, noFindings } from './findings.ts';
 import { TableRebuild, type TableRebuildOptions } from './rebuild-table.ts';
 import { reportOf, type TableReport } from './report.ts';
 import { isFiltered, type RebuildFilter } from './selection.ts';
@@ -192,19 +191,13 @@ async function rebuildAll(
     reports.push(report);
     onReport?.(report);
   };
-  const addOf = ({ table, newSchema = [] }: RebuildTarget, findings: Findings): void => {
+  const addOf = ({ table, newSchema = [] }: RebuildTarget, findings: Findings): void =>
     add(
       reportOf(table.name, findings, {
         newSchema: newSchema.map(({ text }) => text),
         ...dry?.changesOf(table, plan.sources, findings),
       }),
     );
-    const gained = sum(gainsOf(findings), ({ count }) => count);
-    if (table.publishTo !== undefined && gained > 0)
-      context.warn?.(
-        `${table.name}: the first rows of ${counted(gained, 'message')} ${dryRun ? 'would not be' : 'are not'} published to ${table.publishTo}, since a rebuild sends nothing`,
-      );
-  };
 
   // Whatever could be refused is mapped first, so that a refusal leaves every table as it was.
   for (const { job, target } of jobs) {

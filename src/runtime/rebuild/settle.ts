@@ -64,6 +64,7 @@ export class Settlement {
       const mayCommit = await options.pair.mayCommit(basis.main.table, [
         ...chunk.files.main,
         ...chunk.files.rejects,
+        ...chunk.records,
       ]);
       if (hasOtherDoubts || !mayCommit || !(await settlement.comparison.add(await chunk.read())))
         settlement.stale.push(chunk);

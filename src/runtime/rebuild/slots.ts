@@ -49,4 +49,7 @@ export function slotsOf(range: SlotRange, { from, to }: OffsetSpan = range): [st
   return [range.firstSlot + from - range.from, range.firstSlot + to - range.from];
 }
 
+export const slotCountOf = (ranges: SlotRange[]): number =>
+  ranges.length > 0 ? slotsOf(ranges.at(-1)!)[1] : 0;
+
 export const offsetAt = (range: SlotRange, slot: number): number => range.from + slot - range.firstSlot;

@@ -4,12 +4,15 @@ import { discard, type IcebergTable } from '../../iceberg/table.ts';
 import { streamKey } from '../../model/message.ts';
 import { offsetSetOf, outside } from '../../model/offsets.ts';
 import type { CreateWriter, WrittenFile } from '../../parquet/file-writer.ts';
+import { pathsOf } from '../../tables/file-groups.ts';
+import { isOutboxFile } from '../../tables/outbox/actions.ts';
 import { retainedDays } from '../../tables/period.ts';
 import { type Side, type TablePair, SIDES } from '../../tables/table-pair.ts';
 import { layoutOf } from '../../tables/table-store.ts';
 import type { StoredMessages } from '../history/messages.ts';
 import { OpenBatch } from '../pipeline/open-batch.ts';
-import { type Basis, rowLimitsOf } from './basis.ts';
+import { publicationOf } from '../publish/outbox-writer.ts';
+import { type Basis, rowLimitsOf, slotsWithRows } from './basis.ts';
 import { addToChunk, type Chunk, planChunks } from './chunks.ts';
 import { marksIn } from './compare.ts';
 import { ChunkMapper, type MappedChunk } from './map-chunk.ts';
@@ -26,6 +29,8 @@ export interface StagedChunk {
   /** Gives a copy, which the caller may change. */
   read: () => Promise<MappedChunk>;
   files: Record<Side, WrittenFile[]>;
+  /** The outbox's files for the messages that get their first rows. */
+  records: WrittenFile[];
   /** The streams that were doubted when it was mapped. */
   doubted: Set<string>;
 }
@@ -39,6 +44,8 @@ export interface StagerOptions {
   writer: CreateWriter;
   openMessages: () => Promise<MessageReader>;
   maxChunkOffsets: number;
+  /** Commits nothing. */
+  dryRun?: boolean | undefined;
   onRead: (messages: number) => void;
 }
 
@@ -57,6 +64,13 @@ function slotRangesOf(pieces: Piece[]): SlotRange[] {
     return { id: stream.id, partition: stream.partition, from, to, firstSlot: slots - (to - from) };
   });
 }
+
+type ChunkFiles = Pick<StagedChunk, 'files' | 'records'>;
+
+const filesOf = ({ files, rejectFiles }: OpenBatch): ChunkFiles => ({
+  files: { main: files.filter((file) => !isOutboxFile(file)), rejects: rejectFiles },
+  records: files.filter(isOutboxFile),
+});
 
 export class Stager {
   /** The offsets that the table had read when chunks were last planned. */
@@ -86,7 +100,7 @@ export class Stager {
   }
 
   async stage(basis: Basis, offsets: Chunk): Promise<StagedChunk> {
-    const { pair, target, selection, origins, shelf, writer, openMessages, onRead } = this.#options;
+    const { pair, target, selection, origins, shelf, writer, openMessages, dryRun, onRead } = this.#options;
     const { table, tables } = target;
     const pieces = await selectPieces(
       basis.main.table,
@@ -96,6 +110,8 @@ export class Stager {
     const ranges = slotRangesOf(pieces);
     const marks = await marksIn(basis, ranges);
     const rowLimits = await rowLimitsOf(basis, ranges, marks, origins);
+    const publication = dryRun ? undefined : publicationOf(table, target.topic);
+    const hadRows = publication && (await slotsWithRows(basis, ranges, origins));
     const messages = (this.#messages ??= await openMessages());
 
     const layouts = { rows: layoutOf(tables.main), rejects: layoutOf(tables.rejects) };
@@ -104,6 +120,7 @@ export class Stager {
       {
         table,
         ...layouts,
+        publication,
         retainedDays: retainedDays(tables.main, table.retain?.column),
         erasures: await pair.readErasures(),
       },
@@ -115,27 +132,25 @@ export class Stager {
         ranges,
         marks,
         rowLimits,
+        hadRows,
         messages,
         onRead,
       });
-      const files = { main: batch.files, rejects: batch.rejectFiles };
       // The cache of an object store keeps a file for only so long.
-      await tables.main.storage.publish([...files.main, ...files.rejects].map(({ path }) => path));
-      return { offsets, read: await shelf.put(mapped), files, doubted: basis.doubted };
+      await tables.main.storage.publish(pathsOf([...batch.files, ...batch.rejectFiles]));
+      return { offsets, read: await shelf.put(mapped), ...filesOf(batch), doubted: basis.doubted };
     } catch (error) {
-      await this.discard({ files: { main: batch.files, rejects: batch.rejectFiles } });
+      await this.discard(filesOf(batch));
       await batch.discard();
       throw error;
     }
   }
 
   /** Never pass a chunk whose files a commit may have taken. */
-  async discard({ files }: Pick<StagedChunk, 'files'>): Promise<void> {
-    for (const side of SIDES)
-      await discard(
-        this.#options.target.tables[side],
-        files[side].splice(0).map(({ path }) => path),
-      );
+  async discard({ files, records }: ChunkFiles): Promise<void> {
+    const { tables } = this.#options.target;
+    for (const side of SIDES) await discard(tables[side], pathsOf(files[side].splice(0)));
+    await discard(tables.main, pathsOf(records.splice(0)));
   }
 
   /** The next chunk reads the archives as they are by then. */

@@ -9,6 +9,7 @@ import type { Difference } from '../../tables/differences.ts';
 import { asDefined, compareWithTable, evolutionOf, isReplacedRevision } from '../../tables/evolve.ts';
 import { lineageToRecord } from '../../tables/lineage-property.ts';
 import { definitionOf, rejectsDefinitionOf } from '../../tables/open.ts';
+import { outboxOf } from '../../tables/outbox/queue.ts';
 import { replacementOf, replacingDifferences } from '../../tables/replacement.ts';
 import { RuleVersions, rulesOf, type TableRules } from '../../tables/rule-versions.ts';
 import { type Side, type TablePair, SIDES } from '../../tables/table-pair.ts';
@@ -25,12 +26,15 @@ export class RebuildTarget {
   readonly newSchema: Difference[] | undefined;
   /** Whether newer mappings than these have written to the table. */
   readonly hasMovedOn: boolean;
+  /** The topic that the stored table is published to. */
+  readonly topic: string | undefined;
   readonly #sources: Source[];
   readonly #notice: string | undefined;
 
   constructor(stored: Record<Side, IcebergTable>, table: Table, sources: Source[]) {
     this.table = table;
     this.#sources = sources;
+    this.topic = outboxOf(stored.main).topic;
     const definition = definitionOf(table);
     const comparison = compareWithTable(stored.main, definition);
     this.newSchema = replacingDifferences(stored.main, definition);

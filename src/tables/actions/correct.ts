@@ -51,8 +51,8 @@ export interface Correction extends Partial<Record<Side, Rewrite>> {
   basis?: IcebergTable;
   streams: StreamChange[];
   newRows?: MappedRows;
-  /** Set if the new rows have never been published. */
-  records?: Pick<NewRecords, 'topic' | 'files'>;
+  /** The records of those new rows that have never been published. A correction with no `newRows` gives its own `checked`. */
+  records?: Pick<NewRecords, 'topic' | 'files'> & { checked?: Checked };
   prunesLedger?: ProgressChange['prunesLedger'];
   /** Set for the one correction that may commit while other tools' deletes wait to be folded in. */
   foldsDeletes?: boolean;
@@ -145,8 +145,9 @@ export function commitCorrection(pair: TablePair, correction: Correction): Promi
       progress: { ...(await progressAfter(newest, streams)), prunesLedger: correction.prunesLedger },
     };
     const { records } = correction;
-    return records && checked
-      ? withRecords(action, newest, { ...records, losses: checked.losses, rowFiles: checked.files })
+    const stored = checked ?? records?.checked;
+    return records && stored
+      ? withRecords(action, newest, { ...records, losses: stored.losses, rowFiles: stored.files })
       : action;
   };
   return commitRewrite(pair, correction, plan, async ({ committed, inDoubt }) => {

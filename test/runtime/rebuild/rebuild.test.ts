@@ -1,9 +1,10 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { compareDeployed } from '../../../src/authoring/check/deployed.ts';
 import { compileProject } from '../../../src/compiler/project/compile-project.ts';
 import { openCatalog } from '../../../src/iceberg/catalog/open.ts';
 import { maintain } from '../../../src/runtime/maintain/maintain.ts';
 import { openTables } from '../../../src/runtime/pipeline/open-tables.ts';
+import { Settlement } from '../../../src/runtime/rebuild/settle.ts';
 import { replay } from '../../../src/runtime/replay/replay.ts';
 import { rewind } from '../../../src/runtime/rewind/rewind.ts';
 import { noCounts } from '../../../src/tables/progress.ts';
@@ -229,6 +230,22 @@ test('knows the rules of what a replay has mapped', async () => {
   expect(await project.rebuild()).toMatchObject({ messages: 0 });
   project.edit(strict);
   expect(await project.rebuild({ yes: true })).toMatchObject({ messages: 5 });
+  await project.expectAsFresh();
+});
+
+test('queues no record of a reject that a replay has taken since it was mapped', async () => {
+  const clauses = "PUBLISH TO 'out'";
+  const project = shop({ clauses, sent: "FROM Sent WHERE id < 4 REJECT 'no'; FROM Sent IGNORE;" });
+  await project.load(events(0, 10));
+  project.edit({ clauses });
+  const { of } = Settlement;
+  const spy = vi.spyOn(Settlement, 'of').mockImplementationOnce(async (...args) => {
+    await replay(project.options());
+    return of(...args);
+  });
+  onTestFinished(() => spy.mockRestore());
+  await project.rebuild();
+  expect((await project.status()).publishing).toMatchObject({ lag: 10 });
   await project.expectAsFresh();
 });
 
