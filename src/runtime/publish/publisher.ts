@@ -27,7 +27,7 @@ import { OutboxCursor, type Publication } from '../../tables/outbox/records.ts';
 import type { TablePair } from '../../tables/table-pair.ts';
 import { tableHeaderOf } from './headers.ts';
 import { BATCH_BYTES, batchesOf } from './kafka-records.ts';
-import { explainRefused } from './refusal.ts';
+import { explainRefused, RefusedFile } from './refusal.ts';
 import { type Note } from './sent-records.ts';
 import { recordProgress, takeTurn, TRANSACTION_FILES, type Turn, type TurnOptions } from './turn.ts';
 
@@ -36,6 +36,8 @@ const TRANSACTION_BYTES = 64 * 2 ** 20;
 const TRANSACTION_MS = 10_000;
 const POLL_MS = 100;
 const MAX_RETRY_MS = 10_000;
+/** Each try at a refused file leaves aborted copies of its other records in the topic. */
+const MAX_REFUSED_RETRY_MS = 300_000;
 /** How often a run that is ending tries in vain before it leaves the rest to the next. */
 const LAST_TRIES = 3;
 
@@ -85,7 +87,8 @@ export class Publisher {
         const problem = `the records of ${this.#pair.name} wait in its outbox: ${messageOf(error)}${help}`;
         if (isLast && --lastTries === 0) return this.#options.warn(problem);
         if (!(error instanceof Fenced) && ++failures > 1 && !isLast) warn(problem);
-        waitMs = Math.min(POLL_MS * 2 ** failures, isLast ? 1000 : MAX_RETRY_MS);
+        const longestMs = error instanceof RefusedFile ? MAX_REFUSED_RETRY_MS : MAX_RETRY_MS;
+        waitMs = Math.min(POLL_MS * 2 ** failures, isLast ? 1000 : longestMs);
       }
       await pause(waitMs, isLast ? stopped : ending).catch(() => {});
     }

@@ -4,7 +4,10 @@ import { UserError } from '../../model/errors.ts';
 import type { RecordsRefused } from '../../sources/kafka/producer.ts';
 import { OutboxCursor } from '../../tables/outbox/records.ts';
 
-export function explainRefused(error: RecordsRefused, file: Buffer): UserError {
+/** No try will succeed until someone changes the topic or erases a message. */
+export class RefusedFile extends UserError {}
+
+export function explainRefused(error: RecordsRefused, file: Buffer): RefusedFile {
   let suspect: { origin: string; size: number } | undefined;
   for (const record = new OutboxCursor(file); record.next();) {
     const size = record.end - record.start;
@@ -15,13 +18,13 @@ export function explainRefused(error: RecordsRefused, file: Buffer): UserError {
         size,
       };
   }
-  if (!suspect) return error;
+  if (!suspect) return new RefusedFile(error.message);
   return error.refusal === 'size'
-    ? new UserError(
+    ? new RefusedFile(
         `${error.message}; the largest record, from ${suspect.origin}, has ${counted(suspect.size, 'byte')}`,
         "raise the topic's max.message.bytes, or erase that message",
       )
-    : new UserError(
+    : new RefusedFile(
         `${error.message}; the record from ${suspect.origin} has no key, which a compacted topic needs`,
         'give the topic cleanup.policy=delete, or erase that message',
       );
