@@ -93,10 +93,10 @@ describe.for([
     const flags = catalog
       ? ['--catalog', catalog, '--namespace', namespace, '--warehouse', warehouse.warehouse]
       : ['--warehouse', warehouse];
-    const mapOf = (type, value) =>
-      `SOURCE s TYPE BY t ARCHIVE; EVENT A (n INT); TABLE things (n ${type}); FROM A EMIT n = ${value};`;
+    const mapOf = (type, rules) =>
+      `SOURCE s TOPIC 'in' TYPE BY t ARCHIVE; EVENT A (n INT); TABLE things (n ${type}) PUBLISH TO 'out'; ${rules};`;
     const dir = scratch({
-      'mappings/a.map': mapOf('STRING', "'wrong'"),
+      'mappings/a.map': mapOf('STRING', "FROM A WHERE n = 2 IGNORE; FROM A EMIT n = 'wrong'"),
       'a.jsonl': '{"t":"A","n":1}\n{"t":"B"}\n',
       'b.jsonl': '{"t":"A","n":2}\n',
     });
@@ -104,12 +104,12 @@ describe.for([
     const succeed = (...args: string[]) =>
       outputOf(dir, [...args, ...flags], { EVENTFOLD_CACHE_DIR: scratch() });
     await succeed('ingest', 'a.jsonl', 'b.jsonl');
-    writeFileSync(join(dir, 'mappings/a.map'), mapOf('INT', 'n'));
+    writeFileSync(join(dir, 'mappings/a.map'), mapOf('INT', 'FROM A EMIT n'));
     await succeed('rebuild');
     await succeed('maintain');
     const sql = 'SELECT sum(n) AS total, (SELECT count(*) FROM things_rejects) AS rejects FROM things';
     expect(JSON.parse(await succeed('query', sql, '--format', 'json'))).toEqual([{ total: 3, rejects: 1 }]);
-    expect(await succeed('audit')).toContain('3 messages committed');
+    expect(await succeed('audit')).toMatch(/3 messages committed.*; 2 wait/s);
 
     const code = `
       import json, os, sys
