@@ -67,10 +67,13 @@ function slotRangesOf(pieces: Piece[]): SlotRange[] {
 
 type ChunkFiles = Pick<StagedChunk, 'files' | 'records'>;
 
-const filesOf = ({ files, rejectFiles }: OpenBatch): ChunkFiles => ({
-  files: { main: files.filter((file) => !isOutboxFile(file)), rejects: rejectFiles },
-  records: files.filter(isOutboxFile),
-});
+function takeFiles(batch: OpenBatch): ChunkFiles {
+  const files = batch.files.splice(0);
+  return {
+    files: { main: files.filter((file) => !isOutboxFile(file)), rejects: batch.rejectFiles.splice(0) },
+    records: files.filter(isOutboxFile),
+  };
+}
 
 export class Stager {
   /** The offsets that the table had read when chunks were last planned. */
@@ -138,9 +141,9 @@ export class Stager {
       });
       // The cache of an object store keeps a file for only so long.
       await tables.main.storage.publish(pathsOf([...batch.files, ...batch.rejectFiles]));
-      return { offsets, read: await shelf.put(mapped), ...filesOf(batch), doubted: basis.doubted };
+      return { offsets, read: await shelf.put(mapped), ...takeFiles(batch), doubted: basis.doubted };
     } catch (error) {
-      await this.discard(filesOf(batch));
+      await this.discard(takeFiles(batch));
       await batch.discard();
       throw error;
     }
