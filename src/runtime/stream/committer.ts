@@ -58,6 +58,11 @@ function whyFenced(batch: SealedBatch, current: Position[], { erasures }: RunCon
   return `the files of a batch for ${table} were removed before its commit, as by a restore or a sweep; reading its messages again`;
 }
 
+function isAheadOf(positions: Position[], { ranges }: SealedBatch): boolean {
+  const ends = new Map(ranges.map(({ stream, to }) => [streamKey(stream), to]));
+  return positions.some(({ stream, offset }) => offset < (ends.get(streamKey(stream)) ?? 0));
+}
+
 /** Handles the workers' requests. Each method returns the positions that the worker must seek to. */
 export class Committer {
   /** Every discovered position, whichever process reads it. */
@@ -69,12 +74,13 @@ export class Committer {
   }
 
   async commit(batches: SealedBatch[]): Promise<TablePosition[]> {
-    // The archives go first, so that a table's messages are there to be read again.
+    // The archives go first, and a table waits for one that must read again. So a rebuild or an erasure finds there
+    // every message that a table has.
     const reseek: TablePosition[] = [];
     for (const isArchive of [true, false]) {
       const outcomes = batches
         .filter(({ table }) => this.#isArchive(table) === isArchive)
-        .map((batch) => this.#commitOne(batch));
+        .map((batch) => (isAheadOf(reseek, batch) ? this.#giveUp(batch) : this.#commitOne(batch)));
       // One table's failure must not end the run while another's commit is in progress.
       await Promise.allSettled(outcomes);
       reseek.push(...(await Promise.all(outcomes)).flat());
@@ -119,16 +125,26 @@ export class Committer {
       return [];
     }
     if (outcome === 'fenced') activity.fenced++;
-    const read = new Set(ranges.map(({ stream }) => streamKey(stream)));
-    const current = await this.#current(
-      this.positions.filter((position) => position.table === table && read.has(streamKey(position.stream))),
-    );
+    const current = await this.#currentFor(batch);
     warn(
       outcome === 'fenced'
         ? whyFenced(batch, current, this.#context)
         : `a commit to ${table} got no reply, and may have taken effect; going on from where the table stands`,
     );
     return current;
+  }
+
+  async #giveUp(batch: SealedBatch): Promise<TablePosition[]> {
+    await removeFiles([...batch.files, ...batch.rejectFiles]);
+    return this.#currentFor(batch);
+  }
+
+  /** Where the batch's table stands in the batch's streams. */
+  #currentFor({ table, ranges }: SealedBatch): Promise<TablePosition[]> {
+    const read = new Set(ranges.map(({ stream }) => streamKey(stream)));
+    return this.#current(
+      this.positions.filter((position) => position.table === table && read.has(streamKey(position.stream))),
+    );
   }
 
   #isArchive(name: string): boolean {

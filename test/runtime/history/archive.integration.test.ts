@@ -7,6 +7,7 @@ import { run } from '../../../src/runtime/stream/run.ts';
 import { registryClient } from '../../../src/schemas/registry/client.ts';
 import { kafkaClient } from '../../../src/sources/kafka/client.ts';
 import { readTable } from '../../../src/tables/read.ts';
+import { TableStore } from '../../../src/tables/table-store.ts';
 import { record } from '../../compiler/check/project.ts';
 import { encodeAvro } from '../../decode/avro-writer.ts';
 import { scratch } from '../../support/cli.ts';
@@ -147,6 +148,24 @@ test('a table that is added later, or falls behind Kafka, reads the archive and 
   await running.stop();
   expect(await idsOf(dir, 'later')).toEqual(upTo(30));
   expect((await readTable(warehouse, 'later')).partitions[0].gaps).toBeUndefined();
+});
+
+test('a table waits for messages whose commit to the archive was refused, as by an erasure', async (context) => {
+  const { send, catchUp, ids } = await numbers(context, { source: archived });
+  await send(3);
+  const committed = [];
+  const { commit } = TableStore.prototype;
+  let isFirst = true;
+  const spy = vi.spyOn(TableStore.prototype, 'commit').mockImplementation(async function (batch, ...more) {
+    if (batch.files.length === 0) return commit.call(this, batch, ...more);
+    if (this.pair.name === 's_archive' && isFirst) return ((isFirst = false), 'fenced');
+    committed.push(this.pair.name);
+    return commit.call(this, batch, ...more);
+  });
+  onTestFinished(() => spy.mockRestore());
+  await catchUp({ warn: () => {} });
+  expect(committed).toEqual(['s_archive', 't']);
+  expect(await ids()).toEqual([0, 1, 2]);
 });
 
 test('a gap that the archive has accepted is a gap of a later table too', async (context) => {
