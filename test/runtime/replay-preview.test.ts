@@ -31,13 +31,13 @@ async function agreedCounts(warehouse: string, plan = ordersPlan(), maxRejectsPe
 }
 
 /** The playground's outcome of each reject, in the order of their offsets. */
-async function outcomesIn(warehouse: string, text = ordersText()) {
+async function outcomesIn(warehouse: string, text = ordersText(), maps = {}) {
   const [{ groups }] = await summarizeRejects({ warehouse, samples: 100 });
   const projectDir = scratch({ 'mappings/t.map': text });
   const outcomes = [];
   for (const sample of groups[0].samples.toSorted((a, b) => a.offset - b.offset)) {
     const reject = { table: 'events', ...sample };
-    const answer = JSON.parse(await tryMappings({ projectDir, warehouse, maps: {}, reject, maxBytes: 1e6 }));
+    const answer = JSON.parse(await tryMappings({ projectDir, warehouse, maps, reject, maxBytes: 1e6 }));
     expect(answer).toMatchObject({ diagnostics: [], eventError: null });
     outcomes.push(...answer.outcomes);
   }
@@ -96,6 +96,16 @@ test('the playground shows no row of a reject whose key was erased', async () =>
   await erase({ plan: ordersPlan({ rules }), warehouse, where: { table: 'events', match } });
   expect(await outcomesIn(warehouse)).toMatchObject([{ kind: 'erased' }, { kind: 'rows' }]);
   expect(await agreedCounts(warehouse)).toMatchObject({ rows: 1, erased: 1 });
+});
+
+test('an edit cannot make up a key to learn whether it was erased', async () => {
+  const warehouse = await loaded([[order(1), bad(2)]]);
+  const match = (name: string) => matching(catalogOf(warehouse), name, 'id = 1');
+  await erase({ plan: ordersPlan({ rules }), warehouse, where: { table: 'events', match } });
+  for (const id of [1, 3]) {
+    const maps = { 'mappings/t.map': ordersText().replace('required(one)', `required(one) * 0 + ${id}`) };
+    expect(await outcomesIn(warehouse, ordersText(), maps)).toMatchObject([{ kind: 'rows', rows: [{ id }] }]);
+  }
 });
 
 test('the playground tells a reject that has expired from one that is ignored', async () => {

@@ -18,12 +18,22 @@ import { ReplayPreview } from './preview.ts';
 export type RejectOutcome =
   (Outcome & MissingRows) | (Pick<Outcome, 'table' | 'type'> & { kind: 'duplicate' | 'erased' | 'expired' });
 
+interface PreviewOptions {
+  catalog: Catalog;
+  main: IcebergTable;
+  table: Table;
+  /** Whether the mappings are a client's edit of the saved ones. */
+  isEdited: boolean;
+}
+
 export async function previewReject(
   reject: StoredReject,
   decoding: Decoding,
-  { catalog, main, table }: { catalog: Catalog; main: IcebergTable; table: Table },
+  { catalog, main, table, isEdited }: PreviewOptions,
 ): Promise<RejectOutcome> {
-  const erasures = await erasuresFor(catalog, main);
+  const list = await erasuresFor(catalog, main);
+  // An edit can give a row any key, so comparing that with the erased ones would confirm a guess at who was erased.
+  const erasures = isEdited ? { ...list, keys: [] } : list;
   const preview = await ReplayPreview.open(catalog, main, table);
   try {
     return await outcomeOf(

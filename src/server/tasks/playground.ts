@@ -117,7 +117,8 @@ export async function tryMappings(
     if (event && compiles) outcomes = outcomesJson(plan, outcomesOf(plan, event));
     if (reject && compiles) {
       const { outcomeOfReject } = await import('./try-reject.ts');
-      outcomes = outcomesJson(plan, [await outcomeOfReject(plan, reject, trial)]);
+      const isEdited = Object.keys(trial.maps).length > 0;
+      outcomes = outcomesJson(plan, [await outcomeOfReject(plan, reject, trial, isEdited)]);
     }
   } catch (error) {
     if (!(error instanceof UserError)) throw error;

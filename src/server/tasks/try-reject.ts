@@ -17,6 +17,7 @@ export async function outcomeOfReject(
   plan: Plan,
   address: RejectAddress,
   place: RejectPlace,
+  isEdited: boolean,
 ): Promise<RejectOutcome> {
   const declared = plan.tables.find(({ name }) => name === address.table);
   if (!declared)
@@ -39,5 +40,6 @@ export async function outcomeOfReject(
     catalog,
     main,
     table: declared,
+    isEdited,
   });
 }
