@@ -1,5 +1,6 @@
 // The time zone of a connection: how PostgreSQL and DuckDB each name it, and its offsets.
-import { offsetFrom } from '../../compiler/functions/support/time-zone.ts';
+import { offsetAt, offsetFrom, zoneFormatOf } from '../../compiler/functions/support/time-zone.ts';
+import { DAY_MS } from '../../model/retention.ts';
 
 export interface SessionZone {
   /** The name that the client is told, which gives the same zone if it is set again. */
@@ -8,7 +9,6 @@ export interface SessionZone {
   duckdb: string | undefined;
 }
 
-const DAY_MS = 86_400_000;
 const MAX_OFFSET_MINUTES = 16 * 60;
 
 /** Writes an offset as +05:30. */
@@ -28,16 +28,6 @@ function minutesOf(text: string): number | undefined {
   return prefix.toLowerCase() === 'interval' ? written : -written;
 }
 
-const formats = new Map<string, Intl.DateTimeFormat>();
-
-/** Throws a RangeError for an unknown zone. */
-function formatOf(timeZone: string): Intl.DateTimeFormat {
-  const key = timeZone.toLowerCase();
-  if (!formats.has(key))
-    formats.set(key, new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' }));
-  return formats.get(key)!;
-}
-
 /** Reads a zone as a client of PostgreSQL writes it. Undefined if there is no such zone. */
 export function sessionZoneOf(text: string): SessionZone | undefined {
   const minutes = minutesOf(text);
@@ -47,29 +37,22 @@ export function sessionZoneOf(text: string): SessionZone | undefined {
     if (!Number.isInteger(minutes) || Math.abs(minutes) > MAX_OFFSET_MINUTES) return undefined;
     return { shown: `GMT${offsetText(-minutes)}`, duckdb: `GMT${offsetText(minutes)}` };
   }
-  // Newer versions of Intl take an offset for a name.
-  if (!/^[a-z]/i.test(text)) return undefined;
-  try {
-    // Intl mends the letter case, but it may also answer with an older name, which the client may not know.
-    const { timeZone } = formatOf(text).resolvedOptions();
-    const name = timeZone.toLowerCase() === text.toLowerCase() ? timeZone : text;
-    return { shown: name, duckdb: name };
-  } catch (error) {
-    if (!(error instanceof RangeError)) throw error;
-    return undefined;
-  }
+  const timeZone = zoneFormatOf(text)?.resolvedOptions().timeZone;
+  if (timeZone === undefined) return undefined;
+  // Intl mends the letter case, but it may also answer with an older name, which the client may not know.
+  const name = timeZone.toLowerCase() === text.toLowerCase() ? timeZone : text;
+  return { shown: name, duckdb: name };
 }
 
 /** For a zone as DuckDB names it, gives the whole minutes by which its clocks are ahead of UTC at an instant. */
 export function offsetFinder(zone: string): (ms: number) => number {
-  const minutesIn = (text: string): number =>
-    offsetFrom(/GMT([+-])(\d\d):(\d\d)/.exec(text)?.slice(1) ?? []) / 60e6;
-  if (/^GMT[+-]/.test(zone)) {
-    const fixed = minutesIn(zone);
+  const written = /^GMT([+-])(\d\d):(\d\d)/.exec(zone);
+  if (written) {
+    const fixed = offsetFrom(written.slice(1)) / 60e6;
     return () => fixed;
   }
-  const format = formatOf(zone);
-  const exactly = (ms: number): number => minutesIn(format.format(ms));
+  const format = zoneFormatOf(zone)!;
+  const exactly = (ms: number): number => Math.trunc(offsetAt(format, ms) / 60e6);
   // Intl is slow, so it is asked about an instant only on a day on which the clocks change.
   const byDay = new Map<number, number>();
   const atStartOf = (day: number): number => {
