@@ -7,7 +7,14 @@ import { connectKafka, streamsOf } from '../../src/sources/kafka/client.ts';
 import { OutboxChange } from '../../src/tables/outbox/queue.ts';
 import { storedPairs } from '../../src/tables/stored-pairs.ts';
 import { cli, scratch, startCli } from '../support/cli.ts';
-import { createTopic, kafkaBrokers, produce, withAdmin, deleteBefore } from '../support/kafka.ts';
+import {
+  createTopic,
+  kafkaBrokers,
+  produce,
+  withAdmin,
+  deleteBefore,
+  deleteTopic,
+} from '../support/kafka.ts';
 import { needPython, pythonCode } from '../support/python.ts';
 import { startRegistry } from '../support/registry.ts';
 import { catalogOf } from '../tables/batches.ts';
@@ -403,10 +410,7 @@ test('records whose schema the registry refuses are sent once the table has a lo
 test('a topic that is created again is counted anew, with a warning', async (context) => {
   const { run, send, eventfold, brokers, topic } = await setUp(context, idsOnly);
   await send([{ id: 1 }, { id: 2 }]).then(run);
-  await withAdmin(brokers, async (admin) => {
-    await admin.deleteTopics({ topics: [topic] });
-    await expect.poll(() => admin.listTopics(), { timeout: 30_000 }).not.toContain(topic);
-  });
+  await deleteTopic(brokers, topic);
   await createTopic(brokers, { name: topic });
   const { stderr } = await send([{ id: 3 }]).then(run);
   expect(stderr).toContain(`topic ${topic} was created again, and lacks the 2 records`);

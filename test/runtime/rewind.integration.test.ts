@@ -223,6 +223,13 @@ test.for([
   },
 );
 
+async function expectWholeAfterRollback(it, snapshot: string, rejectsSnapshot: string) {
+  await it.rollBackAndExpire('t', snapshot);
+  await it.rollBackAndExpire('t_rejects', rejectsSnapshot);
+  expect(await it.rewind()).toMatchObject([{ losses: [] }]);
+  await it.expectSound();
+}
+
 test("where a rollback brings back only some of a replay's rejects, the rest come from Kafka", async (context) => {
   const it = await project(context);
   await it.load();
@@ -231,11 +238,7 @@ test("where a rollback brings back only some of a replay's rejects, the rest com
   await it.catchUp();
   const snapshot = await it.snapshot();
   await it.replay();
-  await it.rollBackAndExpire('t', snapshot);
-  await it.rollBackAndExpire('t_rejects', rejectsSnapshot);
-
-  expect(await it.rewind()).toMatchObject([{ losses: [] }]);
-  await it.expectSound();
+  await expectWholeAfterRollback(it, snapshot, rejectsSnapshot);
   await it.replay();
   expect(await it.ids()).toEqual(idsOf(13, 'Row', 'Late'));
   expect((await it.status()).events).toMatchObject({ total: 13, ignored: 2, rejected: { unknown_type: 2 } });
@@ -263,11 +266,7 @@ test.for([
     await it.replay();
     // The counts alone cannot tell these from a lost message below the cut.
     if (later > 0) await send(...upTo(later).map((id): [string, number] => ['Noise', id]));
-    await it.rollBackAndExpire('t', snapshot);
-    await it.rollBackAndExpire('t_rejects', rejectsSnapshot);
-
-    expect(await it.rewind()).toMatchObject([{ losses: [] }]);
-    await it.expectSound();
+    await expectWholeAfterRollback(it, snapshot, rejectsSnapshot);
     await it.catchUp();
     await it.replay();
     expect(await it.ids()).toEqual([0, 1, 2]);
@@ -285,11 +284,7 @@ test('a reject that a rebuild made, in the middle of a lost replay, comes from K
   expect(await cli(it.dir, 'rebuild', '--yes', '--brokers', it.brokers)).toMatchObject({ status: 0 });
   const snapshot = await it.snapshot();
   await it.replay();
-  await it.rollBackAndExpire('t', snapshot);
-  await it.rollBackAndExpire('t_rejects', rejectsSnapshot);
-
-  expect(await it.rewind()).toMatchObject([{ losses: [] }]);
-  await it.expectSound();
+  await expectWholeAfterRollback(it, snapshot, rejectsSnapshot);
   await it.replay();
   expect(await it.ids()).toEqual(idsOf(20, 'Row', 'Late'));
 });
