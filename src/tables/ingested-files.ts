@@ -1,6 +1,5 @@
 // The files that a table has ingested. The list has no bound, so a commit adds a segment that holds only
 // what changed, and segments are merged as they pile up. A later segment overrides an earlier one.
-// A segment is JSON in the header of an empty manifest, so that a tag can keep it from other tools' clean-up.
 import { type IcebergTable, metadataPath, readFileOf } from '../iceberg/table.ts';
 import type { Pins } from '../iceberg/transaction/pins.ts';
 import type { Change } from '../iceberg/transaction/transaction.ts';

@@ -1,6 +1,6 @@
 // A table's ledger holds the marks of its messages. The newest lie in a property, so that a commit with a few of them
 // writes no further file. They move on into segments, which are merged as they pile up. A later mark overrides an
-// earlier one. A segment is JSON in the header of an empty manifest, so that a tag can keep it from other tools' clean-up.
+// earlier one.
 import { sum } from '../base/collections.ts';
 import { type IcebergTable, metadataPath, readFileOf } from '../iceberg/table.ts';
 import type { Pins } from '../iceberg/transaction/pins.ts';

@@ -7,15 +7,16 @@ export const NUMBER = /^-?(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$/;
 const LONG_OR_TINY = /[\d.]{16}|[eE]-\d{3}/;
 const NUMBERS_IN_TEXT = /\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/g;
 
-/** Whether the number would have to be rounded to keep only `places` decimal places. */
-export function hasDigitsBeyond(number: string, places: number): boolean {
-  const [, whole = '', fraction = '', exponent = '0'] = NUMBER.exec(number) ?? [];
-  return /[1-9]/.test((whole + fraction).slice(Math.max(0, whole.length + Number(exponent) + places)));
+/** Whether the text is a number that needs no rounding to keep only `places` decimal places. */
+export function fitsPlaces(text: string, places: number): boolean {
+  const [, whole, fraction = '', exponent = '0'] = NUMBER.exec(text) ?? [];
+  if (whole === undefined) return false;
+  return !/[1-9]/.test((whole + fraction).slice(Math.max(0, whole.length + Number(exponent) + places)));
 }
 
 /** Whether JSON.parse may take a fraction in this text for an integer, as it does 3.0000000000000001. */
 export function hidesFraction(text: string): boolean {
   if (!LONG_OR_TINY.test(text)) return false;
   const numbers: string[] = text.match(NUMBERS_IN_TEXT) ?? [];
-  return numbers.some((number) => Number.isSafeInteger(Number(number)) && hasDigitsBeyond(number, 0));
+  return numbers.some((number) => Number.isSafeInteger(Number(number)) && !fitsPlaces(number, 0));
 }

@@ -10,7 +10,7 @@ import { typeName, type SqlType, type TimeType } from '../../model/types.ts';
 import type { Value } from '../../model/values.ts';
 import { MAX_DEPTH, mismatch } from '../mismatch.ts';
 import { checkedDays, microsOf } from '../wire-values.ts';
-import { hasDigitsBeyond, NUMBER } from './digits.ts';
+import { fitsPlaces, NUMBER } from './digits.ts';
 import { HALF_A_PAIR, NEEDS_EVERY_DIGIT } from './document.ts';
 
 /** Gives undefined for JSON that is not of its type. */
@@ -41,7 +41,7 @@ function digitsOf(json: unknown): string | undefined {
 
 function exactDecimal(json: unknown, precision: number, scale: number): bigint | undefined {
   const text = digitsOf(json) ?? '';
-  if (!NUMBER.test(text) || hasDigitsBeyond(text, scale)) return undefined;
+  if (!fitsPlaces(text, scale)) return undefined;
   return parseDecimal(text, precision, scale) ?? undefined;
 }
 

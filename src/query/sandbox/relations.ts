@@ -59,8 +59,8 @@ async function defineViews(
       const defined = placeView(view, guarded, all.at(-1));
       all.push(defined);
       // Looking for semicolons takes a call to DuckDB, so the view is known by its text as it was.
-      const body = guarded?.sql ?? parsed.sql;
-      const identity = `${defined.start} ${body}${shape}`;
+      const { start, body } = defined;
+      const identity = `${start} ${body}${shape}`;
       if (session.hasView(name, identity)) continue;
       await makeEmpty();
       await session.defineView(

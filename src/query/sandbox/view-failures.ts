@@ -12,13 +12,12 @@ const FIRST_VIEW_BYTE = 32 * 1024;
 export interface DefinedView {
   view: SavedView;
   guarded: GuardedQuery | undefined;
+  /** Its SQL, with any guard. */
+  body: string;
   /** The range of offsets that its definition takes. */
   start: number;
   end: number;
 }
-
-const bodyOf = ({ view, guarded }: Pick<DefinedView, 'view' | 'guarded'>): string =>
-  guarded?.sql ?? view.parsed.sql;
 
 /** Gives the view the offsets that follow those of `previous`. */
 export function placeView(
@@ -27,15 +26,11 @@ export function placeView(
   previous: DefinedView | undefined,
 ): DefinedView {
   const start = previous?.end ?? FIRST_VIEW_BYTE;
-  return {
-    view,
-    guarded,
-    start,
-    end: start + Buffer.byteLength(savedViewSql(view.name, bodyOf({ view, guarded }))),
-  };
+  const body = guarded?.sql ?? view.parsed.sql;
+  return { view, guarded, body, start, end: start + Buffer.byteLength(savedViewSql(view.name, body)) };
 }
 
-export function definitionOf(defined: DefinedView, body = bodyOf(defined)): string {
+export function definitionOf(defined: DefinedView, body = defined.body): string {
   return ' '.repeat(defined.start) + savedViewSql(defined.view.name, body);
 }
 

@@ -196,9 +196,12 @@ export async function loadFile(
       } = tables.find((open) => open.table.name === table)!;
       const batch = { advances: [advance], files, rejectFiles, undeclared, fills };
       const outcome = await store.commit(batch, (advances) => (tally.counts = advances[0]!.counts));
-      if (outcome !== 'fenced') job.onUndeclared?.(undeclared);
-      if (outcome === 'fenced') fenced = true;
-      else if (archives !== undefined) result.archived = (result.archived ?? 0) + counts.rows;
+      if (outcome === 'fenced') {
+        fenced = true;
+        continue;
+      }
+      job.onUndeclared?.(undeclared);
+      if (archives !== undefined) result.archived = (result.archived ?? 0) + counts.rows;
       else result.tallies.set(table, addTally(result.tallies.get(table), tally));
     }
     return !fenced;

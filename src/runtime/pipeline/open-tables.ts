@@ -37,15 +37,15 @@ export async function inspectTables(
   acceptMoved?: string[],
 ): Promise<InspectedTables> {
   const catalog = openCatalog(warehouse);
-  const inspected = [];
+  const found = new Map<Table, InspectedPair>();
   // Archives come last, so that a refusal names the table: accepting its move accepts its archive's too.
-  const isArchive = ({ archives }: Table): number => Number(archives !== undefined);
-  for (const table of tables.toSorted((a, b) => isArchive(a) - isArchive(b))) {
+  const archives = tables.filter((table) => table.archives !== undefined);
+  for (const table of [...tables.filter((table) => table.archives === undefined), ...archives]) {
     const requireTopic = (stored: IcebergTable): void =>
       sources && requireKnownTopic(table, sources, stored, acceptMoved);
-    inspected.push({ table, found: await inspect(catalog, table, requireTopic) });
+    found.set(table, await inspect(catalog, table, requireTopic));
   }
-  return { catalog, tables: inspected.sort((a, b) => tables.indexOf(a.table) - tables.indexOf(b.table)) };
+  return { catalog, tables: tables.map((table) => ({ table, found: found.get(table)! })) };
 }
 
 /**

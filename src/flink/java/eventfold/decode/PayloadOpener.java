@@ -27,7 +27,6 @@ final class PayloadOpener {
   /** How often JSON may be text inside other JSON, or base64. */
   private static final int MAX_LAYERS = 8;
 
-
   static final class Opened {
     final List<PayloadEvent> events = new ArrayList<>();
     final Set<Object> schemaIds = new LinkedHashSet<>();
